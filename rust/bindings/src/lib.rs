@@ -1,0 +1,25 @@
+//! `tugofwar._core`: converts arrays and errors between Python and the core. It holds no
+//! mathematics, and its signatures are in `python/tugofwar/_core.pyi`.
+
+mod convert;
+mod graph;
+mod neighbors;
+mod runner;
+mod solve;
+
+/// Solvers allocate fields of many megabytes. The system allocator returns each to the kernel and
+/// faults it in again page by page; this one keeps them, in huge pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pyo3::pymodule]
+mod _core {
+    #[pymodule_export]
+    use crate::graph::{Graph, block_model};
+    #[pymodule_export]
+    use crate::neighbors::{nearest, query, within};
+    #[pymodule_export]
+    use crate::runner::{Runner, simd_levels};
+    #[pymodule_export]
+    use crate::solve::solve;
+}

@@ -1,0 +1,69 @@
+//! The solvers' copy of a graph: renumbered for locality, with each row scaled to sum to 1.
+
+use rayon::prelude::*;
+
+use super::Csr;
+use super::ordering::{Ordering, locality_order};
+use super::rows::Rows;
+use crate::Result;
+use crate::runtime::Task;
+
+#[derive(Debug)]
+pub(crate) struct Layout {
+    /// The user's node at each position.
+    pub order: Vec<u32>,
+    /// The position of each of the user's nodes.
+    pub position: Vec<u32>,
+    /// The connected component at each position. It never falls.
+    pub component: Vec<u32>,
+    /// The random walk: weights divided by degrees.
+    pub walk: Rows,
+    /// The degree at each position, in units of the graph's largest weight.
+    pub degree: Vec<f64>,
+}
+
+impl Layout {
+    pub(super) fn new(matrix: &Csr, task: &Task) -> Result<Self> {
+        let Ordering { order, component } = locality_order(matrix, task)?;
+        let mut position = vec![0; order.len()];
+        for (place, &node) in order.iter().enumerate() {
+            position[node as usize] = place as u32;
+        }
+        // Dividing by a row's largest weight first keeps its sum from overflowing.
+        let scales: Vec<(f64, f64)> = (0..order.len())
+            .into_par_iter()
+            .map(|node| {
+                let weights = matrix.row_weights(node);
+                let largest = weights.iter().fold(0.0, |a, &b| if b > a { b } else { a });
+                (largest, weights.iter().map(|weight| weight / largest).sum())
+            })
+            .collect();
+        let unit = scales
+            .iter()
+            .fold(f64::MIN_POSITIVE, |unit, scale| unit.max(scale.0));
+        let degree = order
+            .iter()
+            .map(|&node| scales[node as usize])
+            .map(|(largest, sum)| (largest / unit * sum).max(f64::MIN_POSITIVE))
+            .collect();
+        let walk = Rows::new(order.len(), task, |place| {
+            let node = order[place] as usize;
+            let ((largest, sum), position) = (scales[node], &position);
+            let share = 1.0 / sum;
+            matrix
+                .row(node)
+                .map(move |(j, w)| (position[j as usize], w / largest * share))
+        })?;
+        Ok(Self {
+            order,
+            position,
+            component,
+            walk,
+            degree,
+        })
+    }
+
+    pub fn n_components(&self) -> usize {
+        self.component.last().map_or(0, |&last| last as usize + 1)
+    }
+}

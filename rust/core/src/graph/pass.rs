@@ -1,0 +1,228 @@
+//! The pass over the edges that every solver is made of. [`Rows`] describes the layout.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::rows::{Rows, Value, Weight};
+use crate::runtime::lanes::{F64x4, Lanes};
+use crate::runtime::{Isa, Reg, parallel, prefetch};
+
+/// A pass waits on memory, so it asks for values and for edges this many groups before their use.
+const VALUES_AHEAD: usize = 16;
+const EDGES_AHEAD: usize = 128;
+
+/// The values around a node. The compiler drops the parts that a caller leaves unused.
+#[derive(Clone, Copy)]
+pub(crate) struct Around<R> {
+    /// The sum of weight times value.
+    pub mean: R,
+    pub max: R,
+    pub min: R,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Direction {
+    Forward,
+    Backward,
+}
+
+/// One worker's share of a field during a pass: its own nodes, and the ghosts to read.
+pub(crate) struct Block<'a, V: Value> {
+    first: usize,
+    /// The offsets of this block's rows, and one more.
+    offsets: &'a [usize],
+    targets: &'a [[u32; 4]],
+    weights: &'a [[V::Real; 4]],
+    wide_weights: &'a [[f64; 4]],
+    field: *mut V,
+    borrow: PhantomData<&'a mut [V]>,
+}
+
+// SAFETY: blocks of one field own disjoint nodes, and share only the ghosts, which nobody writes.
+unsafe impl<V: Value> Send for Block<'_, V> {}
+
+impl Rows {
+    /// Brings the ghosts up to date and hands the field out for one pass.
+    pub fn pass<'a, V: Value>(&'a self, field: &'a mut [V]) -> Vec<Block<'a, V>> {
+        const CHUNK: usize = 4096;
+        let (nodes, ghosts) = field.split_at_mut(self.len());
+        assert_eq!(
+            ghosts.len(),
+            self.ghosts().len(),
+            "not a field of these rows"
+        );
+        parallel(
+            ghosts.chunks_mut(CHUNK).zip(self.ghosts().chunks(CHUNK)),
+            |(ghosts, sources)| {
+                ghosts
+                    .iter_mut()
+                    .zip(sources)
+                    .for_each(|(ghost, &node)| *ghost = nodes[node as usize]);
+            },
+        );
+        let (weights, field) = (V::Real::weights(self), field.as_mut_ptr());
+        let block = |nodes: &Range<usize>| Block {
+            first: nodes.start,
+            offsets: &self.offsets()[nodes.start..=nodes.end],
+            targets: self.targets(),
+            weights,
+            wide_weights: f64::weights(self),
+            field,
+            borrow: PhantomData,
+        };
+        self.blocks().iter().map(block).collect()
+    }
+}
+
+impl<V: Value> Block<'_, V> {
+    #[inline(always)]
+    pub fn nodes(&self, direction: Direction) -> impl Iterator<Item = usize> + use<V> {
+        let (first, count) = (self.first, self.offsets.len() - 1);
+        (0..count).map(move |step| {
+            first
+                + if direction == Direction::Forward {
+                    step
+                } else {
+                    count - 1 - step
+                }
+        })
+    }
+
+    /// The place of a node within the block.
+    #[inline(always)]
+    pub fn local(&self, i: usize) -> usize {
+        let local = i.wrapping_sub(self.first);
+        assert!(local < self.offsets.len() - 1, "not a node of this block");
+        local
+    }
+
+    #[inline(always)]
+    pub fn get(&self, i: usize) -> V {
+        // SAFETY: `local` checks that the node is this block's own.
+        unsafe { *self.field.add(self.first + self.local(i)) }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, i: usize, value: V) {
+        // SAFETY: `local` checks that the node is this block's own.
+        unsafe { *self.field.add(self.first + self.local(i)) = value }
+    }
+
+    #[inline(always)]
+    pub fn around<I: Isa>(&self, isa: I, i: usize) -> Around<Reg<V, I>> {
+        self.gather(
+            isa,
+            i,
+            self.weights,
+            #[inline(always)]
+            |value| isa.load(value),
+        )
+    }
+
+    /// The differences from the node's own value, in `f64`. Their rounding errors shrink as the
+    /// field gets smoother, which those of [`Self::around`] do not.
+    #[inline(always)]
+    pub fn differences<I: Isa>(&self, isa: I, i: usize) -> Around<Reg<V::Wide, I>> {
+        let own = isa.load(self.get(i).widen());
+        self.gather(
+            isa,
+            i,
+            self.wide_weights,
+            #[inline(always)]
+            |value| isa.load(value.widen()) - own,
+        )
+    }
+
+    #[inline(always)]
+    fn gather<W: Lanes, I: Isa>(
+        &self,
+        isa: I,
+        i: usize,
+        weights: &[[W::Real; 4]],
+        map: impl Fn(V) -> Reg<W, I>,
+    ) -> Around<Reg<W, I>> {
+        let local = self.local(i);
+        let range = self.offsets[local]..self.offsets[local + 1];
+        let groups = self.targets[range.clone()]
+            .iter()
+            .zip(&weights[range.clone()]);
+        let soon = self
+            .targets
+            .get(range.start + VALUES_AHEAD..range.end + VALUES_AHEAD)
+            .unwrap_or(&self.targets[range]);
+        if const { V::N == 1 } {
+            // One column leaves the lanes free to run along the row.
+            let mut part = Around::<Reg<F64x4, I>>::empty(isa);
+            for (targets, weights) in groups {
+                read_ahead(targets, weights);
+                let [a, b, c, d] = self.values(targets);
+                let values = isa.load(F64x4([
+                    map(a).0.get(0),
+                    map(b).0.get(0),
+                    map(c).0.get(0),
+                    map(d).0.get(0),
+                ]));
+                part.mean = part.mean + values * isa.load(F64x4::from_fn(|k| weights[k].into()));
+                (part.max, part.min) = (part.max.max(values), part.min.min(values));
+            }
+            return Around {
+                mean: isa.load(join(part.mean.0, W::add)),
+                max: isa.load(join(part.max.0, W::max)),
+                min: isa.load(join(part.min.0, W::min)),
+            };
+        }
+        let mut around = Around::empty(isa);
+        for ((targets, w), soon) in groups.zip(soon) {
+            read_ahead(targets, w);
+            for &target in soon {
+                prefetch(self.field.wrapping_add(target as usize));
+            }
+            let [a, b, c, d] = self.values(targets);
+            let (a, b, c, d) = (map(a), map(b), map(c), map(d));
+            let first = a * isa.load(W::splat(w[0])) + b * isa.load(W::splat(w[1]));
+            let second = c * isa.load(W::splat(w[2])) + d * isa.load(W::splat(w[3]));
+            around.mean = around.mean + (first + second);
+            around.max = around.max.max(a.max(b).max(c.max(d)));
+            around.min = around.min.min(a.min(b).min(c.min(d)));
+        }
+        around
+    }
+
+    #[inline(always)]
+    fn values(&self, &[a, b, c, d]: &[u32; 4]) -> [V; 4] {
+        let field = self.field;
+        // SAFETY: a target in one of this block's rows is a node of the block or a ghost, and
+        // `Rows::pass` checked that the field has a slot for each.
+        unsafe {
+            [
+                *field.add(a as usize),
+                *field.add(b as usize),
+                *field.add(c as usize),
+                *field.add(d as usize),
+            ]
+        }
+    }
+}
+
+impl<V: Lanes, I: Isa> Around<Reg<V, I>> {
+    #[inline(always)]
+    fn empty(isa: I) -> Self {
+        Self {
+            mean: isa.all(0.0),
+            max: isa.all(f64::NEG_INFINITY),
+            min: isa.all(f64::INFINITY),
+        }
+    }
+}
+
+#[inline(always)]
+fn read_ahead<T>(targets: *const [u32; 4], weights: *const [T; 4]) {
+    prefetch(targets.wrapping_add(EDGES_AHEAD));
+    prefetch(weights.wrapping_add(EDGES_AHEAD));
+}
+
+/// Joins the four quarters of a row.
+#[inline(always)]
+fn join<V: Lanes>(F64x4([a, b, c, d]): F64x4, op: impl Fn(V, V) -> V) -> V {
+    op(op(V::all(a), V::all(c)), op(V::all(b), V::all(d)))
+}

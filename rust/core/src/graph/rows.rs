@@ -1,0 +1,199 @@
+//! Rows laid out for sweeping.
+//!
+//! Rows are cut into blocks that depend on the graph alone. A sweep is Gauss-Seidel inside a block
+//! and Jacobi between blocks: an edge that leaves its block points at a *ghost*, a copy of its
+//! target made before the pass and stored after the nodes. So blocks can run in any order, on any
+//! number of threads, and give the same bits.
+//!
+//! Rows are padded to groups of four edges, by repeating a neighbour with weight 0. That changes
+//! no mean, maximum or minimum, and leaves the inner loop without a remainder.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::csr::balanced_ranges;
+use crate::Result;
+use crate::runtime::lanes::{Lanes, Real};
+use crate::runtime::{Task, split, tabulate};
+
+/// Blocks start at multiples of this.
+pub(crate) const BLOCK_ALIGN: usize = 64;
+
+#[derive(Debug)]
+pub(crate) struct Rows {
+    /// Where each row starts, counted in groups.
+    offsets: Vec<usize>,
+    /// Each is a node of the row's own block, or a ghost.
+    targets: Vec<[u32; 4]>,
+    weights: Vec<[f64; 4]>,
+    narrow_weights: OnceLock<Vec<[f32; 4]>>,
+    blocks: Vec<Range<usize>>,
+    /// The node that each ghost copies.
+    ghosts: Vec<u32>,
+}
+
+/// A precision that weights are kept in.
+pub(crate) trait Weight: Real {
+    fn weights(rows: &Rows) -> &[[Self; 4]];
+}
+
+impl Weight for f64 {
+    fn weights(rows: &Rows) -> &[[f64; 4]] {
+        &rows.weights
+    }
+}
+
+impl Weight for f32 {
+    fn weights(rows: &Rows) -> &[[f32; 4]] {
+        if let Some(weights) = rows.narrow_weights.get() {
+            return weights;
+        }
+        // Subnormal numbers are a hundred times slower, and these weights only steer a search.
+        let narrow = |weight: f64| if weight < 1e-20 { 0.0 } else { weight as f32 };
+        let weights = tabulate(rows.weights.len(), |group| rows.weights[group].map(narrow));
+        rows.narrow_weights.get_or_init(|| weights)
+    }
+}
+
+/// Lanes that a pass can compute in.
+pub(crate) trait Value: Lanes<Real: Weight> {}
+impl<V: Lanes<Real: Weight>> Value for V {}
+
+impl Rows {
+    pub fn new<I>(n: usize, task: &Task, row: impl Fn(usize) -> I + Sync) -> Result<Self>
+    where
+        I: ExactSizeIterator<Item = (u32, f64)>,
+    {
+        let mut offsets = vec![0; n + 1];
+        (0..n).for_each(|i| offsets[i + 1] = offsets[i] + row(i).len().div_ceil(4));
+        let blocks = balanced_ranges(&offsets, block_count(4 * offsets[n]), BLOCK_ALIGN);
+        let (mut targets, mut weights) = (vec![[0; 4]; offsets[n]], vec![[0.0; 4]; offsets[n]]);
+        let sizes = || {
+            blocks
+                .iter()
+                .map(|block| offsets[block.end] - offsets[block.start])
+        };
+        let shared: Vec<_> = (0..n).map(|_| AtomicBool::new(false)).collect();
+        (
+            &blocks,
+            split(&mut targets, sizes()),
+            split(&mut weights, sizes()),
+        )
+            .into_par_iter()
+            .try_for_each(|(block, targets, weights)| {
+                for i in block.clone() {
+                    task.check()?;
+                    let groups =
+                        offsets[i] - offsets[block.start]..offsets[i + 1] - offsets[block.start];
+                    let targets = targets[groups.clone()].as_flattened_mut();
+                    let weights = weights[groups].as_flattened_mut();
+                    let (mut edges, mut last) = (row(i), 0);
+                    for (target, weight) in targets.iter_mut().zip(weights) {
+                        (last, *weight) = edges.next().unwrap_or((last, 0.0));
+                        *target = last;
+                        if !block.contains(&(last as usize)) {
+                            shared[last as usize].store(true, Relaxed);
+                        }
+                    }
+                }
+                Ok(())
+            })?;
+        let ghosts: Vec<u32> = (0..n as u32)
+            .filter(|&i| shared[i as usize].load(Relaxed))
+            .collect();
+        let mut ghost_of = vec![0; n];
+        (n..)
+            .zip(&ghosts)
+            .for_each(|(ghost, &node)| ghost_of[node as usize] = ghost as u32);
+        (&blocks, split(&mut targets, sizes()))
+            .into_par_iter()
+            .for_each(|(block, targets)| {
+                for target in targets.as_flattened_mut() {
+                    if !block.contains(&(*target as usize)) {
+                        *target = ghost_of[*target as usize];
+                    }
+                }
+            });
+        Ok(Self {
+            offsets,
+            targets,
+            weights,
+            narrow_weights: OnceLock::new(),
+            blocks,
+            ghosts,
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    pub fn blocks(&self) -> &[Range<usize>] {
+        &self.blocks
+    }
+
+    /// The entries of all rows, padding included.
+    pub fn entries(&self) -> usize {
+        4 * self.targets.len()
+    }
+
+    /// The entries of a row, padding included.
+    pub fn width(&self, i: usize) -> usize {
+        4 * (self.offsets[i + 1] - self.offsets[i])
+    }
+
+    /// The neighbours of `i` and their weights, padding included.
+    #[inline]
+    pub fn row(&self, i: usize) -> impl Iterator<Item = (usize, f64)> + '_ {
+        let groups = self.offsets[i]..self.offsets[i + 1];
+        let node = |&target: &u32| {
+            *self
+                .ghosts
+                .get((target as usize).wrapping_sub(self.len()))
+                .unwrap_or(&target) as usize
+        };
+        let targets = self.targets[groups.clone()].as_flattened().iter().map(node);
+        targets.zip(self.weights[groups].as_flattened().iter().copied())
+    }
+
+    /// A value for each node, followed by room for the ghosts.
+    pub fn field<V: Lanes>(&self, value: impl Fn(usize) -> V + Sync) -> Vec<V> {
+        tabulate(self.len() + self.ghosts.len(), |i| {
+            if i < self.len() {
+                value(i)
+            } else {
+                V::all(0.0)
+            }
+        })
+    }
+
+    pub fn zeros<V: Lanes>(&self) -> Vec<V> {
+        self.field(|_| V::all(0.0))
+    }
+
+    /// Cuts a slice with one item for each node at the blocks.
+    pub fn split<'a, T>(&self, items: &'a mut [T]) -> Vec<&'a mut [T]> {
+        split(items, self.blocks.iter().map(Range::len))
+    }
+
+    pub(super) fn offsets(&self) -> &[usize] {
+        &self.offsets
+    }
+
+    pub(super) fn targets(&self) -> &[[u32; 4]] {
+        &self.targets
+    }
+
+    pub(super) fn ghosts(&self) -> &[u32] {
+        &self.ghosts
+    }
+}
+
+/// More blocks feed more threads, but each cut slows convergence a little.
+fn block_count(entries: usize) -> usize {
+    let few = (entries / 32_768).clamp(1, 8);
+    1 << few.max(entries >> 20).min(256).ilog2()
+}

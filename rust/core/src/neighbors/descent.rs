@@ -1,0 +1,261 @@
+//! Approximate search by NN-descent: a neighbour's neighbours are likely to be neighbours too.
+//!
+//! After Dong, Charikar and Li, "Efficient k-nearest neighbor graph construction for generic
+//! similarity measures". How well that holds depends on the data, so a random sample of points is
+//! searched exactly first. The sample tells whether the sketch is fine enough, when to stop, when
+//! the lists must grow, and the recall to report.
+
+use rand::seq::index;
+
+use super::collect::{Collector, Found, Nearest};
+use super::forest::Tree;
+use super::lists::{Lists, Workspace};
+use super::points::Points;
+use super::scan;
+use super::sketch::{Distances, Scratch, Sketch, typical};
+use crate::Result;
+use crate::runtime::{Task, parallel, scramble, stream};
+
+const SAMPLE: usize = 256;
+const TREES: u64 = 8;
+/// Rounds stop at this recall on the sample.
+const AMPLE: f64 = 0.993;
+/// When rounds stop helping below this recall, the lists double, at most twice.
+const ENOUGH: f64 = 0.985;
+const CHUNK: usize = 512;
+
+fn first_length(k: usize) -> usize {
+    k + (k / 4).max(8)
+}
+
+/// Whether there are points enough to fill the lists.
+pub(super) fn applies(n: usize, k: usize) -> bool {
+    n > 4 * first_length(k)
+}
+
+/// Whether an exact scan would take more than a second or two, and descent much less.
+pub(super) fn pays(points: &Points, k: usize) -> bool {
+    let pair = points
+        .sparse_width()
+        .map_or(points.width(), |entries| 10 * entries)
+        + 150;
+    let n = points.n() as f64;
+    n * n * pair as f64 > 4e11 && n > 20.0 * (first_length(k) as f64).powi(2)
+}
+
+/// The neighbours of every point, and the recall on the sample.
+pub(super) fn search(
+    points: &Points,
+    sketch: &dyn Sketch,
+    k: usize,
+    seed: u64,
+    task: &Task,
+) -> Result<(Vec<Vec<Found>>, f64)> {
+    let n = points.n();
+    let sample: Vec<u32> = index::sample(&mut stream(seed, 0), n, SAMPLE.min(n))
+        .iter()
+        .map(|i| i as u32)
+        .collect();
+    let truth = scan::search(
+        points,
+        sketch,
+        &sample,
+        || Nearest::new(k, false),
+        task,
+        0.1,
+    )?;
+    let radii: Vec<f64> = truth
+        .iter()
+        .map(|found| found[k - 1].squared.sqrt())
+        .collect();
+    let blurred = |&(&i, &radius): &(&u32, &f64)| {
+        radius > 0.0 && f64::from(sketch.slack()[i as usize]) * sketch.unit() > 0.2 * radius
+    };
+    let precise = Precise {
+        points,
+        unit: typical(radii.iter().copied()),
+    };
+    let sketch: &dyn Distances =
+        if 50 * sample.iter().zip(&radii).filter(blurred).count() > sample.len() {
+            &precise
+        } else {
+            sketch
+        };
+
+    let best = |lists: &Lists, i: u32| {
+        let mut nearest = Nearest::new(k, false);
+        for (index, _) in lists.candidates(i).take(k + 3 + k / 8) {
+            nearest.offer(Found {
+                index,
+                squared: points.squared_distance(i, index),
+            });
+        }
+        nearest.finish()
+    };
+    let measure = |lists: &Lists| {
+        let hits = parallel(sample.iter().zip(&radii), |(&i, radius)| {
+            best(lists, i)
+                .iter()
+                .filter(|found| found.squared.sqrt() <= radius * 1.000001)
+                .count()
+        });
+        hits.iter().sum::<usize>() as f64 / (k * sample.len()) as f64
+    };
+
+    let mut lists = Lists::new(n, first_length(k));
+    let (mut order, mut recall) = (Vec::new(), 0.0);
+    for attempt in 0..3 {
+        let seed = scramble(seed) ^ attempt;
+        if attempt > 0 {
+            lists = lists.lengthen((2 * lists.length).min(n - 1));
+        }
+        order = plant(&lists, sketch, n, seed, task)?;
+        for round in 0..16 {
+            let explored = explore(&lists, sketch, &order, scramble(seed) ^ round, task)?;
+            recall = measure(&lists);
+            task.report(0.85 * recall.powi(8));
+            if recall >= AMPLE || 100 * explored < n * lists.length {
+                break;
+            }
+        }
+        if recall >= ENOUGH {
+            break;
+        }
+    }
+
+    let chunks = parallel(order.chunks(CHUNK), |chunk| {
+        chunk
+            .iter()
+            .map(|&i| task.check().map(|()| best(&lists, i)))
+            .collect::<Result<Vec<_>>>()
+    });
+    let mut found = vec![Vec::new(); n];
+    for (&i, row) in order.iter().zip(
+        chunks
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten(),
+    ) {
+        found[i as usize] = row;
+    }
+    Ok((found, recall))
+}
+
+/// Fills the lists from the leaves of random trees. Returns an order with similar points together.
+fn plant(
+    lists: &Lists,
+    sketch: &dyn Distances,
+    n: usize,
+    seed: u64,
+    task: &Task,
+) -> Result<Vec<u32>> {
+    let trees = parallel(1..=TREES, |tree| {
+        Tree::new(sketch, n, lists.length + 1, stream(seed, tree), task)
+    });
+    let mut trees = trees.into_iter().collect::<Result<Vec<_>>>()?;
+    let leaves: Vec<_> = trees.iter().flat_map(Tree::leaves).collect();
+    parallel(leaves.chunks(64), |leaves| {
+        let mut work = Workspace::default();
+        leaves.iter().try_for_each(|leaf| {
+            task.check()
+                .map(|()| lists.join(sketch, leaf, leaf.len(), &mut work))
+        })
+    })
+    .into_iter()
+    .collect::<Result<()>>()?;
+    Ok(trees.swap_remove(0).order)
+}
+
+/// One round: each point introduces its candidates, and some of the points whose candidate it is,
+/// to each other. Returns how many candidates were unexplored.
+fn explore(
+    lists: &Lists,
+    sketch: &dyn Distances,
+    order: &[u32],
+    seed: u64,
+    task: &Task,
+) -> Result<usize> {
+    // A row holds a point's own candidates, and then slots that its admirers fall into at random.
+    // An entry is an index and a flag for unexplored. The lists change while the rows are read.
+    const NONE: u32 = u32::MAX;
+    let (own, width) = (lists.length, 3 * lists.length);
+    let mut rows = vec![NONE; order.len() * width];
+    let share = order.len().div_ceil(rayon::current_num_threads().min(8));
+    let counts = parallel(
+        rows.chunks_mut(share * width).enumerate(),
+        |(part, rows)| {
+            let (mine, mut explored) = (part * share..part * share + rows.len() / width, 0);
+            for &i in order {
+                task.check()?;
+                for (rank, (j, fresh)) in lists.candidates(i).enumerate() {
+                    if mine.contains(&(i as usize)) {
+                        rows[(i as usize - mine.start) * width + rank] = j << 1 | u32::from(fresh);
+                        explored += usize::from(fresh);
+                    }
+                    if mine.contains(&(j as usize)) {
+                        let luck = scramble(seed ^ (u64::from(i) << 32 | u64::from(j))) >> 32;
+                        let slot = own + ((luck as usize * (width - own)) >> 32);
+                        let slot = &mut rows[(j as usize - mine.start) * width + slot];
+                        if fresh || *slot == NONE {
+                            *slot = i << 1 | u32::from(fresh);
+                        }
+                    }
+                }
+            }
+            Ok(explored)
+        },
+    );
+    let explored = counts.into_iter().sum::<Result<usize>>()?;
+    parallel(order.chunks(8 * CHUNK), |chunk| {
+        chunk.iter().for_each(|&i| lists.mark_explored(i))
+    });
+
+    parallel(order.chunks(CHUNK), |chunk| {
+        let (mut work, mut entries, mut members) = (Workspace::default(), Vec::new(), Vec::new());
+        for &i in chunk {
+            task.check()?;
+            let row = &rows[i as usize * width..][..width];
+            entries.clear();
+            entries.extend(row[..own].iter().filter(|&&entry| entry != NONE));
+            entries.extend(row[own..].iter().filter(|&&entry| {
+                entry != NONE && !row[..own].iter().any(|other| other >> 1 == entry >> 1)
+            }));
+            let with_flag = |flag: u32| {
+                entries
+                    .iter()
+                    .filter(move |&&entry| entry & 1 == flag)
+                    .map(|entry: &u32| entry >> 1)
+            };
+            members.clear();
+            members.extend(with_flag(1));
+            let fresh = members.len();
+            members.extend(with_flag(0));
+            lists.join(sketch, &members, fresh, &mut work);
+        }
+        Ok(())
+    })
+    .into_iter()
+    .collect::<Result<()>>()?;
+    Ok(explored)
+}
+
+/// True distances in place of the sketch, for clusters that are tight beside the data's extent.
+struct Precise<'a> {
+    points: &'a Points<'a>,
+    unit: f64,
+}
+
+impl Distances for Precise<'_> {
+    fn block(&self, rows: &[u32], columns: &[u32], out: &mut [f32], _: &mut Scratch) {
+        for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len())) {
+            for (&j, slot) in columns.iter().zip(out) {
+                *slot = (self.points.squared_distance(i, j) / self.unit / self.unit) as f32;
+            }
+        }
+    }
+
+    fn rows_at_once(&self) -> usize {
+        1
+    }
+}

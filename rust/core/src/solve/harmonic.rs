@@ -1,0 +1,110 @@
+//! The search for bounds when p = 2, where the equation is linear.
+//!
+//! Let `t = T t + 1` be the expected length of the random walk. If `u` leaves a residual below `ρ`,
+//! then `u + ρ t` is a supersolution and `u - ρ t` a subsolution. One `t` serves every column, and
+//! it tells beforehand how small the residual has to be.
+
+use super::boundary::{Batch, Boundary};
+use super::certificate::{Bounds, Side, verify};
+use super::linear::{Goal, System};
+use super::operator::Operator;
+use crate::Result;
+use crate::graph::rows::Value;
+use crate::runtime::Task;
+use crate::runtime::lanes::{F64x1, Lanes};
+
+pub(super) struct Harmonic<'a> {
+    system: System<'a>,
+    /// A field with `t - T t >= 1` at the free nodes, or zeros if none was found.
+    length: Vec<F64x1>,
+    longest: f64,
+}
+
+impl<'a> Harmonic<'a> {
+    pub fn new(boundary: &Boundary<'a>, max_iter: usize, task: &'a Task) -> Result<Self> {
+        let rows = &boundary.layout.walk;
+        let free = (0..rows.len())
+            .map(|place| boundary.is_free(place))
+            .collect();
+        let system = System::new(boundary.layout, free, task)?;
+        let mut length = rows.zeros();
+        let goal = Goal {
+            residual: F64x1::all(0.3),
+            max_iter,
+            report: &|_| (),
+        };
+        let residual = system
+            .solve::<F64x1>(&mut length, |_| F64x1::all(1.0), goal, &mut 0)?
+            .get(0);
+        let scale = F64x1::all(if residual < 0.9 {
+            1.0 / (1.0 - residual)
+        } else {
+            0.0
+        });
+        length.iter_mut().for_each(|steps| *steps = *steps * scale);
+        let longest = length[..rows.len()]
+            .iter()
+            .fold(0.0, |longest, steps| steps.get(0).max(longest));
+        Ok(Self {
+            system,
+            length,
+            longest,
+        })
+    }
+
+    pub fn bounds<V: Value>(
+        &self,
+        batch: &Batch,
+        tol: f64,
+        max_iter: usize,
+        spent: &mut usize,
+    ) -> Result<Bounds<V::Wide>> {
+        let (rows, all) = (batch.rows(), V::Wide::all);
+        let mut field = batch.first_guess();
+        let residual = if self.longest > 0.0 {
+            0.9 * tol / self.longest
+        } else {
+            0.0
+        };
+        let goal = Goal {
+            residual: all(residual),
+            max_iter,
+            report: &|done| batch.report(done),
+        };
+        let residual = self
+            .system
+            .solve::<V>(&mut field, |_| all(0.0), goal, spent)?;
+        let mut bounds = Bounds {
+            lower: Vec::new(),
+            upper: Vec::new(),
+            proven: 0,
+        };
+        let mut payoff = all(0.0);
+        // The bounds are rounded too. Most graphs need room for little more than that.
+        for rounding in [2.0, 64.0, 4096.0] {
+            batch.task.check()?;
+            payoff = (residual * all(1.01) + all(rounding * f64::EPSILON))
+                .replace(bounds.proven, payoff);
+            bounds.proven = u16::MAX;
+            for (side, bound) in [
+                (Side::Lower, &mut bounds.lower),
+                (Side::Upper, &mut bounds.upper),
+            ] {
+                let payoff = payoff * all(side.sign());
+                *bound = rows.field(|i| field[i] + payoff * all(self.length[i].get(0)));
+                bounds.proven &= verify(
+                    rows,
+                    &batch.held,
+                    Operator::LINEAR,
+                    bound,
+                    side,
+                    batch.task.simd,
+                );
+            }
+            if batch.active() & !bounds.proven == 0 {
+                break;
+            }
+        }
+        Ok(bounds)
+    }
+}

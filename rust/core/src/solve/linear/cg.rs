@@ -1,0 +1,154 @@
+//! Flexible conjugate gradients, with separate step lengths in every lane.
+//!
+//! Each direction is made conjugate to the last one explicitly, so the preconditioner may vary from
+//! step to step, as one with inner iterations does.
+
+use crate::Result;
+use crate::graph::rows::Rows;
+use crate::runtime::lanes::{Lanes, mask};
+use crate::runtime::{Isa, Task, parallel, vectorize};
+
+const CHUNK: usize = 2048;
+
+/// A linear map that is positive definite in the inner product weighted by `mass`.
+pub(super) trait Map<V> {
+    fn task(&self) -> &Task;
+    fn mass(&self) -> &[f64];
+    /// `field` is mutable only for its ghosts.
+    fn apply(&mut self, field: &mut [V], image: &mut [V]);
+    /// Overwrites `field` with a rough solution for `residual`.
+    fn precondition(&mut self, residual: &[V], field: &mut [V]) -> Result<()>;
+}
+
+pub(super) struct Work<V> {
+    /// The right-hand side goes here.
+    pub residual: Vec<V>,
+    pub solution: Vec<V>,
+    rough: Vec<V>,
+    direction: Vec<V>,
+    image: Vec<V>,
+}
+
+impl<V: Lanes> Work<V> {
+    pub fn new(rows: &Rows) -> Self {
+        let [residual, solution, rough, direction, image] = std::array::from_fn(|_| rows.zeros());
+        Self {
+            residual,
+            solution,
+            rough,
+            direction,
+            image,
+        }
+    }
+
+    /// Starts from zero, and stops each lane once no residual exceeds `target`. Takes at least one
+    /// step and at most `steps`, and returns how many it took.
+    pub fn solve(
+        &mut self,
+        map: &mut impl Map<V>,
+        target: V,
+        steps: usize,
+        report: &dyn Fn(V),
+    ) -> Result<usize> {
+        let mut lanes = mask::<V>(|lane| target.get(lane).is_finite());
+        let mut curvature = V::Wide::all(0.0);
+        let ratio = |above: V::Wide, below: V::Wide, lanes: u16| {
+            let ratio = V::from_fn(|lane| above.get(lane) / below.get(lane));
+            V::all(0.0).replace(
+                lanes & mask::<V>(|lane| below.get(lane) > 0.0 && ratio.get(lane).is_finite()),
+                ratio,
+            )
+        };
+        for step in 0..steps {
+            map.task().check()?;
+            map.precondition(&self.residual, &mut self.rough)?;
+            if step == 0 {
+                std::mem::swap(&mut self.rough, &mut self.direction);
+            } else {
+                let [overlap] = dots(map, &self.rough, [&self.image]);
+                self.turn(map, ratio(overlap, curvature, lanes));
+            }
+            map.apply(&mut self.direction, &mut self.image);
+            let slope;
+            [curvature, slope] = dots(map, &self.direction, [&self.image, &self.residual]);
+            let length = ratio(slope, curvature, lanes);
+            let left = self.advance(map, length, step == 0);
+            report(left);
+            lanes &= mask::<V>(|lane| left.get(lane) > target.get(lane) && length.get(lane) != 0.0);
+            if lanes == 0 {
+                return Ok(step + 1);
+            }
+        }
+        Ok(steps)
+    }
+
+    fn turn(&mut self, map: &impl Map<V>, overlap: V) {
+        let (n, simd) = (map.mass().len(), map.task().simd);
+        parallel(
+            self.direction[..n]
+                .chunks_mut(CHUNK)
+                .zip(self.rough.chunks(CHUNK)),
+            |(direction, rough)| {
+                vectorize!(simd, |isa| {
+                    for (direction, &rough) in direction.iter_mut().zip(rough) {
+                        *direction = (isa.load(rough) - isa.load(overlap) * isa.load(*direction)).0;
+                    }
+                });
+            },
+        );
+    }
+
+    /// Moves along the direction, and returns the largest residual.
+    fn advance(&mut self, map: &impl Map<V>, length: V, from_zero: bool) -> V {
+        let (n, simd, zero) = (map.mass().len(), map.task().simd, V::all(0.0));
+        let written = self.solution[..n]
+            .chunks_mut(CHUNK)
+            .zip(self.residual.chunks_mut(CHUNK));
+        let read = self.direction.chunks(CHUNK).zip(self.image.chunks(CHUNK));
+        let left = parallel(
+            written.zip(read),
+            |((solution, residual), (direction, image))| {
+                vectorize!(simd, |isa| {
+                    let (mut largest, length) = (isa.load(zero), isa.load(length));
+                    for i in 0..solution.len() {
+                        let step = length * isa.load(direction[i]);
+                        solution[i] = if from_zero {
+                            step
+                        } else {
+                            step + isa.load(solution[i])
+                        }
+                        .0;
+                        let left = isa.load(residual[i]) - length * isa.load(image[i]);
+                        (residual[i], largest) = (left.0, largest.max(left.abs()));
+                    }
+                    largest.0
+                })
+            },
+        );
+        left.into_iter().fold(zero, V::max)
+    }
+}
+
+/// The inner products of `field` with each of `others`, summed in a fixed order.
+fn dots<V: Lanes, const K: usize>(
+    map: &impl Map<V>,
+    field: &[V],
+    others: [&[V]; K],
+) -> [V::Wide; K] {
+    let (simd, zeros) = (map.task().simd, [V::Wide::all(0.0); K]);
+    let parts = parallel(map.mass().chunks(CHUNK).enumerate(), |(chunk, mass)| {
+        vectorize!(simd, |isa| {
+            let mut sums = zeros;
+            for (i, &mass) in (chunk * CHUNK..).zip(mass) {
+                let weighted = isa.load(field[i].widen()).times(mass);
+                for k in 0..K {
+                    sums[k] = (isa.load(sums[k]) + weighted * isa.load(others[k][i].widen())).0;
+                }
+            }
+            sums
+        })
+    });
+    parts.into_iter().fold(zeros, |sums, part| {
+        std::array::from_fn(|k| sums[k] + part[k])
+    })
+}

@@ -1,0 +1,61 @@
+//! Dense elimination for the coarsest level.
+//!
+//! A pivot is found as the sum of what is left of its row plus the row's leak, never by
+//! subtraction, so it stays accurate however nearly singular the system is.
+
+use super::aggregate::Level;
+use crate::runtime::Isa;
+use crate::runtime::lanes::Lanes;
+
+/// The most nodes to solve for directly.
+pub(super) const LIMIT: usize = 64;
+
+pub(super) struct Direct {
+    /// The multipliers below the diagonal, the reciprocal pivots on it, and the weights above it.
+    factors: Vec<Vec<f64>>,
+}
+
+impl Direct {
+    pub fn new(level: Level) -> Self {
+        let n = level.rows.len();
+        let mut factors = vec![vec![0.0; n]; n];
+        let mut leak: Vec<_> = (0..n)
+            .map(|i| if level.free[i] { level.leak(i) } else { 1.0 })
+            .collect();
+        for i in (0..n).filter(|&i| level.free[i]) {
+            level
+                .rows
+                .row(i)
+                .for_each(|(j, weight)| factors[i][j] += weight);
+        }
+        for k in 0..n {
+            let (row, later) = factors[k..].split_first_mut().expect("k is below n");
+            row[k] = 1.0 / (leak[k] + row[k + 1..].iter().sum::<f64>()).max(1e-100);
+            for (i, other) in (k + 1..).zip(later) {
+                other[k] *= row[k];
+                leak[i] += other[k] * leak[k];
+                (k + 1..n).for_each(|j| other[j] += other[k] * row[j]);
+            }
+        }
+        Self { factors }
+    }
+
+    #[inline(always)]
+    pub fn solve<V: Lanes>(&self, isa: impl Isa, source: &[V], field: &mut [V]) {
+        let n = self.factors.len();
+        for (i, row) in self.factors.iter().enumerate() {
+            let mut sum = isa.load(source[i]);
+            for j in 0..i {
+                sum = sum + isa.load(field[j]).times(row[j]);
+            }
+            field[i] = sum.0;
+        }
+        for (i, row) in self.factors.iter().enumerate().rev() {
+            let mut sum = isa.load(field[i]);
+            for j in i + 1..n {
+                sum = sum + isa.load(field[j]).times(row[j]);
+            }
+            field[i] = sum.times(row[i]).0;
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Linear systems in the graph Laplacian, many columns at once.
+//!
+//! The equation is `u - P u = source` at the free nodes, `P` being the random walk. It is symmetric
+//! in the inner product weighted by the degrees. Residuals are taken in `f64`, and each correction
+//! comes from multigrid-preconditioned conjugate gradients, in `f32` for as long as that helps.
+
+mod aggregate;
+mod cg;
+mod direct;
+mod multigrid;
+
+use crate::Result;
+use crate::graph::layout::Layout;
+use crate::graph::pass::Direction;
+use crate::graph::rows::Value;
+use crate::runtime::lanes::{Lanes, Real, mask};
+use crate::runtime::{Isa, Task, parallel, vectorize};
+use multigrid::{Cycle, Hierarchy};
+
+/// Conjugate gradients that take longer than this over one correction have lost their way.
+const STEPS_A_ROUND: usize = 300;
+
+/// When to stop.
+#[derive(Clone, Copy)]
+pub(super) struct Goal<'a, W> {
+    /// The largest residual to accept in each lane.
+    pub residual: W,
+    pub max_iter: usize,
+    /// Hears the share of the work that is done.
+    pub report: &'a (dyn Fn(f64) + Sync),
+}
+
+pub(super) struct System<'a> {
+    hierarchy: Hierarchy<'a>,
+    task: &'a Task,
+}
+
+impl<'a> System<'a> {
+    /// Every component needs a node that is not `free`.
+    pub fn new(layout: &'a Layout, free: Vec<bool>, task: &'a Task) -> Result<Self> {
+        Ok(Self {
+            hierarchy: Hierarchy::new(layout, free, task)?,
+            task,
+        })
+    }
+
+    /// Improves `field` at the free nodes, and returns the largest residual that is left.
+    pub fn solve<V: Value>(
+        &self,
+        field: &mut [V::Wide],
+        source: impl Fn(usize) -> V::Wide + Sync + Copy,
+        goal: Goal<V::Wide>,
+        spent: &mut usize,
+    ) -> Result<V::Wide> {
+        let left = self.refine::<V>(field, source, goal, spent)?;
+        if size_of::<V>() == size_of::<V::Wide>()
+            || mask::<V>(|lane| left.get(lane) > goal.residual.get(lane)) == 0
+        {
+            return Ok(left);
+        }
+        self.refine::<V::Wide>(field, source, goal, spent)
+    }
+
+    /// Adds corrections found in the precision of `V` until they stop helping.
+    fn refine<V: Value>(
+        &self,
+        field: &mut [V::Wide],
+        source: impl Fn(usize) -> V::Wide + Sync + Copy,
+        goal: Goal<V::Wide>,
+        spent: &mut usize,
+    ) -> Result<V::Wide> {
+        let (level, zero) = (self.hierarchy.finest(), V::Wide::all(0.0));
+        let rows = level.rows;
+        let mut cycle = Cycle::<V>::new(&self.hierarchy, self.task);
+        let mut work = cg::Work::<V>::new(rows);
+        let (mut before, mut lanes, mut strikes) = (V::Wide::all(f64::INFINITY), u16::MAX, 0);
+        loop {
+            let blocks = rows
+                .pass(field)
+                .into_iter()
+                .zip(rows.split(&mut work.residual));
+            let left = parallel(blocks, |(block, residuals)| {
+                vectorize!(self.task.simd, |isa| {
+                    let mut largest = isa.load(zero);
+                    for (i, slot) in block.nodes(Direction::Forward).zip(residuals) {
+                        let residual = if level.free[i] {
+                            isa.load(source(i)) + block.differences(isa, i).mean
+                        } else {
+                            isa.load(zero)
+                        };
+                        *slot = residual.0.cast();
+                        largest = largest.max(residual.abs());
+                    }
+                    largest.0
+                })
+            });
+            let left = left.into_iter().fold(zero, Lanes::max);
+            // The first correction may raise a small residual, so a lane gets a second chance.
+            let stalled = mask::<V>(|lane| left.get(lane) > 0.5 * before.get(lane));
+            lanes &=
+                !(stalled & strikes) & mask::<V>(|lane| left.get(lane) > goal.residual.get(lane));
+            strikes |= stalled;
+            if lanes == 0 || *spent >= goal.max_iter {
+                return Ok(left);
+            }
+            before = before.min(left);
+            let reach = V::Real::EPSILON.powf(0.7);
+            let target = (goal.residual * V::Wide::all(0.9)).max(left * V::Wide::all(reach));
+            let target = V::Wide::all(f64::INFINITY).replace(lanes, target);
+            let steps = STEPS_A_ROUND.min(goal.max_iter - *spent);
+            let report = |left: V| (goal.report)(left.get(0).ln() / goal.residual.get(0).ln());
+            *spent += work.solve(&mut cycle, target.cast(), steps, &report)?;
+            parallel(
+                rows.split(field).into_iter().zip(rows.blocks()),
+                |(values, block)| {
+                    vectorize!(self.task.simd, |isa| {
+                        for (value, correction) in
+                            values.iter_mut().zip(&work.solution[block.clone()])
+                        {
+                            // A correction that overflowed must not put NaN in the estimate.
+                            let correction = isa
+                                .load(correction.widen())
+                                .min(isa.all(1e30))
+                                .max(isa.all(-1e30));
+                            *value = (isa.load(*value) + correction).0;
+                        }
+                    });
+                },
+            );
+        }
+    }
+}
