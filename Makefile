@@ -1,0 +1,48 @@
+# Every target sets up what it needs, given Python 3.11+ and Rust.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+export PYO3_PYTHON := $(BIN)/python
+
+RUST := Cargo.toml Cargo.lock $(shell find rust -name Cargo.toml -o -path '*/src/*.rs')
+CORE := python/tugofwar/_core.abi3.so
+# One environment may serve several checkouts in turn, so it notes which one it holds.
+HOLDS := $(VENV)/.holds
+ifneq ($(shell cat $(HOLDS) 2>/dev/null),$(CURDIR))
+.PHONY: $(CORE)
+endif
+
+.PHONY: build demo test lint bench
+
+demo: build
+	@$(BIN)/tugofwar demo
+
+test: build $(VENV)/.group-test
+	cargo test --locked -p tugofwar-core
+	$(BIN)/pytest
+
+lint: build $(VENV)/.group-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml tugofwar._core
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+
+bench: build $(VENV)/.group-bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benches $(ONLY)
+
+build: $(CORE)
+
+$(CORE): $(RUST) pyproject.toml $(VENV)/.tools
+	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked --quiet
+	@echo '$(CURDIR)' > $(HOLDS) && touch $@
+
+$(VENV)/.group-%: pyproject.toml $(VENV)/.tools
+	$(BIN)/pip install --quiet --group $*
+	@touch $@
+
+$(VENV)/.tools:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet 'pip>=25.1' 'maturin>=1.9.4,<2'
+	@touch $@

@@ -1,0 +1,9 @@
+from .builders import epsilon_graph as epsilon_graph
+from .builders import knn_graph as knn_graph
+from .builders import sbm_graph as sbm_graph
+from .graph import Graph as Graph
+from .learners.p_laplace import PLaplaceClassifier as PLaplaceClassifier
+from .learners.regressor import PLaplaceRegressor as PLaplaceRegressor
+from .neighbors import nearest_neighbors as nearest_neighbors
+from .solvers import Solution as Solution
+from .solvers import solve as solve

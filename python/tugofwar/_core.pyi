@@ -1,0 +1,68 @@
+from collections.abc import Callable, Sequence
+from typing import Self, TypeAlias, TypedDict, final, type_check_only
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = ["Graph", "Runner", "block_model", "nearest", "query", "simd_levels", "solve", "within"]
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Nodes: TypeAlias = NDArray[np.uint32]
+_Rows: TypeAlias = tuple[NDArray[np.uintp], _Nodes, _Floats]
+_Features: TypeAlias = (
+    NDArray[np.float32] | _Floats | tuple[NDArray[np.uintp], _Nodes, _Floats, int]
+)
+_Lists: TypeAlias = tuple[_Nodes, _Floats, float | None]
+
+@type_check_only
+class _Solution(TypedDict):
+    values: _Floats
+    lower: _Floats
+    upper: _Floats
+    error_bound: _Floats
+    converged: bool
+    reachable: NDArray[np.bool_]
+    iterations: int
+
+@final
+class Runner:
+    def __new__(
+        cls, threads: int, report: Callable[[float], object] | None, simd: str | None
+    ) -> Self: ...
+
+@final
+class Graph:
+    @staticmethod
+    def from_rows(
+        offsets: NDArray[np.uintp], columns: _Nodes, weights: _Floats, rule: str, runner: Runner
+    ) -> Graph: ...
+    @staticmethod
+    def from_entries(
+        n: int, rows: _Nodes, columns: _Nodes, weights: _Floats, rule: str, runner: Runner
+    ) -> Graph: ...
+    @property
+    def n_nodes(self) -> int: ...
+    @property
+    def n_edges(self) -> int: ...
+    def rows(self) -> _Rows: ...
+    def components(self, runner: Runner) -> _Nodes: ...
+
+def simd_levels() -> list[str]: ...
+def block_model(
+    sizes: Sequence[int], within: float, between: float, seed: int, runner: Runner
+) -> Graph: ...
+def nearest(
+    data: _Features, k: int, metric: str, method: str, seed: int, runner: Runner
+) -> _Lists: ...
+def query(
+    data: _Features, queries: _Features, k: int, metric: str, distinct: bool, runner: Runner
+) -> _Lists: ...
+def within(data: _Features, epsilon: float, metric: str, runner: Runner) -> _Rows: ...
+def solve(
+    graph: Graph,
+    nodes: _Nodes,
+    values: _Floats,
+    start: _Floats | None,
+    params: tuple[float, float, int],
+    runner: Runner,
+) -> _Solution: ...

@@ -1,0 +1,218 @@
+"""Undirected weighted graphs."""
+
+import os
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.lib.npyio import NpzFile
+from numpy.typing import ArrayLike
+
+from . import arguments, storage
+from . import ids as naming
+from ._core import Graph as Core
+from .arguments import Integers
+from .atomic import replacing
+from .matrices import Matrix, canonical, compressed
+from .runtime import Runtime
+
+MAX_NODES = 2**31 - 1
+
+
+class Graph:
+    """An immutable undirected graph with positive weights.
+
+    Parameters
+    ----------
+    W : scipy sparse or dense square matrix
+        The weights. Self-loops and zeros are dropped.
+    symmetrize : None, "max" or "mean"
+        How to join the two directions of an edge. With None they must agree up to rounding.
+    n_jobs : int, optional
+        Threads; all cores by default.
+
+    Examples
+    --------
+    >>> Graph([[0, 1, 0], [1, 0, 3], [0, 3, 0]])
+    <Graph with 3 nodes and 2 edges>
+    """
+
+    _core: Core
+    _ids: naming.Ids | None
+
+    def __init__(
+        self, W: Matrix, *, symmetrize: str | None = None, n_jobs: int | None = None
+    ) -> None:
+        arguments.choice("symmetrize", symmetrize, [None, "max", "mean"])
+        matrix: Any = W if sp.issparse(W) else arguments.reals("W", W)
+        if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+            raise ValueError(
+                f"W has shape {matrix.shape}, but a weight matrix is square. "
+                "For features use knn_graph, and for an edge list Graph.from_edges."
+            )
+        if matrix.shape[0] > MAX_NODES:
+            raise ValueError(f"W has {matrix.shape[0]} rows, past the limit of {MAX_NODES}.")
+        rows = compressed(canonical("W", matrix))
+        self._core = Core.from_rows(*rows, symmetrize or "require", Runtime(n_jobs).quiet())
+        self._ids = None
+
+    @classmethod
+    def _wrap(cls, core: Core, ids: naming.Ids | None = None) -> Self:
+        graph = cls.__new__(cls)
+        graph._core, graph._ids = core, ids
+        return graph
+
+    @classmethod
+    def from_edges(
+        cls,
+        sources: Iterable[Hashable],
+        targets: Iterable[Hashable],
+        weights: ArrayLike | None = None,
+        ids: Iterable[Hashable] | None = None,
+        *,
+        n_jobs: int | None = None,
+    ) -> Self:
+        """A graph from the two ends of each edge, which are integers or text.
+
+        Nodes are in the order of ``ids``, which may add isolated ones, or else sorted. A pair
+        given twice, or both ways, is one edge with the larger weight.
+
+        >>> graph = Graph.from_edges(["b", "007"], ["7", "b"])
+        >>> graph.ids.tolist(), graph.index("b")
+        (['007', '7', 'b'], 2)
+        """
+        ends = naming.parse("sources", sources), naming.parse("targets", targets)
+        nodes = naming.distinct(np.concatenate(ends)) if ids is None else naming.parse("ids", ids)
+        return cls._from_named_edges(*ends, weights, nodes, n_jobs)
+
+    @classmethod
+    def from_networkx(
+        cls, G: Any, *, weight: str | None = "weight", n_jobs: int | None = None
+    ) -> Self:
+        """A graph with the nodes of ``G``, in their order, as its ids.
+
+        An edge without the attribute ``weight`` weighs 1. Opposite and parallel edges become one
+        edge with the largest weight, as in :meth:`from_edges`.
+        """
+        edges = list(G.edges(data=True))
+        return cls._from_named_edges(
+            naming.pack(edge[0] for edge in edges),
+            naming.pack(edge[1] for edge in edges),
+            [edge[2].get(weight, 1.0) for edge in edges],
+            naming.pack(G.nodes),
+            n_jobs,
+        )
+
+    @classmethod
+    def _from_named_edges(
+        cls,
+        sources: naming.Ids,
+        targets: naming.Ids,
+        weights: ArrayLike | None,
+        ids: naming.Ids,
+        n_jobs: int | None,
+    ) -> Self:
+        values = np.ones(sources.size) if weights is None else arguments.floats("weights", weights)
+        if not sources.shape == targets.shape == values.shape:
+            raise ValueError(
+                "sources, targets and weights must have one entry for each edge, but their shapes "
+                f"are {sources.shape}, {targets.shape} and {values.shape}."
+            )
+        for edge in np.flatnonzero(~(np.isfinite(values) & (values >= 0)))[:1]:
+            raise ValueError(
+                f"weights[{edge}], of the edge ({sources.item(edge)!r}, {targets.item(edge)!r}), "
+                f"is {values[edge]}, but weights must be finite and positive. "
+                "Replace it, or set it to zero to drop the edge."
+            )
+        index = naming.Index(ids)
+        index.check_distinct()
+        rows, columns = (
+            index.require(name, ends, "is not in ids. Add it there.").astype(np.uint32)
+            for name, ends in [("sources", sources), ("targets", targets)]
+        )
+        runner = Runtime(n_jobs).quiet()
+        return cls._wrap(Core.from_entries(ids.size, rows, columns, values, "max", runner), ids)
+
+    @property
+    def n_nodes(self) -> int:
+        return self._core.n_nodes
+
+    @property
+    def n_edges(self) -> int:
+        """The number of joined pairs."""
+        return self._core.n_edges
+
+    @property
+    def ids(self) -> naming.Ids:
+        """The name of the node at each position: 0 to n - 1 unless the graph was given names."""
+        ids = np.arange(self.n_nodes, dtype=np.int64) if self._ids is None else self._ids.view()
+        ids.flags.writeable = False
+        return ids
+
+    @cached_property
+    def _index(self) -> naming.Index:
+        return naming.Index(self.ids)
+
+    def index(self, ids: Any) -> Any:
+        """The positions of a list of ids as an array, or the position of one id."""
+        cure = "is not a node of the graph. See graph.ids; the number 7 is not the text '7'."
+        single = isinstance(ids, str) or not isinstance(ids, Iterable)
+        # networkx names the nodes of grids by tuples.
+        if single or (isinstance(ids, tuple) and self._index.find(naming.pack([ids]))[0] >= 0):
+            return int(self._index.require("ids", naming.pack([ids]), cure)[0])
+        return self._index.require("ids", naming.pack(ids), cure)
+
+    def components(self, *, n_jobs: int | None = None) -> Integers:
+        """The connected component of each node, numbered from 0 in the order of first nodes."""
+        return self._core.components(Runtime(n_jobs).quiet()).astype(np.intp)
+
+    def to_scipy(self) -> sp.csr_array:
+        """A copy of the symmetric weight matrix."""
+        offsets, columns, weights = self._core.rows()
+        kind = np.int32 if columns.size < 2**31 else np.int64
+        arrays = (weights, columns.astype(kind), offsets.astype(kind))
+        return sp.csr_array(arrays, shape=(self.n_nodes, self.n_nodes))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the graph to exactly this path, atomically, in a format without pickles."""
+        arrays: dict[str, Any] = storage.to_arrays(self._core, self._ids)
+        with replacing(path) as file:
+            np.savez(file, **arrays)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Reads a file written by :meth:`save`."""
+        with open(path, "rb") as file:
+            try:
+                with NpzFile(file, allow_pickle=False) as arrays:
+                    return cls._wrap(*storage.from_arrays(arrays))
+            except storage.NewerFormatError as error:
+                raise ValueError(f"{path}: {error}") from None
+            # Damage comes up as a dozen kinds of error, from zipfile, zlib, NumPy and json.
+            except Exception as error:
+                raise ValueError(
+                    f"{path} is damaged, or was not written by Graph.save ({error}). Save the "
+                    "graph again, or read a scipy file with Graph(scipy.sparse.load_npz(path))."
+                ) from error
+
+    def __getstate__(self) -> tuple[dict[str, Any], naming.Ids | None]:
+        return storage.to_arrays(self._core, None), self._ids
+
+    def __setstate__(self, state: tuple[dict[str, Any], naming.Ids | None]) -> None:
+        self._core, self._ids = storage.from_arrays(state[0])[0], state[1]
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Graph with {self.n_nodes} nodes and {self.n_edges} edges>"
+
+
+def require_graph(graph: object) -> None:
+    if not isinstance(graph, Graph):
+        raise TypeError(
+            f"graph is a {type(graph).__name__}, but must be a Graph. "
+            "Use Graph(W) for a weight matrix, or knn_graph(X) for features."
+        )

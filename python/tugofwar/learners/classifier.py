@@ -1,0 +1,97 @@
+"""The interface that all classifiers share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+
+from .. import arguments
+from ..arguments import Floats
+from ..graph import Graph
+from ..matrices import Matrix
+from ..runtime import warn
+from .base import GraphEstimator
+from .decision import decide
+from .problem import Problem, Scores
+from .targets import BLANK, read_classes
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class GraphClassifier(ClassifierMixin, GraphEstimator, ABC):
+    unlabeled: Hashable = -1
+
+    @abstractmethod
+    def _scores(self, problem: Problem) -> Scores: ...
+
+    def fit(self, X: Matrix | Graph, y: ArrayLike) -> Self:
+        """Labels every row of a feature table or node of a Graph, from a ``y`` with blanks."""
+        data, n = self._data(X)
+        labels = read_classes(y, n, self.unlabeled)
+        if labels.classes.size == 1:
+            warn(
+                f"y has only one class, {labels.classes.item(0)!r}, so all rows get it. "
+                "Label a row of each class; if -1 is a class, pass unlabeled=None."
+            )
+        graph, nodes = self._graph(data), np.flatnonzero(labels.codes != BLANK)
+        warm = self._is_warm(graph) and np.array_equal(self.classes_, labels.classes)
+        problem = Problem(
+            graph,
+            nodes,
+            labels.codes[nodes],
+            labels.classes.size,
+            self._runtime,
+            points=None if isinstance(data, Graph) else data,
+            seed=arguments.seed("random_state", self.random_state),
+            start=self.scores_ if warm else None,
+        )
+        scores = self._scores(problem)
+        decision = decide(problem, scores)
+
+        self._keep(data, graph, problem.reachable)
+        self._labels = labels
+        self.classes_: NDArray[Any] = labels.classes
+        self.scores_: Floats = scores.values
+        self.transduction_ = labels.decode(decision.codes)
+        self.label_distributions_ = decision.distributions
+        self.certified_ = decision.certified
+        self.status_ = np.select(
+            [labels.codes != BLANK, ~problem.reachable, decision.tied],
+            ["given", "unreachable", "tied"],
+            "predicted",
+        )
+        self.error_bound_ = float(scores.errors.max())
+        self.converged_, self.n_iter_ = scores.converged, max(scores.iterations, 1)
+        return self
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        """The weighted mean of ``label_distributions_`` over the nearest fitted rows."""
+        mean, known = self._interpolate(X, "label_distributions_")
+        return np.where(known[:, None], mean, 1 / self.classes_.size)
+
+    def predict(self, X: Matrix) -> NDArray[Any]:
+        """The class of each new point, or a blank if all its neighbours are unreachable."""
+        mean, known = self._interpolate(X, "label_distributions_")
+        return self._labels.decode(np.where(known, mean.argmax(axis=1), BLANK))
+
+    def score(
+        self, X: Matrix | Graph, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The accuracy on the rows of ``y`` that are not blank. An abstention counts as wrong.
+
+        ``X`` is a feature table, or the Graph that was fitted.
+        """
+        predicted = self.transduction_ if X is getattr(self, "graph_", None) else self.predict(X)
+        truth = read_classes(y, len(predicted), self.unlabeled)
+        if (truth.classes.dtype.kind in "US") != (self.classes_.dtype.kind in "US"):
+            raise ValueError(
+                f"y holds classes like {truth.classes.item(0)!r}, but the fitted ones are like "
+                f"{self.classes_.item(0)!r}. Convert them to one type."
+            )
+        known = truth.codes != BLANK
+        right = predicted[known] == truth.decode(truth.codes[known])
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return float(np.average(right, weights=weights))

@@ -1,0 +1,67 @@
+"""Threads, progress bars and warnings for calls into the core."""
+
+import inspect
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import joblib
+import numpy as np
+from tqdm import tqdm
+
+from . import _core
+
+MAX_THREADS = 1024
+CORES = joblib.cpu_count()  # heeds affinity masks and container quotas
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """The ``n_jobs`` and ``progress`` of one call."""
+
+    n_jobs: int | None = None
+    progress: bool = False
+
+    @property
+    def threads(self) -> int:
+        jobs = -1 if self.n_jobs is None else self.n_jobs
+        if not isinstance(jobs, int | np.integer) or jobs == 0 or jobs > MAX_THREADS:
+            raise ValueError(
+                f"n_jobs is {jobs!r}, but must be from 1 to {MAX_THREADS}, or None or -1 for "
+                "all cores."
+            )
+        return int(jobs if jobs > 0 else max(1, CORES + 1 + jobs))
+
+    def quiet(self) -> _core.Runner:
+        return _core.Runner(self.threads, None, os.environ.get("TUGOFWAR_SIMD"))
+
+    @contextmanager
+    def step(self, title: str) -> Iterator[_core.Runner]:
+        """A runner whose progress, if it was asked for, shows under ``title``."""
+        if not self.progress:
+            yield self.quiet()
+            return
+        with tqdm(total=100, desc=title, bar_format="{l_bar}{bar}| {elapsed}", miniters=0) as bar:
+            yield _core.Runner(
+                self.threads,
+                lambda done: bar.update(int(100 * done) - bar.n),
+                os.environ.get("TUGOFWAR_SIMD"),
+            )
+            bar.update(100 - bar.n)
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warns from the line of the user's code that called this package."""
+    package, frame, level = f"{Path(__file__).parent}{os.sep}", inspect.currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def warn_unconverged(message: str) -> None:
+    from sklearn.exceptions import ConvergenceWarning  # slow to import, and seldom needed
+
+    warn(message, ConvergenceWarning)

@@ -1,0 +1,131 @@
+"""The game-theoretic p-Laplace equation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core, arguments
+from .arguments import Flags, Floats
+from .graph import Graph, require_graph
+from .runtime import Runtime, warn_unconverged
+
+TOL = 1e-4
+MAX_ITER = 200_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution:
+    """The result of :func:`solve`.
+
+    Attributes
+    ----------
+    values, lower, upper : arrays of shape (n,) or (n, c)
+        The estimate, and a proven subsolution and supersolution. NaN where not ``reachable``.
+    error_bound : float, or array of shape (c,)
+        The proven largest distance from ``values`` to the exact solution.
+    converged : bool
+        Whether every column's bound is within ``tol`` times the range of its given values.
+    reachable : array of shape (n,)
+        Whether a node's component holds a label.
+    iterations : int
+        Sweeps, or conjugate-gradient steps at p = 2.
+    """
+
+    values: Floats
+    lower: Floats
+    upper: Floats
+    error_bound: float | Floats
+    converged: bool
+    reachable: Flags
+    iterations: int
+
+    def __repr__(self) -> str:
+        return (
+            f"<Solution of shape {self.values.shape}, "
+            f"error at most {np.max(self.error_bound):.2g}, "
+            f"converged={self.converged}, iterations={self.iterations}>"
+        )
+
+
+def solve(
+    graph: Graph,
+    nodes: ArrayLike,
+    values: ArrayLike,
+    *,
+    p: float = 3.0,
+    tol: float = TOL,
+    max_iter: int = MAX_ITER,
+    start: ArrayLike | Solution | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Solution:
+    """Extends ``values`` from ``nodes`` to the whole graph, with a proven error bound.
+
+    Off ``nodes`` the solution satisfies ``u = α mean(u) + (1 - α) (max(u) + min(u)) / 2`` over each
+    node's neighbours, with ``α = 1 / (p - 1)`` and the mean weighted by the edges.
+
+    Parameters
+    ----------
+    nodes : integer array of shape (m,)
+        Positions in the graph. ``graph.index`` finds them from ids.
+    values : array of shape (m,), or (m, c) for c problems at once
+    p : float
+        From 2 (Laplace learning) to ``numpy.inf`` (Lipschitz learning).
+    tol : float
+        The error to prove, as a share of the range of a column's given values. If it cannot be
+        reached, the result holds wider bounds and a ``ConvergenceWarning`` is issued.
+    max_iter : int
+        The most sweeps, or conjugate-gradient steps at p = 2.
+    start : Solution or array shaped like the result, optional
+        A first guess, such as the solution for fewer labels. NaN means no guess.
+    n_jobs, progress
+        Threads (all cores by default; the result does not depend on them), and whether to show a
+        progress bar.
+
+    Examples
+    --------
+    >>> path = Graph.from_edges([0, 1, 2, 3], [1, 2, 3, 4])
+    >>> solution = solve(path, [0, 4], [0.0, 1.0], p=3.0)
+    >>> solution.values.round(3).tolist(), solution.error_bound <= 1e-4
+    ([0.0, 0.25, 0.5, 0.75, 1.0], True)
+    """
+    require_graph(graph)
+    labeled = arguments.positions("nodes", nodes, graph.n_nodes)
+    given = arguments.floats("values", values)
+    if given.ndim not in (1, 2) or len(given) != labeled.size:
+        raise ValueError(
+            f"values has shape {given.shape}, but must have one entry or one row for each of the "
+            f"{labeled.size} nodes."
+        )
+    shape, guess = (graph.n_nodes, *given.shape[1:]), None
+    if start is not None:
+        guess = arguments.floats("start", start.values if isinstance(start, Solution) else start)
+        if guess.shape != shape:
+            raise ValueError(f"start has shape {guess.shape}, but the solution has shape {shape}.")
+        guess = _columns(guess)
+    limit = arguments.count("max_iter", max_iter)
+    params = arguments.number("p", p), arguments.number("tol", tol), limit
+    with Runtime(n_jobs, progress).step("Solving") as runner:
+        found = _core.solve(graph._core, labeled, _columns(given), guess, params, runner)
+    if not found["converged"]:
+        cure = (
+            "Raise max_iter" if found["iterations"] >= limit else "Rounding is the limit: raise tol"
+        )
+        warn_unconverged(
+            f"the proven error is {found['error_bound'].max():.2g} after {found['iterations']} "
+            f"iterations, short of tol={tol:g}. The bounds still hold. {cure}."
+        )
+    return Solution(
+        values=found["values"].reshape(shape),
+        lower=found["lower"].reshape(shape),
+        upper=found["upper"].reshape(shape),
+        error_bound=found["error_bound"] if given.ndim == 2 else float(found["error_bound"][0]),
+        converged=found["converged"],
+        reachable=found["reachable"],
+        iterations=found["iterations"],
+    )
+
+
+def _columns(table: Floats) -> Floats:
+    return table if table.ndim == 2 else table[:, None]

@@ -1,0 +1,162 @@
+"""What every classifier must do."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import tugofwar as tow
+from reference.gallery import blobs, path
+
+CLASSIFIERS = [tow.PLaplaceClassifier(), tow.PLaplaceClassifier(p=2)]
+
+
+@pytest.fixture(params=CLASSIFIERS, ids=repr)
+def model(request):
+    return clone(request.param)
+
+
+def labels(text):
+    return [None if letter == "?" else letter for letter in text]
+
+
+def spelled(model):
+    return "".join(label or "?" for label in model.transduction_)
+
+
+@pytest.mark.filterwarnings("ignore:y has only one class")
+@parametrize_with_checks(
+    [*CLASSIFIERS, tow.PLaplaceRegressor()],
+    expected_failed_checks=lambda _: {"check_classifiers_classes": "it uses -1 as a real class"},
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_parts_without_a_label(model):
+    graph = tow.Graph.from_edges([0, 1, 2, 4, 0], [1, 2, 3, 5, 6], [1, 1, 1, 1, 0])
+    with pytest.warns(UserWarning, match="3 of 7 rows are unreachable") as caught:
+        model.fit(graph, labels("A??B???"))
+    assert len(caught) == 1
+    assert spelled(model) == "AABB???"
+    assert model.status_[4:].tolist() == ["unreachable"] * 3
+    assert_array_equal(model.reachable_, np.arange(7) < 4)
+    assert_array_equal(model.label_distributions_[4:], 0.5)
+    assert np.isnan(model.scores_[4:]).all()
+    assert not model.certified_[4:].any()
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [("A??BA??B", "AABBAABB"), ("A??BC??D", "AABBCCDD"), ("B??C??A?", "BBCCAAAA")],
+)
+def test_two_labelled_parts(model, given, expected):
+    graph = tow.Graph.from_edges([0, 1, 2, 4, 5, 6], [1, 2, 3, 5, 6, 7])
+    assert spelled(model.fit(graph, labels(given))) == expected
+
+
+def test_one_class(model):
+    with pytest.warns(UserWarning, match="only one class"):
+        model.fit(path(4), labels("A???"))
+    assert spelled(model) == "AAAA"
+    assert np.isfinite(model.scores_).all()
+
+
+def test_an_exact_tie(model):
+    model.fit(path(3), labels("B?A"))
+    assert spelled(model) == "BAA"
+    assert model.status_[1] == "tied"
+    assert not model.certified_[1]
+
+
+def test_given_labels_are_kept(model):
+    X, truth, _ = blobs()
+    y = np.where(np.arange(150) < 60, truth, -1)
+    y[0] = 1
+    model.fit(X, y)
+    assert_array_equal(model.transduction_[:60], y[:60])
+    assert_array_equal(model.label_distributions_.argmax(axis=1), model.transduction_)
+    assert_allclose(model.label_distributions_.sum(axis=1), 1)
+    assert model.label_distributions_.min() >= 0
+    assert model.converged_
+    assert np.mean(model.transduction_ == truth) > 0.85
+
+
+def test_a_point_is_not_its_own_neighbour(model):
+    model.set_params(n_neighbors=1).fit([[0], [1], [10], [11]], labels("A??B"))
+    assert model.graph_.n_edges == 2
+    assert spelled(model) == "AABB"
+
+
+def test_duplicates_take_the_label_of_their_surroundings(model):
+    X = np.random.default_rng(0).normal(size=(100, 2)) + np.repeat([[0, 0], [6, 0]], 50, axis=0)
+    X[85:] = [7.5, 0]
+    model.fit(X, labels("A" + "?" * 49 + "B" + "?" * 49))
+    assert spelled(model)[85:] == "B" * 15
+
+
+def test_new_points_and_scoring(model):
+    X, y = [[0], [0.1], [0.9], [1]], labels("A??B")
+    model.fit(X, y)
+    assert_allclose(model.predict_proba([[1000], [1e200]]).sum(axis=1), 1)
+    assert model.predict([[0.01], [0.99]]).tolist() == ["A", "B"]
+    assert_array_equal(model.predict(X), model.transduction_)
+    assert model.score(X, y) == 1
+    assert model.score(X, labels("B??B"), sample_weight=[3, 9, 9, 1]) == 0.25
+
+
+def test_predict_abstains_among_unreachable_rows(model):
+    with pytest.warns(UserWarning, match="unreachable"):
+        model.set_params(n_neighbors=1).fit([[0], [1], [10], [11]], [0, 1, -1, -1])
+    assert model.predict([[0.1], [10.2]]).tolist() == [0, -1]
+    assert_array_equal(model.predict_proba([[10.2]]), 0.5)
+
+
+def test_predict_needs_features(model):
+    model.fit([[0], [1]], [0, 1]).fit(path(2), [0, 1])
+    with pytest.raises(ValueError, match="transduction_"):
+        model.predict([[0]])
+    assert model.score(model.graph_, [0, 0]) == 0.5
+
+
+@pytest.mark.parametrize(
+    "change", [lambda X: X * 1e-150, lambda X: X * 1e150, lambda X: X + 1e9, sp.csr_array]
+)
+def test_units_and_storage_do_not_matter(model, change):
+    X, _, y = blobs()
+    expected = clone(model).fit(X, y)
+    assert_array_equal(model.fit(change(X), y).transduction_, expected.transduction_)
+    assert_array_equal(model.predict(change(X + 0.1)), expected.predict(X + 0.1))
+
+
+def test_pipeline_and_pickle(model):
+    X, truth, y = blobs(labels=10)
+    frame = pd.DataFrame(X * [1, 1000], columns=["a", "b"])
+    pipeline = pickle.loads(pickle.dumps(make_pipeline(StandardScaler(), model).fit(frame, y)))
+    assert pipeline.score(frame + 0.01, truth) > 0.8
+
+
+def test_bad_features_name_the_row(model):
+    with pytest.raises(ValueError, match="row 1"):
+        model.fit([[1.0], [np.nan]], [0, 1])
+    with pytest.raises(ValueError, match="row 1"):
+        model.set_params(metric="cosine").fit([[1.0], [0.0]], [0, 1])
+
+
+def test_warm_start_reuses_the_graph_only_for_the_same_data(model):
+    X, truth, y = blobs()
+    graph = model.set_params(warm_start=True).fit(X, y).graph_
+    y[20] = truth[20]
+    assert model.fit(X.copy(), y).graph_ is graph
+    assert np.mean(model.transduction_ == clone(model).fit(X, y).transduction_) > 0.98
+    other = model.set_params(n_neighbors=12).fit(X, y).graph_
+    assert other is not graph
+    X[7] += 0.5
+    assert model.fit(X, y).graph_ is not other

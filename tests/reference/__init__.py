@@ -1,0 +1,1 @@
+"""Naive NumPy twins of the kernels, and small graphs to try them on."""

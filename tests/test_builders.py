@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.neighbors import NearestNeighbors
+
+import tugofwar as tow
+from reference.search import distances, knn_weights
+
+X = np.random.default_rng(0).random((120, 3))
+
+
+def dense(graph):
+    return graph.to_scipy().toarray()
+
+
+@pytest.mark.parametrize("mutual", [False, True])
+@pytest.mark.parametrize("kernel", ["gaussian", "symgaussian", "uniform", lambda t: 1 / (1 + t)])
+def test_knn_weights(kernel, mutual):
+    graph = tow.knn_graph(X, 6, kernel=kernel, mutual=mutual)
+    assert_allclose(dense(graph), knn_weights(X, 6, kernel, mutual), rtol=1e-9)
+
+
+@pytest.mark.parametrize("n", [1, 2, 5])
+def test_fewer_points_than_k(n):
+    assert tow.knn_graph(X[:n], 10).n_edges == n * (n - 1) // 2
+
+
+@pytest.mark.parametrize("form", [np.array, sp.csr_array])
+@pytest.mark.parametrize("mutual", [False, True])
+@pytest.mark.parametrize("kernel", ["gaussian", "symgaussian"])
+def test_duplicates_stay_joined(kernel, mutual, form):
+    groups = np.repeat([[0.0], [1], [10], [11], [30]], 20, axis=0)
+    graph = tow.knn_graph(form(groups), 3, kernel=kernel, mutual=mutual)
+    assert not graph.components().any()
+    assert not tow.knn_graph(form(np.ones((30, 2))), 3, mutual=mutual).components().any()
+
+
+def test_an_outlier_keeps_its_edges():
+    graph = tow.knn_graph(np.r_[X, [[1e9, 0, 0]]], kernel="symgaussian")
+    assert not graph.components().any()
+
+
+def test_lists_that_the_user_has():
+    lengths, indices = NearestNeighbors(n_neighbors=9).fit(X).kneighbors(X)
+    indices[:, -1] = -1
+    graph = tow.knn_graph(k=6, neighbors=(indices[:, ::-1], lengths[:, ::-1]))
+    assert_allclose(dense(graph), knn_weights(X, 6), rtol=1e-9)
+    for neighbors, message in [
+        ((lengths, indices), "other way round"),
+        ((indices + 1, lengths), "point 120"),
+        ((indices, -lengths), "row 0"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            tow.knn_graph(neighbors=neighbors)
+
+
+@pytest.mark.parametrize("kernel", ["cubic", lambda t: -t, lambda t: t[:1]])
+def test_bad_kernels(kernel):
+    with pytest.raises(ValueError, match="kernel"):
+        tow.knn_graph(X, kernel=kernel)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("form", [np.array, sp.csr_array])
+@pytest.mark.parametrize("width", [2, 20])
+def test_epsilon_weights(width, form, metric):
+    points = np.random.default_rng(1).normal(size=(200, width))
+    points[1] = points[0]
+    r = distances(points, metric)
+    epsilon = 1.001 * np.quantile(r, 0.05)
+    graph = tow.epsilon_graph(form(points), epsilon, metric=metric)
+    assert_allclose(dense(graph), (r <= epsilon) * np.exp(-4 * (r / epsilon) ** 2), rtol=1e-9)
+
+
+def test_the_sphere_belongs_to_the_ball():
+    assert tow.epsilon_graph(np.arange(10)[:, None] * 0.1, 0.1).n_edges == 9
+
+
+def test_block_model_densities():
+    sizes = np.array([300, 200, 100])
+    graph, blocks = tow.sbm_graph(sizes, within=0.3, between=0.05, seed=1)
+    members = np.eye(3)[blocks]
+    pairs = np.outer(sizes, sizes) - np.diag(sizes)
+    chance = np.where(np.eye(3), 0.3, 0.05)
+    found = members.T @ dense(graph) @ members / pairs
+    assert np.all(abs(found - chance) < 4 * np.sqrt(2 * chance / pairs))
+    assert_array_equal(dense(tow.sbm_graph(sizes, 0.3, 0.05, seed=1, n_jobs=3)[0]), dense(graph))
+    assert not np.array_equal(dense(tow.sbm_graph(sizes, 0.3, 0.05, seed=2)[0]), dense(graph))
+
+
+def test_block_model_limits():
+    assert tow.sbm_graph([2, 0, 3], 0, 1)[0].n_edges == 6
+    assert tow.sbm_graph([2] * 100_000, 1, 0)[0].n_edges == 100_000
+    with pytest.raises(ValueError, match="within"):
+        tow.sbm_graph([2, 3], 1.5, 0)
+    with pytest.raises(MemoryError, match="GB"):
+        tow.sbm_graph([10**8], 0.5, 0.5)

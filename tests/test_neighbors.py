@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+
+import tugofwar as tow
+from reference.search import distances
+
+FORMS = {"f64": np.array, "f32": np.float32, "fortran": np.asfortranarray, "sparse": sp.csc_array}
+
+
+def manifold(n, width, seed=0):
+    random = np.random.default_rng(seed)
+    return np.tanh(random.normal(size=(n, 8)) @ random.normal(size=(8, width)) / 2)
+
+
+def recall(X, found, metric="euclidean"):
+    return np.mean(found <= np.sort(distances(X, metric))[:, [found.shape[1] - 1]] * (1 + 1e-6))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    ("n", "width", "k"), [(2, 3, 1), (333, 2, 7), (200, 10, 199), (301, 77, 5)]
+)
+def test_exact_search_agrees_with_brute_force(n, width, k, form, metric):
+    X = manifold(n, width).astype(np.float32).astype(float)
+    indices, found = tow.nearest_neighbors(FORMS[form](X), k, metric=metric)
+    truth = distances(X, metric)
+    assert_allclose(found, np.sort(truth)[:, :k], rtol=1e-6)
+    assert_allclose(found, np.take_along_axis(truth, indices, axis=1), rtol=1e-9)
+    assert np.all(np.diff(np.sort(indices)) > 0)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("form", ["f64", "sparse"])
+def test_approximate_search(form, metric):
+    X = manifold(2000, 40)
+    indices, found = tow.nearest_neighbors(FORMS[form](X), 10, metric=metric, method="approximate")
+    assert recall(X, found, metric) >= 0.98
+    assert_allclose(found, np.take_along_axis(distances(X, metric), indices, axis=1), rtol=1e-9)
+    assert np.all(np.diff(np.sort(indices)) > 0)
+
+
+@pytest.mark.parametrize("method", ["exact", "approximate"])
+@pytest.mark.parametrize(
+    "distort",
+    [
+        lambda X: X + 1e6 * (np.arange(len(X)) % 3)[:, None],
+        lambda X: X * np.r_[1e5, np.ones(X.shape[1] - 1)],
+        lambda X: np.r_[X[:-1], X[-1:] * 1e30],
+        lambda X: X[np.arange(len(X)) % 40],
+        lambda X: 0 * X,
+    ],
+    ids=["tight clusters", "one huge column", "outlier", "duplicates", "all equal"],
+)
+def test_awkward_data(distort, method):
+    X = distort(manifold(1200, 30))
+    assert recall(X, tow.nearest_neighbors(X, 10, method=method)[1]) >= 0.98 + 0.02 * (
+        method == "exact"
+    )
+
+
+@pytest.mark.parametrize("method", ["exact", "approximate"])
+@pytest.mark.parametrize("width", [3, 30])
+@pytest.mark.parametrize(("scale", "shift"), [(1e-200, 0), (1e200, 0), (1 / 255, 0), (1, 1e12)])
+def test_scaling_and_shifting_change_nothing(scale, shift, width, method):
+    X = np.round(20 * manifold(600, width))
+    before = tow.nearest_neighbors(X, 5, method=method)
+    after = tow.nearest_neighbors(X * scale + shift, 5, method=method)
+    assert_array_equal(np.sort(after[0]), np.sort(before[0]))
+    assert_allclose(after[1] / scale, before[1], rtol=1e-9)
+
+
+def test_very_wide_sparse_features():
+    X = manifold(100, 6)
+    wide = sp.csr_array((X.ravel(), np.tile(np.arange(6) << 37, 100), np.arange(101) * 6))
+    assert_array_equal(tow.nearest_neighbors(wide, 3)[0], tow.nearest_neighbors(X, 3)[0])
+
+
+@pytest.mark.parametrize("form", [np.array, sp.csr_array])
+@pytest.mark.parametrize(
+    ("row", "options", "message"),
+    [
+        ([1, np.nan], {}, "row 2 .* NaN in column 1"),
+        ([np.inf, 1], {}, "row 2 .* inf in column 0"),
+        ([0, 0], {"metric": "cosine"}, "row 2 .* all zeros"),
+        ([1, 1], {"metric": "manhattan"}, "metric"),
+        ([1, 1], {"method": "fast"}, "method"),
+        ([1, 1], {"k": 3}, "k is 3"),
+        ([1, 1], {"k": 1.5}, "k is 1.5"),
+        ([1, 1], {"seed": -1}, "seed"),
+    ],
+)
+def test_bad_input_is_named(row, options, message, form):
+    with pytest.raises(ValueError, match=message):
+        tow.nearest_neighbors(form([[1.0, 2], [3, 4], row]), **{"k": 1, **options})
