@@ -7,3 +7,4 @@ from .learners.regressor import PLaplaceRegressor as PLaplaceRegressor
 from .neighbors import nearest_neighbors as nearest_neighbors
 from .solvers import Solution as Solution
 from .solvers import solve as solve
+from . import datasets as datasets

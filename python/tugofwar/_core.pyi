@@ -4,7 +4,20 @@ from typing import Self, TypeAlias, TypedDict, final, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Graph", "Runner", "block_model", "nearest", "query", "simd_levels", "solve", "within"]
+__all__ = [
+    "Graph",
+    "Runner",
+    "assign",
+    "block_model",
+    "diffuse",
+    "eikonal",
+    "nearest",
+    "query",
+    "simd_levels",
+    "solve",
+    "solve_linear",
+    "within",
+]
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Nodes: TypeAlias = NDArray[np.uint32]
@@ -44,6 +57,7 @@ class Graph:
     def n_nodes(self) -> int: ...
     @property
     def n_edges(self) -> int: ...
+    def reweighted(self, weights: _Floats, runner: Runner) -> Graph: ...
     def rows(self) -> _Rows: ...
     def components(self, runner: Runner) -> _Nodes: ...
 
@@ -66,3 +80,20 @@ def solve(
     params: tuple[float, float, int],
     runner: Runner,
 ) -> _Solution: ...
+def solve_linear(
+    graph: Graph,
+    equation: _Floats | int | float,
+    fixed: _Nodes,
+    start: _Floats,
+    params: tuple[float, int],
+    runner: Runner,
+) -> tuple[_Floats, bool, int]: ...
+def diffuse(
+    graph: Graph, rates: _Floats, coefficients: _Floats, values: _Floats, runner: Runner
+) -> _Floats: ...
+def eikonal(
+    graph: Graph, sources: Sequence[Sequence[int]], p: float, runner: Runner
+) -> _Floats: ...
+def assign(
+    scores: _Floats, sizes: Sequence[tuple[int, int]], prices: _Floats, runner: Runner
+) -> tuple[_Nodes, _Floats, _Floats]: ...

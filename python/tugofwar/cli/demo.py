@@ -3,7 +3,7 @@
 import time
 
 import numpy as np
-from sklearn.datasets import load_digits
+from .. import datasets
 
 from ..learners.p_laplace import PLaplaceClassifier
 
@@ -11,10 +11,8 @@ LABELS_A_CLASS = 3
 
 
 def run() -> None:
-    X, truth = load_digits(return_X_y=True)
-    random, y = np.random.default_rng(0), np.full(truth.size, -1)
-    for digit in range(10):
-        y[random.choice(np.flatnonzero(truth == digit), LABELS_A_CLASS, replace=False)] = digit
+    digits = datasets.load("digits")
+    X, truth, y = digits.features, digits.labels, digits.few_labels(LABELS_A_CLASS)
     start = time.perf_counter()
     model = PLaplaceClassifier().fit(X, y)
     seconds, blank = time.perf_counter() - start, y == -1

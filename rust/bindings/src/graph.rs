@@ -58,6 +58,18 @@ impl Graph {
         })
     }
 
+    fn reweighted(
+        &self,
+        py: Python<'_>,
+        weights: PyReadonlyArray1<f64>,
+        runner: &Runner,
+    ) -> PyResult<Self> {
+        let weights = slice(&weights)?;
+        runner.run(py, |task| {
+            self.0.reweighted(weights.to_vec(), task).map(Self)
+        })
+    }
+
     #[getter]
     fn n_nodes(&self) -> usize {
         self.0.n_nodes()

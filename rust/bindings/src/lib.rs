@@ -3,6 +3,7 @@
 
 mod convert;
 mod graph;
+mod learners;
 mod neighbors;
 mod runner;
 mod solve;
@@ -16,6 +17,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 mod _core {
     #[pymodule_export]
     use crate::graph::{Graph, block_model};
+    #[pymodule_export]
+    use crate::learners::{assign, diffuse, eikonal, solve_linear};
     #[pymodule_export]
     use crate::neighbors::{nearest, query, within};
     #[pymodule_export]

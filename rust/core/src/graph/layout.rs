@@ -24,7 +24,22 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub(super) fn new(matrix: &Csr, task: &Task) -> Result<Self> {
-        let Ordering { order, component } = locality_order(matrix, task)?;
+        Self::ordered(matrix, locality_order(matrix, task)?, task)
+    }
+
+    /// The layout of a matrix with the same edges, which spares ordering them again.
+    pub(super) fn reweighted(&self, matrix: &Csr, task: &Task) -> Result<Self> {
+        Self::ordered(
+            matrix,
+            Ordering {
+                order: self.order.clone(),
+                component: self.component.clone(),
+            },
+            task,
+        )
+    }
+
+    fn ordered(matrix: &Csr, Ordering { order, component }: Ordering, task: &Task) -> Result<Self> {
         let mut position = vec![0; order.len()];
         for (place, &node) in order.iter().enumerate() {
             position[node as usize] = place as u32;

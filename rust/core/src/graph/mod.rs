@@ -1,5 +1,6 @@
 //! Undirected weighted graphs.
 
+pub(crate) mod columns;
 mod csr;
 pub(crate) mod layout;
 mod ordering;
@@ -40,6 +41,20 @@ impl Graph {
             matrix,
             layout: OnceLock::new(),
         }
+    }
+
+    /// The same edges with other weights, in the order of [`Self::matrix`].
+    pub fn reweighted(&self, weights: Vec<f64>, task: &Task) -> Result<Self> {
+        let matrix = Csr::new(
+            self.matrix.offsets().to_vec(),
+            self.matrix.columns().to_vec(),
+            weights,
+        )?;
+        let mut graph = Self::new(matrix, Symmetrize::Require, task)?;
+        if graph.n_edges() == self.n_edges() {
+            graph.layout = self.layout(task)?.reweighted(&graph.matrix, task)?.into();
+        }
+        Ok(graph)
     }
 
     pub fn n_nodes(&self) -> usize {

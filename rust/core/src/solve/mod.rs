@@ -5,11 +5,17 @@
 //!
 //! `bracket` (p > 2) and `harmonic` (p = 2) search for a subsolution and a supersolution by any
 //! means. Only `certificate` and the outward rounding in `boundary` have to be right.
+//!
+//! `equations`, `diffusion`, `eikonal` and `auction` serve the paper's other learners.
 
 mod anderson;
+mod auction;
 mod boundary;
 mod bracket;
 mod certificate;
+mod diffusion;
+mod eikonal;
+mod equations;
 mod harmonic;
 mod linear;
 mod operator;
@@ -18,10 +24,15 @@ mod relax;
 use crate::Result;
 use crate::error::{require, require_memory};
 use crate::graph::Graph;
+use crate::graph::columns::with_lanes;
 use crate::graph::rows::Value;
 use crate::runtime::Task;
-use crate::runtime::lanes::{F32x16, F64x1, F64x4, Lanes};
+use crate::runtime::lanes::{F32x16, Lanes};
+pub use auction::{Assignment, assign};
 use boundary::{Batch, Boundary};
+pub use diffusion::diffuse;
+pub use eikonal::eikonal;
+pub use equations::{Equation, Estimate, Linear, solve_linear};
 use harmonic::Harmonic;
 use operator::Operator;
 
@@ -98,12 +109,7 @@ pub fn solve(graph: &Graph, problem: Problem, params: Params, task: &Task) -> Re
             first..problem.columns.min(first + F32x16::N),
             task,
         );
-        // With few columns the time goes to reading the edges, and `f32` values would not help.
-        match batch.width() {
-            1 => solver.run::<F64x1>(&batch)?,
-            2..=4 => solver.run::<F64x4>(&batch)?,
-            _ => solver.run::<F32x16>(&batch)?,
-        }
+        with_lanes!(batch.width(), V => solver.run::<V>(&batch))?;
         batch.report(1.0);
     }
     Ok(solver.solution)

@@ -11,13 +11,17 @@ use crate::runtime::{Isa, Task, parallel, vectorize};
 const CHUNK: usize = 2048;
 
 /// A linear map that is positive definite in the inner product weighted by `mass`.
-pub(super) trait Map<V> {
+pub(crate) trait Map<V> {
     fn task(&self) -> &Task;
     fn mass(&self) -> &[f64];
     /// `field` is mutable only for its ghosts.
     fn apply(&mut self, field: &mut [V], image: &mut [V]);
     /// Overwrites `field` with a rough solution for `residual`.
     fn precondition(&mut self, residual: &[V], field: &mut [V]) -> Result<()>;
+    /// The size of the last rough solution, if that is what to stop on and not the residual.
+    fn error(&self) -> Option<V> {
+        None
+    }
 }
 
 pub(super) struct Work<V> {
@@ -41,8 +45,8 @@ impl<V: Lanes> Work<V> {
         }
     }
 
-    /// Starts from zero, and stops each lane once no residual exceeds `target`. Takes at least one
-    /// step and at most `steps`, and returns how many it took.
+    /// Starts from zero, and stops each lane once its error or residual is within `target`. Takes
+    /// at least one step and at most `steps`, and returns how many it took.
     pub fn solve(
         &mut self,
         map: &mut impl Map<V>,
@@ -73,6 +77,7 @@ impl<V: Lanes> Work<V> {
             [curvature, slope] = dots(map, &self.direction, [&self.image, &self.residual]);
             let length = ratio(slope, curvature, lanes);
             let left = self.advance(map, length, step == 0);
+            let left = map.error().unwrap_or(left);
             report(left);
             lanes &= mask::<V>(|lane| left.get(lane) > target.get(lane) && length.get(lane) != 0.0);
             if lanes == 0 {
@@ -151,4 +156,11 @@ fn dots<V: Lanes, const K: usize>(
     parts.into_iter().fold(zeros, |sums, part| {
         std::array::from_fn(|k| sums[k] + part[k])
     })
+}
+
+/// The largest magnitude in each lane.
+pub(super) fn largest<V: Lanes>(field: &[V]) -> V {
+    field
+        .iter()
+        .fold(V::all(0.0), |largest, value| largest.max(value.abs()))
 }

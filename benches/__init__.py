@@ -1,0 +1,1 @@
+"""Side-by-side runs against other libraries. docs/benchmarks.md says how to run them."""

@@ -1,0 +1,30 @@
+"""Data sets by name."""
+
+from .. import arguments
+from . import idx, planetoid
+from .dataset import Dataset
+from .sources import Root
+
+
+def _digits(name: str, root: Root, progress: bool) -> Dataset:
+    from sklearn.datasets import load_digits  # slow to import
+
+    return Dataset(name, *load_digits(return_X_y=True))
+
+
+LOADERS = {
+    "digits": _digits,
+    **dict.fromkeys(idx.URLS, idx.load),
+    **dict.fromkeys(planetoid.SHA256, planetoid.load),
+}
+
+
+def load(name: str, root: Root = None, *, progress: bool = False) -> Dataset:
+    """Loads "digits", "mnist", "fashion-mnist", "cora", "citeseer" or "pubmed".
+
+    The files are read from ``root``, or from a folder under ``TUGOFWAR_DATA``, or else downloaded
+    once into the user's cache and checked. docs/datasets.md gives the layout and the credits.
+    """
+    name = str(name).lower().replace("_", "-")
+    arguments.choice("name", name, LOADERS)
+    return LOADERS[name](name, root, progress)

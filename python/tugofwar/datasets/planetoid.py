@@ -1,0 +1,80 @@
+"""Cora, CiteSeer and PubMed, as Yang, Cohen and Salakhutdinov published them."""
+
+import hashlib
+import io
+import pickle
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..graph import Graph
+from .dataset import VALIDATION, Dataset
+from .sources import Root, Source
+
+URL = "https://github.com/kimiyoung/planetoid/raw/master/data/"
+SHA256 = {
+    "cora": {
+        "allx": "9419ba2f26f5c35243db64aba110e0f35a04851609e0dc5433450676ca6b8543",
+        "tx": "b9afbaa4a400df991f6f02ef677e1e44da55ffc04801fd02f9e673987829226a",
+        "ally": "2b998f5cc7fedc86e7f97ca2498f47a1ffc1462c29e2d578b23bf3f62b6e7d71",
+        "ty": "41f5ac76596a1699cc33f53084a2419e92961c42bb75f36fc38e616d348532ad",
+        "y": "94465c14eb53e04ca262198dcbb2521ee8af60fb3f3d546cd6ca24a511b0e7d1",
+        "graph": "58f13302f39dde8852dad6fe6d15b89b077b6d7f837626bce671ef80344b383d",
+        "test.index": "297ce89af2b51a6a194181c7dbe1796c6a1cf9cd9349a88383b1b1e227867875",
+    },
+    "citeseer": {
+        "allx": "2ac30345d95c9ec933a817ee0bdd6a5f077f8c184a20e696910192d534414668",
+        "tx": "539a8906a2da97628d212f2fdd668c109a8b3f0d36574b59e5d3fd5b5303da21",
+        "ally": "f704b2d986dde6c2669934de1f3ae5696a6cf9455c0f6b2646a2d135ea0a1c95",
+        "ty": "55e5bd1ba1e733a04598753ad1a8d57957f4b8f89e74519f41f4f4938767e4ce",
+        "y": "8ba87e515d8e3ee3cf52f6d2c5b86aa73f11ecad825a808455209ec26cd54924",
+        "graph": "d79a4ef9d3e7169aee8946145f6b7306e35bc79bffad26346cfb94e10e9912a7",
+        "test.index": "2af990671580b6b2df5d158d1038f8292e30c9cd821b5453f399659b25b723d4",
+    },
+    "pubmed": {
+        "allx": "508e538e2abdccdd54c4d3e9f49d638b4af7107d85845f66ddea5a5152658b7e",
+        "tx": "4eb5f5d0f30f26497eb0ac6ac9719d09c67e284f1ed0385c93f3ef27a671da3d",
+        "ally": "0c37bbe3b5014ec365e9d393cf4791925e5ed94fb194305d74f064a8d7b50f0e",
+        "ty": "ee2e0d4819d9fbcc403689c3bf2e49face401b605932f093bc58ab6461130fdd",
+        "y": "e6c807633307a07ed659249006536a147c7999c797f11a2560752990181b41b3",
+        "graph": "5b89f0036ca22909471f1e6558eb42fa06e0c730a577bde5b058b40638f81dc9",
+        "test.index": "b101d421688bbaecbd82e8a18f1e282378d6830f3a37666f28ebc47f844341b5",
+    },
+}
+
+
+class _Unpickler(pickle.Unpickler):
+    """The files were written by Python 2, and name modules that have moved since."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        moved = {
+            "scipy.sparse.csr": "scipy.sparse",
+            "numpy.core.multiarray": "numpy._core.multiarray",
+        }
+        return super().find_class(moved.get(module, module), name)
+
+
+def load(name: str, root: Root, progress: bool) -> Dataset:
+    checksums = {f"ind.{name}.{part}": checksum for part, checksum in SHA256[name].items()}
+    contents = []
+    for path in Source("planetoid", URL, checksums).fetch(root, progress):
+        contents.append(path.read_bytes())
+        # A pickle can run code, so nothing but the published bytes is opened.
+        if hashlib.sha256(contents[-1]).hexdigest() != checksums[path.name]:
+            raise ValueError(f"{path} fails its checksum. Get it again from {URL}{path.name}.")
+    rest_x, test_x, rest_y, test_y, train_y, links = (
+        _Unpickler(io.BytesIO(content), encoding="latin1").load() for content in contents[:-1]
+    )
+    test = np.array(contents[-1].split(), dtype=np.intp)
+    # Some CiteSeer nodes are in the graph alone. They get no features and the label -1.
+    n, rows = len(links), np.r_[np.arange(len(rest_y)), test]
+    stacked = sp.coo_array(sp.vstack([rest_x, test_x]))
+    features = sp.csr_array((stacked.data, (rows[stacked.row], stacked.col)), (n, stacked.shape[1]))
+    labels = np.full(n, -1)
+    labels[rows] = np.r_[rest_y, test_y].argmax(axis=1)
+    edges = np.array([(source, target) for source in links for target in links[source]])
+    train = np.arange(len(train_y))
+    split = train, train.size + np.arange(VALIDATION), np.sort(test)
+    graph = Graph.from_edges(edges[:, 0], edges[:, 1], ids=np.arange(n))
+    return Dataset(name, features, labels, graph, {"predefined": split})

@@ -1,0 +1,48 @@
+"""Finds a data set's files, or downloads them."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import pooch
+
+Root: TypeAlias = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class Source:
+    folder: str
+    url: str
+    checksums: Mapping[str, str]
+
+    def fetch(self, root: Root, progress: bool) -> list[Path]:
+        """The files, in the order of ``checksums``. Only the user's cache is ever written to."""
+        if base := root or os.environ.get("TUGOFWAR_DATA"):
+            base = Path(base).expanduser()
+            # MNIST and Fashion-MNIST share their file names, so a general folder must say which.
+            for folder in (base / self.folder, base) if root else (base / self.folder,):
+                paths = [_packed_or_not(folder / name) for name in self.checksums]
+                if all(path.is_file() for path in paths):
+                    return paths
+            if root:
+                raise FileNotFoundError(
+                    f"neither {base / self.folder} nor {base} holds all of "
+                    f"{', '.join(self.checksums)}. Put them there, or leave out root to download."
+                )
+        cache = pooch.os_cache("tugofwar") / self.folder
+        try:
+            return [
+                Path(pooch.retrieve(self.url + name, checksum, name, cache, progressbar=progress))
+                for name, checksum in self.checksums.items()
+            ]
+        except OSError as error:
+            raise OSError(
+                f"could not download from {self.url} to {cache} ({type(error).__name__}). Put "
+                f"{', '.join(self.checksums)} in a folder, and pass it as root."
+            ) from error
+
+
+def _packed_or_not(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix == ".gz" and not path.exists() else path

@@ -1,0 +1,72 @@
+//! Polynomials of a lazy random walk, in the Chebyshev basis.
+//!
+//! The walk is `M u = u + rate (P u - u)`, with a rate for each node. In this basis `k` steps of
+//! diffusion need only about `√k` passes over the edges.
+
+use crate::Result;
+use crate::error::require;
+use crate::graph::Graph;
+use crate::graph::columns::{Columns, with_lanes};
+use crate::graph::pass::Direction;
+use crate::graph::rows::Value;
+use crate::runtime::{Isa, Task, parallel, tabulate, vectorize};
+
+/// `Σ coefficients[k] T_k(M) table`, to about `f32` precision if `M` has its spectrum in `[-1, 1]`.
+pub fn diffuse(
+    graph: &Graph,
+    rates: &[f64],
+    coefficients: &[f64],
+    table: &[f64],
+    columns: usize,
+    task: &Task,
+) -> Result<Vec<f64>> {
+    require!(
+        rates.len() == graph.n_nodes() && !coefficients.is_empty(),
+        "give a rate for each node, and at least one coefficient."
+    );
+    let layout = graph.layout(task)?;
+    let rates = tabulate(rates.len(), |place| rates[layout.order[place] as usize]);
+    let mut result = vec![0.0; table.len()];
+    for batch in layout.batches(table, columns)? {
+        with_lanes!(batch.width(), V => {
+            batch.write(&clenshaw::<V>(&batch, &rates, coefficients, &batch.read(table), task)?, &mut result)
+        });
+    }
+    Ok(result)
+}
+
+/// The recurrence `b[k] = c[k] x + 2 M b[k + 1] - b[k + 2]`, without the 2 in its last step.
+fn clenshaw<V: Value>(
+    batch: &Columns,
+    rates: &[f64],
+    coefficients: &[f64],
+    x: &[V],
+    task: &Task,
+) -> Result<Vec<V>> {
+    let (rows, degree) = (&batch.layout.walk, coefficients.len() - 1);
+    let (mut last, mut before) = (
+        rows.field(|i| x[i] * V::all(coefficients[degree])),
+        rows.zeros::<V>(),
+    );
+    for k in (0..degree).rev() {
+        task.check()?;
+        let (coefficient, factor) = (coefficients[k], if k == 0 { 1.0 } else { 2.0 });
+        parallel(
+            rows.pass(&mut last)
+                .into_iter()
+                .zip(rows.split(&mut before)),
+            |(block, before)| {
+                vectorize!(task.simd, |isa| {
+                    let (coefficient, factor) = (isa.all::<V>(coefficient), isa.all(factor));
+                    for (i, slot) in block.nodes(Direction::Forward).zip(before) {
+                        let own = isa.load(block.get(i));
+                        let step = own + (block.around(isa, i).mean - own).times(rates[i]);
+                        *slot = (isa.load(x[i]) * coefficient + step * factor - isa.load(*slot)).0;
+                    }
+                });
+            },
+        );
+        std::mem::swap(&mut last, &mut before);
+    }
+    Ok(last)
+}
