@@ -30,17 +30,22 @@ def compare(title: str, graph: tow.Graph, nodes: Integers, values: Floats, p: fl
         peer = gl.graph(W)
         return np.column_stack([peer.plaplace(nodes, column, p) for column in values.T])
 
-    ours, alone, peer = race(
-        lambda: tow.solve(tow.Graph(W, n_jobs=2), nodes, values, p=p, n_jobs=2),
-        lambda: tow.solve(tow.Graph(W, n_jobs=1), nodes, values, p=p, n_jobs=1),
-        theirs,
-        rounds=5,
+    def building(n_jobs: int) -> tow.Solution:
+        return tow.solve(tow.Graph(W, n_jobs=n_jobs), nodes, values, p=p, n_jobs=n_jobs)
+
+    ours, peer = race(lambda: building(2), theirs)
+    whole_1, whole_2, solve_1, solve_2 = race(
+        lambda: building(1),
+        lambda: building(2),
+        lambda: tow.solve(graph, nodes, values, p=p, n_jobs=1),
+        lambda: tow.solve(graph, nodes, values, p=p, n_jobs=2),
+        rounds=11,
     )
     verify(W, nodes, values, p, ours.result)
     row(
         title,
         *versus(ours, peer),
-        f"{alone.seconds / ours.seconds:.2f}×",
+        f"{solve_1.seconds / solve_2.seconds:.2f}× ({whole_1.seconds / whole_2.seconds:.2f}×)",
         f"{np.max(ours.result.error_bound):.1e}",
         f"{np.abs(peer.result - ours.result.values).max():.1e}",
     )

@@ -61,7 +61,10 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def warn_unconverged(message: str) -> None:
+def warn_unconverged(error: float, iterations: int, max_iter: int) -> None:
+    """``error`` is the proven one, or infinite where there is no proof."""
     from sklearn.exceptions import ConvergenceWarning  # slow to import, and seldom needed
 
-    warn(message, ConvergenceWarning)
+    proof = f"The bounds still hold, and prove an error of {error:.2g}. " if error < np.inf else ""
+    cure = "Raise max_iter" if iterations >= max_iter else "Rounding is the limit: raise tol"
+    warn(f"tol was not reached in {iterations} iterations. {proof}{cure}.", ConvergenceWarning)

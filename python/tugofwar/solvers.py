@@ -90,6 +90,24 @@ def solve(
     >>> solution.values.round(3).tolist(), solution.error_bound <= 1e-4
     ([0.0, 0.25, 0.5, 0.75, 1.0], True)
     """
+    runtime = Runtime(n_jobs, progress)
+    solution = solve_quietly(graph, nodes, values, p, tol, max_iter, start, runtime)
+    if not solution.converged:
+        warn_unconverged(np.max(solution.error_bound), solution.iterations, max_iter)
+    return solution
+
+
+def solve_quietly(
+    graph: Graph,
+    nodes: ArrayLike,
+    values: ArrayLike,
+    p: float,
+    tol: float,
+    max_iter: int,
+    start: ArrayLike | Solution | None,
+    runtime: Runtime,
+) -> Solution:
+    """:func:`solve` for callers that report non-convergence themselves."""
     require_graph(graph)
     labeled = arguments.positions("nodes", nodes, graph.n_nodes)
     given = arguments.floats("values", values)
@@ -106,16 +124,8 @@ def solve(
         guess = _columns(guess)
     limit = arguments.count("max_iter", max_iter)
     params = arguments.number("p", p), arguments.number("tol", tol), limit
-    with Runtime(n_jobs, progress).step("Solving") as runner:
+    with runtime.step("Solving") as runner:
         found = _core.solve(graph._core, labeled, _columns(given), guess, params, runner)
-    if not found["converged"]:
-        cure = (
-            "Raise max_iter" if found["iterations"] >= limit else "Rounding is the limit: raise tol"
-        )
-        warn_unconverged(
-            f"the proven error is {found['error_bound'].max():.2g} after {found['iterations']} "
-            f"iterations, short of tol={tol:g}. The bounds still hold. {cure}."
-        )
     return Solution(
         values=found["values"].reshape(shape),
         lower=found["lower"].reshape(shape),

@@ -3,8 +3,8 @@
 import time
 
 import numpy as np
-from .. import datasets
 
+from .. import datasets
 from ..learners.p_laplace import PLaplaceClassifier
 
 LABELS_A_CLASS = 3

@@ -13,16 +13,19 @@ from .. import arguments
 from ..arguments import Floats
 from ..graph import Graph
 from ..matrices import Matrix
-from ..runtime import warn
+from ..runtime import warn, warn_unconverged
 from .base import GraphEstimator
 from .decision import decide
-from .problem import Problem, Scores
+from .priors import Prior, read_prior
+from .problem import MAX_STEPS, Problem, Scores
 from .targets import BLANK, read_classes
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class GraphClassifier(ClassifierMixin, GraphEstimator, ABC):
     unlabeled: Hashable = -1
+    class_prior: Prior = None
+    balance: bool = False
 
     @abstractmethod
     def _scores(self, problem: Problem) -> Scores: ...
@@ -36,6 +39,7 @@ class GraphClassifier(ClassifierMixin, GraphEstimator, ABC):
                 f"y has only one class, {labels.classes.item(0)!r}, so all rows get it. "
                 "Label a row of each class; if -1 is a class, pass unlabeled=None."
             )
+        shares = read_prior(self.class_prior, labels.classes)
         graph, nodes = self._graph(data), np.flatnonzero(labels.codes != BLANK)
         warm = self._is_warm(graph) and np.array_equal(self.classes_, labels.classes)
         problem = Problem(
@@ -45,11 +49,16 @@ class GraphClassifier(ClassifierMixin, GraphEstimator, ABC):
             labels.classes.size,
             self._runtime,
             points=None if isinstance(data, Graph) else data,
+            shares=shares,
+            slack=getattr(self, "slack", 0.0),
             seed=arguments.seed("random_state", self.random_state),
             start=self.scores_ if warm else None,
         )
         scores = self._scores(problem)
-        decision = decide(problem, scores)
+        if not scores.converged:
+            limit = getattr(self, "max_iter", MAX_STEPS)
+            warn_unconverged(scores.errors.max(), scores.iterations, limit)
+        decision = decide(problem, scores, self.balance)
 
         self._keep(data, graph, problem.reachable)
         self._labels = labels

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..solvers import MAX_ITER, TOL, solve
+from ..solvers import MAX_ITER, TOL, solve_quietly
 from .classifier import GraphClassifier
 from .problem import Problem, Scores
 
@@ -34,16 +34,10 @@ class PLaplaceClassifier(GraphClassifier):
 def p_laplace_scores(problem: Problem, p: float, tol: float, max_iter: int) -> Scores:
     # Of two classes one is enough, since 1 - u solves the other.
     columns = slice(1 if problem.n_classes == 2 else 0, None)
-    solution = solve(
-        problem.graph,
-        problem.nodes,
-        problem.indicators[:, columns],
-        p=p,
-        tol=tol,
-        max_iter=max_iter,
-        start=None if problem.start is None else problem.start[:, columns],
-        n_jobs=problem.runtime.n_jobs,
-        progress=problem.runtime.progress,
+    given = problem.indicators[:, columns]
+    start = None if problem.start is None else problem.start[:, columns]
+    solution = solve_quietly(
+        problem.graph, problem.nodes, given, p, tol, max_iter, start, problem.runtime
     )
     values, lower, upper = solution.values, solution.lower, solution.upper
     if problem.n_classes == 2:

@@ -10,6 +10,8 @@ from ..graph import Graph
 from ..runtime import Runtime
 from .base import Points
 
+MAX_STEPS = 2000  # of conjugate gradients
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -20,12 +22,21 @@ class Problem:
     runtime: Runtime
     points: Points | None = None
     shares: Floats | None = None  # the class prior
+    slack: float = 0.0  # by what fraction a class may miss its share
     seed: int = 0
     start: Floats | None = None  # earlier scores on this graph
 
     @property
     def indicators(self) -> Floats:
         return np.eye(self.n_classes)[self.codes]
+
+    def first_guess(self, given: Floats) -> Floats:
+        """The earlier scores or else the mean of ``given``, with ``given`` on the labels."""
+        guess = np.tile(given.mean(axis=0), (self.graph.n_nodes, 1))
+        if self.start is not None:
+            guess = np.nan_to_num(self.start)
+        guess[self.nodes] = given
+        return guess
 
     @cached_property
     def component(self) -> Integers:
@@ -55,7 +66,7 @@ class Scores:
     """One column a class, the largest the best, and NaN where unreachable."""
 
     values: Floats
-    resolution: float  # smaller differences mean nothing at the solver's tolerance
+    resolution: float | Floats  # smaller differences mean nothing at the tolerance; (n, 1) or one
     converged: bool
     iterations: int
     bounds: tuple[Floats, Floats] | None = None  # proven, from below and from above

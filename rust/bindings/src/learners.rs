@@ -90,6 +90,6 @@ pub fn assign<'py>(
     Ok((
         PyArray1::from_vec(py, found.classes),
         PyArray1::from_vec(py, found.prices),
-        table(py, found.losses, sizes.len())?,
+        table(py, found.losses, sizes.len() + 1)?,
     ))
 }

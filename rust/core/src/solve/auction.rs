@@ -18,7 +18,8 @@ use crate::runtime::{Task, parallel, tabulate};
 pub struct Assignment {
     pub classes: Vec<u32>,
     pub prices: Vec<f64>,
-    /// At `(k, l)`, the least score that a row of class `k` would lose in class `l`.
+    /// At `(k, l)`, the least score that a row of class `k` would lose in class `l`. The last row
+    /// and column are the reserve's: 0 where a class may shrink or grow, and otherwise infinite.
     pub losses: Vec<f64>,
 }
 
@@ -50,8 +51,9 @@ pub fn assign(
         }
     }
     Ok(Assignment {
-        losses: (0..c * c)
-            .map(|pair| market.loss(pair / c, pair % c))
+        losses: (0..=c)
+            .flat_map(|k| (0..=c).map(move |l| (k, l)))
+            .map(|(k, l)| market.loss(k, l))
             .collect(),
         prices: market.prices[..c]
             .iter()
@@ -152,7 +154,9 @@ impl<'a> Market<'a> {
     fn loss(&self, k: usize, l: usize) -> f64 {
         let reserve = self.sizes.len();
         let free = |possible| if possible { 0.0 } else { f64::INFINITY };
-        if l == reserve {
+        if k == l {
+            0.0
+        } else if l == reserve {
             free(self.places[k] < self.sizes[k].1)
         } else if k == reserve {
             free(self.places[l] > self.sizes[l].0)
