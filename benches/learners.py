@@ -40,7 +40,7 @@ def run() -> None:
             partial(gl.ssl.poisson_mbo, class_priors=prior),
         ),
     ]:
-        rounds = 3 if "MBO" in name else 7
+        rounds = 1 if "MBO" in name else 7  # the peer takes minutes
         a, b = race(partial(ours, model), partial(theirs, peer), rounds=rounds)
         shares = (a.result == b.result, a.result == truth, b.result == truth)
         row(name, *versus(a, b), *(f"{np.mean(share):.2%}" for share in shares))

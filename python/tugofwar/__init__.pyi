@@ -3,6 +3,7 @@ from .builders import epsilon_graph as epsilon_graph
 from .builders import knn_graph as knn_graph
 from .builders import sbm_graph as sbm_graph
 from .graph import Graph as Graph
+from .learners.auto import AutoClassifier as AutoClassifier
 from .learners.centered_kernel import CenteredKernelClassifier as CenteredKernelClassifier
 from .learners.eikonal import EikonalClassifier as EikonalClassifier
 from .learners.laplace import LaplaceClassifier as LaplaceClassifier

@@ -30,7 +30,7 @@ def parse(name: str, values: Iterable[Hashable]) -> Ids:
         values = array.tolist()
     items: list[Any] = list(values)
     for place, item in enumerate(items):
-        if isinstance(item, float | np.floating) and item.is_integer() and abs(item) < 2**53:
+        if isinstance(item, float | np.floating) and item.is_integer() and abs(float(item)) < 2**53:
             items[place] = int(item)
         elif not isinstance(item, str | int | np.integer):
             raise ValueError(

@@ -35,6 +35,10 @@ class Runtime:
             )
         return int(jobs if jobs > 0 else max(1, CORES + 1 + jobs))
 
+    @property
+    def silent(self) -> "Runtime":
+        return Runtime(self.n_jobs)
+
     def quiet(self) -> _core.Runner:
         return _core.Runner(self.threads, None, os.environ.get("TUGOFWAR_SIMD"))
 

@@ -8,17 +8,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from .. import arguments
-from ..arguments import Floats
+from ..arguments import Floats, Integers
 from ..graph import Graph
 from ..matrices import Matrix
 from ..runtime import warn, warn_unconverged
 from .base import GraphEstimator
+from .choice import FOLD_TOL, Choice
+from .confidence import Belief
 from .decision import decide
 from .priors import Prior, read_prior
 from .problem import MAX_STEPS, Problem, Scores
+from .suggestion import suggest
 from .targets import BLANK, read_classes
+from .validation import CrossValidation, folds
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -29,6 +34,15 @@ class GraphClassifier(ClassifierMixin, GraphEstimator, ABC):
 
     @abstractmethod
     def _scores(self, problem: Problem) -> Scores: ...
+
+    def _solve(self, problem: Problem) -> tuple[Scores, Choice]:
+        return self._scores(problem), Choice(problem, FOLD_TOL)
+
+    def _checked(self, scores: Scores) -> Scores:
+        if not scores.converged:
+            limit = getattr(self, "max_iter", MAX_STEPS)
+            warn_unconverged(scores.errors.max(), scores.iterations, limit)
+        return scores
 
     def fit(self, X: Matrix | Graph, y: ArrayLike) -> Self:
         """Labels every row of a feature table or node of a Graph, from a ``y`` with blanks."""
@@ -54,14 +68,11 @@ class GraphClassifier(ClassifierMixin, GraphEstimator, ABC):
             seed=arguments.seed("random_state", self.random_state),
             start=self.scores_ if warm else None,
         )
-        scores = self._scores(problem)
-        if not scores.converged:
-            limit = getattr(self, "max_iter", MAX_STEPS)
-            warn_unconverged(scores.errors.max(), scores.iterations, limit)
-        decision = decide(problem, scores, self.balance)
+        scores, choice = self._solve(problem)
+        decision = decide(problem, self._checked(scores), self.balance)
 
         self._keep(data, graph, problem.reachable)
-        self._labels = labels
+        self._labels, self._codes, self._belief = labels, decision.codes, Belief(choice)
         self.classes_: NDArray[Any] = labels.classes
         self.scores_: Floats = scores.values
         self.transduction_ = labels.decode(decision.codes)
@@ -75,6 +86,51 @@ class GraphClassifier(ClassifierMixin, GraphEstimator, ABC):
         self.error_bound_ = float(scores.errors.max())
         self.converged_, self.n_iter_ = scores.converged, max(scores.iterations, 1)
         return self
+
+    @property
+    def confidence_(self) -> Floats:
+        """The estimated chance that each row's label is right: 1 if given, 0 if unreachable.
+
+        It is worked out on first use, which costs about one fit of :class:`AutoClassifier`.
+        """
+        check_is_fitted(self)
+        return self._belief.chances[np.arange(self._codes.size), self._codes]
+
+    @property
+    def agreement_(self) -> Floats:
+        """For each given label, its chance as judged by the others. Low ones deserve a look.
+
+        It is NaN for unlabelled rows, and for labels that cannot be hidden.
+        """
+        check_is_fitted(self)
+        return self._belief.agreement.copy()
+
+    def suggest(self, n: int = 10) -> Integers:
+        """The positions of ``n`` unlabelled rows that are worth labelling next, the best first.
+
+        First comes one row of each unreachable part, the largest first. The rest are typical rows
+        of regions that are unsure and far from any label, and from each other.
+        """
+        check_is_fitted(self)
+        return suggest(self._belief, arguments.count("n", n, least=0))
+
+    def cross_validate(self, n_folds: int = 5) -> CrossValidation:
+        """Hides each fold of the given labels in turn, and predicts it on the whole graph."""
+        check_is_fitted(self)
+        problem, rows, codes = self._belief.problem, [], []
+        for hidden, rest in folds(problem, arguments.count("n_folds", n_folds, least=2)):
+            rows.append(problem.nodes[hidden])
+            codes.append(
+                decide(rest, self._checked(self._scores(rest)), self.balance).codes[rows[-1]]
+            )
+        if not sum(map(len, rows)):
+            raise ValueError(
+                "no label can be hidden. Label two connected rows of a class, or more."
+            )
+        order = np.argsort(tested := np.concatenate(rows))
+        tested, predicted = tested[order], np.concatenate(codes)[order]
+        accuracy = float(np.mean(predicted == self._labels.codes[tested]))
+        return CrossValidation(accuracy, tested, self._labels.decode(predicted))
 
     def predict_proba(self, X: Matrix) -> Floats:
         """The weighted mean of ``label_distributions_`` over the nearest fitted rows."""

@@ -51,6 +51,10 @@ def decide(problem: Problem, scores: Scores, balance: bool) -> Decision:
     )
 
 
+def best_allowed(problem: Problem, scores: Scores, rows: Integers | slice) -> Integers:
+    return np.where(problem.allowed[rows], scores.values[rows], -np.inf).argmax(axis=1)
+
+
 def _soften(gaps: Floats) -> Floats:
     """A softmax whose temperature follows the scores, which have no natural unit."""
     sample = gaps[:: 1 + len(gaps) // 4096]
@@ -74,7 +78,7 @@ def balanced(problem: Problem, scores: Scores) -> Scores:
     # One or two rows have no spread to speak of, so they keep their scores.
     enough = (sizes > 2)[problem.component, None]
     centered = values - (average @ values)[problem.component] * enough
-    spread = np.sqrt(average @ centered**2)[problem.component]
+    spread = np.sqrt(np.asarray(average @ centered**2))[problem.component]
     spread = np.where(enough, np.maximum(spread, np.maximum(scores.resolution, 1e-300)), 1.0)
     values, bounds = centered / spread, None
     if scores.bounds is not None:

@@ -10,9 +10,8 @@ from ..arguments import Floats
 from ..neighbors import query
 from ..solvers import TOL
 from .classifier import GraphClassifier
-from .components import by_component
-from .operators import Operators, solve_linear
-from .p_laplace import p_laplace_scores
+from .equations import laplace_scores, poisson_weighted_scores
+from .operators import Operators
 from .problem import MAX_STEPS, Problem, Scores
 
 MAX_ORDER = 8
@@ -54,7 +53,7 @@ class LaplaceClassifier(GraphClassifier):
         if arguments.count("order", self.order) > MAX_ORDER:
             raise ValueError(f"order is {self.order}, but must be at most {MAX_ORDER}.")
         if self.reweighting == "poisson":
-            return by_component(problem, self._poisson_weighted, alone=1.0)
+            return poisson_weighted_scores(problem, self.tol, self.max_iter, int(self.order))
         if self.reweighting is not None:
             gains = (
                 _wnll(problem) if self.reweighting == "wnll" else _properly(problem, self.radius)
@@ -62,31 +61,7 @@ class LaplaceClassifier(GraphClassifier):
             operators = Operators(problem.graph, problem.runtime)
             factors = gains[operators.rows] + gains[operators.matrix.indices]
             problem = replace(problem, graph=operators.reweighted(factors))
-        return self._extend(problem)
-
-    def _extend(self, problem: Problem) -> Scores:
-        if self.order == 1:
-            return p_laplace_scores(problem, 2.0, self.tol, self.max_iter)
-        return by_component(problem, self._higher_order, alone=1.0)
-
-    def _higher_order(self, part: Problem) -> Scores:
-        start = part.first_guess(part.indicators)
-        values, converged, iterations = solve_linear(
-            part.graph, int(self.order), part.nodes, start, self.tol, self.max_iter, part.runtime
-        )
-        return Scores(values, 2 * self.tol, converged, iterations)
-
-    def _poisson_weighted(self, part: Problem) -> Scores:
-        operators, n = Operators(part.graph, part.runtime), part.graph.n_nodes
-        source = np.full((n, 1), -part.nodes.size / n)
-        source[part.nodes] += 1
-        potential = operators.poisson(source, None, self.tol, self.max_iter)
-        gains = potential.values[:, 0] - potential.values.min() + 1e-5 * operators.unit
-        gains /= gains.max()
-        graph = operators.reweighted(gains[operators.rows] * gains[operators.matrix.indices])
-        scores = self._extend(replace(part, graph=graph))
-        # The weights are estimates themselves, so the bounds prove nothing about the method.
-        return replace(scores, bounds=None, converged=scores.converged and potential.converged)
+        return laplace_scores(problem, self.tol, self.max_iter, int(self.order))
 
 
 def _wnll(problem: Problem) -> Floats:

@@ -9,8 +9,8 @@ from .. import arguments
 from ..arguments import Floats, Integers
 from ..solvers import TOL
 from .classifier import GraphClassifier
+from .equations import poisson_scores, sources
 from .operators import Operators, chebyshev
-from .poisson import poisson_scores, sources
 from .priors import Auction
 from .problem import MAX_STEPS, Problem, Scores
 
@@ -26,6 +26,21 @@ def _start(problem: Problem) -> Scores:
 
 def _indicators(codes: Integers, n_classes: int) -> Floats:
     return np.eye(n_classes).take(codes, axis=0)
+
+
+def _finish(
+    problem: Problem, operators: Operators, start: Scores, codes: Integers, values: Floats
+) -> Floats:
+    """Restores the ties that only rounding broke: those of the start that the cut shares."""
+    best = start.values.max(axis=1, keepdims=True)
+    tied = problem.allowed & (start.values >= best - start.resolution)
+    rows = np.flatnonzero(np.count_nonzero(tied, axis=1) > 1)
+    votes = operators.matrix[rows] @ _indicators(codes, problem.n_classes)
+    level = tied[rows] & np.isclose(votes, votes.max(axis=1, keepdims=True), rtol=1e-9, atol=0)
+    level &= level[np.arange(rows.size), codes[rows], None]
+    values[rows] = np.where(level, values[rows, codes[rows], None], values[rows])
+    values[~problem.reachable] = np.nan
+    return values
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -72,7 +87,7 @@ class PoissonMBOClassifier(GraphClassifier):
             before, codes, taken = codes, auction.assign(values), taken + 1
             if np.array_equal(before, codes):
                 break
-        values[~problem.reachable] = np.nan
+        values = _finish(problem, operators, start, codes, values)
         return Scores(values, 1e-9, start.converged, taken)
 
 
@@ -117,5 +132,5 @@ class VolumeMBOClassifier(GraphClassifier):
                 best, smallest = codes, size
         # A third comes from the neighbours, which grades a label without ever changing it.
         values = operators.diffuse(_indicators(best, problem.n_classes), np.array([2, 1]) / 3)
-        values[~problem.reachable] = np.nan
+        values = _finish(problem, operators, start, best, values)
         return Scores(values, 1e-9, start.converged, rounds)

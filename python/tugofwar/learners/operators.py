@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebinterpolate
@@ -62,8 +62,13 @@ class Operators:
         table = np.ascontiguousarray(table)
         return _core.diffuse(self.graph._core, rates, series, table, self.runtime.quiet())
 
+    def heat(self, table: Floats, time: float) -> Floats:
+        """The mean of ``table`` where a walk ends that takes ``time`` steps on average."""
+        degree = 16 + int(6 * np.sqrt(time))
+        return self.diffuse(table, chebyshev(lambda x: np.exp(time * (x - 1)), degree, 1e-3))
 
-def chebyshev(function: Callable[[Floats], Floats], degree: int, error: float) -> Floats:
+
+def chebyshev(function: Callable[[Any], Any], degree: int, error: float) -> Floats:
     """The shortest series on [-1, 1] that is within ``error`` times the function's size."""
     series = chebinterpolate(function, degree)
     tails = np.cumsum(np.abs(series[::-1]))[::-1]

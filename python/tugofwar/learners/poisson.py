@@ -2,13 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from ..arguments import Floats
 from ..solvers import TOL
 from .classifier import GraphClassifier
-from .components import by_component
-from .operators import Operators
+from .equations import poisson_scores
 from .problem import MAX_STEPS, Problem, Scores
 
 
@@ -29,27 +25,3 @@ class PoissonClassifier(GraphClassifier):
 
     def _scores(self, problem: Problem) -> Scores:
         return poisson_scores(problem, self.tol, self.max_iter)
-
-
-def sources(problem: Problem) -> Floats:
-    """At each label, its indicator less the mean of those in its component."""
-    counts = np.zeros(problem.present.shape)
-    parts = problem.component[problem.nodes]
-    np.add.at(counts, (parts, problem.codes), 1)
-    source = np.zeros((problem.graph.n_nodes, problem.n_classes))
-    source[problem.nodes] = problem.indicators - counts[parts] / counts.sum(axis=1)[parts, None]
-    return source
-
-
-def poisson_scores(problem: Problem, tol: float, max_iter: int) -> Scores:
-    def connected(part: Problem) -> Scores:
-        operators = Operators(part.graph, part.runtime)
-        start = None if part.start is None else np.nan_to_num(part.start) * operators.unit
-        values, converged, iterations = operators.poisson(sources(part), start, tol, max_iter)
-        values /= operators.unit
-        typical = np.median(np.abs(values[:: 1 + len(values) // 4096]))
-        return Scores(
-            values, tol * max(typical, 1e-6 * np.abs(values).max()), converged, iterations
-        )
-
-    return by_component(problem, connected, alone=0.0)

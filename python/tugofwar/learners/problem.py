@@ -1,9 +1,10 @@
 """What a learner is asked, and what it answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import scipy.sparse as sp
 
 from ..arguments import Flags, Floats, Integers
 from ..graph import Graph
@@ -37,6 +38,37 @@ class Problem:
             guess = np.nan_to_num(self.start)
         guess[self.nodes] = given
         return guess
+
+    def without(self, hidden: Integers) -> "Problem":
+        """The same problem less the labels at these places in ``nodes``."""
+        nodes, codes = np.delete(self.nodes, hidden), np.delete(self.codes, hidden)
+        return replace(self, nodes=nodes, codes=codes, start=None, runtime=self.runtime.silent)
+
+    def masses(self, even: bool) -> Floats:
+        """The strength of each label as a source. If ``even``, each class has the same in all.
+
+        As the labels come to cover half the graph their counts tell the class sizes, and the
+        evening fades out.
+        """
+        if not even:
+            return np.ones(self.nodes.size)
+        groups = self.component[self.nodes] * self.n_classes + self.codes
+        return np.bincount(groups)[groups] ** min(0.0, 2 * groups.size / self.graph.n_nodes - 1)
+
+    def means(self, table: Floats) -> Floats:
+        """At each node, the mean of the rows of ``table`` over its component.
+
+        Scores spike at the labels, so those of a component count as two rows in all.
+        """
+        means = self._averaging @ table
+        return means if len(means) == 1 else means[self.component]
+
+    @cached_property
+    def _averaging(self) -> sp.csc_array:
+        shares, parts = np.ones(self.graph.n_nodes), self.component[self.nodes]
+        shares[self.nodes] = 2 / np.bincount(parts)[parts]
+        shares /= np.bincount(self.component, shares)[self.component]
+        return sp.csc_array((shares, self.component, np.arange(shares.size + 1)))
 
     @cached_property
     def component(self) -> Integers:

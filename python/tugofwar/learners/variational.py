@@ -7,7 +7,6 @@ from tqdm import trange
 
 from .. import arguments
 from ..arguments import Floats, Integers
-from ..runtime import Runtime
 from ..solvers import TOL
 from .classifier import GraphClassifier
 from .components import by_component
@@ -46,7 +45,7 @@ class VariationalPLaplaceClassifier(GraphClassifier):
         return by_component(problem, self._connected, alone=1.0)
 
     def _connected(self, part: Problem) -> Scores:
-        operators = Operators(part.graph, Runtime(part.runtime.n_jobs))
+        operators = Operators(part.graph, part.runtime.silent)
         values, converged, iterations = part.first_guess(part.indicators), True, 0
         first = 1 if part.n_classes == 2 else 0
         for k in trange(first, part.n_classes, desc="Solving", disable=not part.runtime.progress):
