@@ -70,8 +70,9 @@ def test_python_threads_can_share_a_graph():
     [
         lambda path: tow.solve(path, [0, 99_999], [0, 1], tol=1e-9, max_iter=10**9),
         lambda _: tow.nearest_neighbors(np.resize(POINTS, (400_000, 69)), 10, method="exact"),
+        lambda path: tow.play(path, [0], [1], starts=[99_999], p=2, max_steps=2**31),
     ],
-    ids=["solve", "search"],
+    ids=["solve", "search", "play"],
 )
 def test_ctrl_c(call):
     """The interrupt comes from a Python thread, so the call must also release the GIL."""

@@ -1,7 +1,10 @@
 from . import datasets as datasets
+from . import theory as theory
 from .builders import epsilon_graph as epsilon_graph
 from .builders import knn_graph as knn_graph
 from .builders import sbm_graph as sbm_graph
+from .games import Games as Games
+from .games import play as play
 from .graph import Graph as Graph
 from .learners.auto import AutoClassifier as AutoClassifier
 from .learners.centered_kernel import CenteredKernelClassifier as CenteredKernelClassifier

@@ -11,7 +11,9 @@ __all__ = [
     "block_model",
     "diffuse",
     "eikonal",
+    "homeward",
     "nearest",
+    "play",
     "query",
     "simd_levels",
     "solve",
@@ -25,6 +27,7 @@ _Rows: TypeAlias = tuple[NDArray[np.uintp], _Nodes, _Floats]
 _Features: TypeAlias = (
     NDArray[np.float32] | _Floats | tuple[NDArray[np.uintp], _Nodes, _Floats, int]
 )
+_Player: TypeAlias = _Floats | NDArray[np.int64] | str
 _Lists: TypeAlias = tuple[_Nodes, _Floats, float | None]
 
 @type_check_only
@@ -97,3 +100,12 @@ def eikonal(
 def assign(
     scores: _Floats, sizes: Sequence[tuple[int, int]], prices: _Floats, runner: Runner
 ) -> tuple[_Nodes, _Floats, _Floats]: ...
+def play(
+    graph: Graph,
+    labels: tuple[_Nodes, _Floats],
+    p: float,
+    players: tuple[_Player, _Player],
+    plan: tuple[_Nodes, int, int, int, int],
+    runner: Runner,
+) -> tuple[_Nodes, _Nodes, list[_Nodes]]: ...
+def homeward(graph: Graph, nodes: _Nodes, runner: Runner) -> _Nodes: ...

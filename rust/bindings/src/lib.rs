@@ -2,6 +2,7 @@
 //! mathematics, and its signatures are in `python/tugofwar/_core.pyi`.
 
 mod convert;
+mod game;
 mod graph;
 mod learners;
 mod neighbors;
@@ -15,6 +16,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pyo3::pymodule]
 mod _core {
+    #[pymodule_export]
+    use crate::game::{homeward, play};
     #[pymodule_export]
     use crate::graph::{Graph, block_model};
     #[pymodule_export]

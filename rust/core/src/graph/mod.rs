@@ -3,6 +3,7 @@
 pub(crate) mod columns;
 mod csr;
 pub(crate) mod layout;
+pub(crate) mod operator;
 mod ordering;
 pub(crate) mod pass;
 pub(crate) mod rows;

@@ -9,12 +9,12 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Error, Result};
 
-/// How many pool sizes stay alive between calls.
+/// How many pools of several threads stay alive between calls.
 const KEPT: usize = 4;
 
 static POOLS: Mutex<(u32, Vec<Arc<ThreadPool>>)> = Mutex::new((0, Vec::new()));
 
-/// This process's pool of `threads` threads.
+/// This process's pool of `threads` threads. Callers that want one thread each get their own.
 ///
 /// No other thread may fork during the call, or the child inherits a held lock. The bindings
 /// ensure that by holding Python's interpreter lock.
@@ -28,7 +28,8 @@ pub fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
     }
     if let Some(pool) = pools
         .iter()
-        .find(|pool| pool.current_num_threads() == threads)
+        .filter(|pool| pool.current_num_threads() == threads)
+        .find(|pool| threads > 1 || Arc::strong_count(pool) == 1)
     {
         return Ok(pool.clone());
     }
@@ -39,6 +40,10 @@ pub fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
         .map(Arc::new)
         .map_err(|error| Error::Threads(error.to_string()))?;
     pools.insert(0, pool.clone());
-    pools.truncate(KEPT);
+    let mut shared = 0;
+    pools.retain(|pool| {
+        shared += usize::from(pool.current_num_threads() > 1);
+        shared <= KEPT || pool.current_num_threads() == 1
+    });
     Ok(pool)
 }

@@ -7,9 +7,9 @@
 
 use super::boundary::Batch;
 use super::certificate::{Bounds, Side, verify};
-use super::operator::Operator;
 use super::relax::Relaxation;
 use crate::Result;
+use crate::graph::operator::Operator;
 use crate::graph::rows::Value;
 use crate::runtime::lanes::{F64x16, Lanes, Real, mask};
 use crate::runtime::parallel;

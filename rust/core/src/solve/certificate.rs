@@ -9,7 +9,7 @@
 //! differences, products and sums add at most `k + 10` roundings of a number below `s`. A rounding
 //! is half of `f64::EPSILON`, so the margin `(2 k + 16) EPSILON s` is twice what is needed.
 
-use super::operator::Operator;
+use crate::graph::operator::Operator;
 use crate::graph::pass::Direction;
 use crate::graph::rows::{Rows, Value};
 use crate::runtime::lanes::{Lanes, mask};

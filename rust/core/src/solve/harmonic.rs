@@ -7,8 +7,8 @@
 use super::boundary::{Batch, Boundary};
 use super::certificate::{Bounds, Side, verify};
 use super::linear::{Goal, System};
-use super::operator::Operator;
 use crate::Result;
+use crate::graph::operator::Operator;
 use crate::graph::rows::Value;
 use crate::runtime::Task;
 use crate::runtime::lanes::{F64x1, Lanes};

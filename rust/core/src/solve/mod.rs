@@ -18,13 +18,13 @@ mod eikonal;
 mod equations;
 mod harmonic;
 mod linear;
-mod operator;
 mod relax;
 
 use crate::Result;
 use crate::error::{require, require_memory};
 use crate::graph::Graph;
 use crate::graph::columns::with_lanes;
+use crate::graph::operator::Operator;
 use crate::graph::rows::Value;
 use crate::runtime::Task;
 use crate::runtime::lanes::{F32x16, Lanes};
@@ -34,7 +34,6 @@ pub use diffusion::diffuse;
 pub use eikonal::eikonal;
 pub use equations::{Equation, Estimate, Linear, solve_linear};
 use harmonic::Harmonic;
-use operator::Operator;
 
 /// Several problems that share their labelled nodes. Tables are row-major, `columns` wide.
 #[derive(Debug, Clone, Copy)]

@@ -6,8 +6,8 @@
 
 use super::anderson::Anderson;
 use super::boundary::Batch;
-use super::operator::Operator;
 use crate::Result;
+use crate::graph::operator::Operator;
 use crate::graph::pass::Direction;
 use crate::graph::rows::{BLOCK_ALIGN, Value};
 use crate::runtime::lanes::{Lanes, Real};

@@ -1,4 +1,5 @@
-//! The operator `T`, equations (4.1) and (4.2) of the paper.
+//! The operator `T`, equations (4.1) and (4.2) of the paper. The solver, the certificate and the
+//! game all take it from here.
 
 use crate::Result;
 use crate::error::require;

@@ -1,0 +1,176 @@
+"""The tug-of-war game whose value solves the p-Laplace equation."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core, arguments
+from .arguments import Floats, Integers, Seed
+from .graph import Graph, require_graph
+from .runtime import Runtime, warn
+from .solvers import TOL, Solution, solve
+
+Strategy: TypeAlias = str | ArrayLike
+MAX_STEPS = 2**32 - 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Games:
+    """The result of :func:`play`. Every attribute has one entry, or row, for each of ``starts``.
+
+    Attributes
+    ----------
+    mean, stderr : the mean payoff and its standard error, which is NaN for a single game
+    mean_steps : the mean length of a game
+    unfinished : how many games the step limit cut off
+    ends, steps : arrays of shape (starts, games): where each game stopped, and its length
+    endings : sparse array of shape (starts, n): the share of the games that each label ended
+    paths : for each start, a list of the nodes visited in each recorded game
+    """
+
+    starts: Integers
+    mean: Floats
+    stderr: Floats
+    mean_steps: Floats
+    unfinished: Integers
+    ends: NDArray[np.uint32]
+    steps: NDArray[np.uint32]
+    endings: sp.csr_array
+    paths: list[list[Integers]]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Games: {self.ends.shape[1]} from each of {self.starts.size} starts, "
+            f"{self.unfinished.sum()} unfinished>"
+        )
+
+
+def play(
+    graph: Graph,
+    nodes: ArrayLike,
+    values: ArrayLike,
+    *,
+    starts: ArrayLike,
+    p: float = 3.0,
+    games: int = 10_000,
+    maximizer: Strategy = "optimal",
+    minimizer: Strategy = "optimal",
+    max_steps: int = 1_000_000,
+    record: int = 0,
+    tol: float = TOL,
+    seed: Seed = 0,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Games:
+    """Plays ``games`` games from each of ``starts``.
+
+    With chance ``1 / (p - 1)`` the token takes a step of the random walk. Otherwise a fair coin
+    says which player moves it to a neighbour. On one of ``nodes`` the game ends, and pays that
+    node's entry of ``values``. Under optimal play the mean payoff is the result of :func:`solve`.
+
+    Parameters
+    ----------
+    maximizer, minimizer : "optimal", "nearest_label", "random", or an integer array of shape (n,)
+        "nearest_label" steps onto its best labelled neighbour, or else toward the nearest label.
+        An array gives the neighbour to move to from each unlabelled node.
+    max_steps : int
+        A game is cut off after so many steps, with a warning. It stays in every figure, and pays
+        the solution's value where it stopped.
+    record : int
+        How many games from each start to keep the paths of.
+    tol : float
+        The tolerance of the solution that optimal players follow.
+    seed, n_jobs, progress
+        The result depends on the seed alone, not on the number of threads.
+
+    Examples
+    --------
+    >>> path = Graph.from_edges([0, 1, 2, 3], [1, 2, 3, 4])
+    >>> result = play(path, [0, 4], [0.0, 1.0], starts=[1], games=100_000)
+    >>> result.mean.round(2).tolist(), result.endings[0, 0].round(2).item()
+    ([0.25], 0.75)
+    """
+    require_graph(graph)
+    n, runtime = graph.n_nodes, Runtime(n_jobs, progress)
+    labeled, first = arguments.positions("nodes", nodes, n), arguments.positions("starts", starts, n)
+    given, games = arguments.floats("values", values), arguments.count("games", games)
+    payoffs = _payoffs(n, labeled, given)
+    if arguments.count("max_steps", max_steps, least=0) > MAX_STEPS:
+        raise ValueError(f"max_steps is {max_steps}, but must be at most {MAX_STEPS}.")
+    record = min(arguments.count("record", record, least=0), games)
+    p, tol = arguments.number("p", p), arguments.positive("tol", tol)
+
+    @cache
+    def solution() -> Solution:
+        return solve(graph, labeled, given, p=p, tol=tol, n_jobs=n_jobs, progress=progress)
+
+    def player(name: str, strategy: Strategy, bound: str) -> Any:
+        if not isinstance(strategy, str):
+            return _moves(name, strategy)
+        arguments.choice(name, strategy, ["optimal", "nearest_label", "random"])
+        if strategy != "optimal":
+            return strategy
+        # Nobody moves at p = 2. Otherwise each follows the bound that guarantees their payoff:
+        # it drifts their way at every step, so the game ends.
+        return "random" if p == 2 else getattr(solution(), bound)
+
+    players = player("maximizer", maximizer, "lower"), player("minimizer", minimizer, "upper")
+    plan = first, games, record, int(max_steps), arguments.seed("seed", seed)
+    with runtime.step("Playing") as runner:
+        ends, steps, paths = _core.play(graph._core, (labeled, given), p, players, plan, runner)
+    ends, steps = ends.reshape(first.size, games), steps.reshape(first.size, games)
+    paid = payoffs[ends]
+    if (cut := np.isnan(paid)).any():
+        warn(
+            f"{cut.sum()} of {cut.size} games were cut off after {max_steps} steps, and pay the "
+            "solution's value where they stopped. Raise max_steps, or change the strategies."
+        )
+        paid[cut] = solution().values[ends[cut]]
+    finished = games - np.count_nonzero(cut, axis=1)
+    ones = np.ones(finished.sum()), ends[~cut], np.r_[0, np.cumsum(finished)]
+    endings = sp.csr_array(ones, shape=(first.size, n))
+    endings.sum_duplicates()
+    return Games(
+        starts=first.astype(np.intp),
+        mean=paid.mean(axis=1),
+        stderr=paid.std(axis=1, ddof=1) / np.sqrt(games) if games > 1 else paid[:, 0] * np.nan,
+        mean_steps=steps.mean(axis=1),
+        unfinished=games - finished,
+        ends=ends,
+        steps=steps,
+        endings=endings / games,
+        paths=[
+            [path.astype(np.intp) for path in paths[start * record : (start + 1) * record]]
+            for start in range(first.size)
+        ],
+    )
+
+
+def _payoffs(n: int, nodes: NDArray[np.uint32], values: Floats) -> Floats:
+    """What each node pays, or NaN if the game goes on."""
+    if values.shape != nodes.shape or not nodes.size:
+        raise ValueError(
+            f"values has shape {values.shape}, but a game needs one number for each of nodes, and "
+            "at least one. For a class, pay 1 on its labels and 0 on the others."
+        )
+    for place in np.flatnonzero(~np.isfinite(values))[:1]:
+        raise ValueError(f"values[{place}] is not finite. Leave its node out of nodes.")
+    payoffs = np.full(n, np.nan)
+    payoffs[nodes] = values
+    for node in nodes[payoffs[nodes] != values][:1]:
+        raise ValueError(f"nodes lists node {node} twice, with different values. Keep one.")
+    return payoffs
+
+
+def _moves(name: str, strategy: ArrayLike) -> NDArray[np.int64]:
+    moves = np.asarray(strategy)
+    if moves.ndim != 1 or moves.dtype.kind not in "iu":
+        raise ValueError(
+            f"{name} must be the name of a strategy, or list for each node the position of the "
+            f"neighbour to move to. It has shape {moves.shape} and type {moves.dtype}."
+        )
+    return moves.astype(np.int64)

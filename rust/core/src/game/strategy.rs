@@ -1,0 +1,116 @@
+//! Turns a strategy into one move for each node.
+
+use crate::Result;
+use crate::error::require;
+use crate::graph::{Csr, Graph};
+use crate::runtime::{Task, tabulate};
+
+#[derive(Debug, Clone, Copy)]
+pub enum Strategy<'a> {
+    /// To the neighbour with the best of these values. Of equals the one nearest a label is taken,
+    /// or else two players could circle for ever where the values are flat.
+    Greedy(&'a [f64]),
+    /// Onto the best labelled neighbour, or else along a shortest path to a label.
+    NearestLabel,
+    /// To any neighbour with equal chance.
+    Random,
+    /// To this neighbour. Entries at labelled and unreachable nodes are not read.
+    Table(&'a [i64]),
+}
+
+const FAR: u32 = u32::MAX;
+
+pub(super) struct Board<'a> {
+    pub matrix: &'a Csr,
+    /// The fewest steps to a label.
+    hops: Vec<u32>,
+    /// Zero off the labels.
+    payoffs: Vec<f64>,
+}
+
+impl<'a> Board<'a> {
+    pub fn new(graph: &'a Graph, nodes: &[u32], values: &[f64], task: &Task) -> Result<Self> {
+        let (matrix, n) = (graph.matrix(), graph.n_nodes());
+        require!(
+            nodes.len() == values.len() && nodes.iter().all(|&node| (node as usize) < n),
+            "nodes must be nodes of the graph, with one value each."
+        );
+        let (mut hops, mut payoffs) = (vec![FAR; n], vec![0.0; n]);
+        for (&node, &value) in nodes.iter().zip(values) {
+            (hops[node as usize], payoffs[node as usize]) = (0, value);
+        }
+        let (mut queue, mut next) = (nodes.to_vec(), 0);
+        while let Some(&node) = queue.get(next) {
+            task.check()?;
+            for &neighbor in matrix.neighbors(node as usize) {
+                if hops[neighbor as usize] == FAR {
+                    hops[neighbor as usize] = hops[node as usize] + 1;
+                    queue.push(neighbor);
+                }
+            }
+            next += 1;
+        }
+        Ok(Self {
+            matrix,
+            hops,
+            payoffs,
+        })
+    }
+
+    pub fn reaches(&self, node: u32) -> bool {
+        self.hops
+            .get(node as usize)
+            .is_some_and(|&hops| hops != FAR)
+    }
+
+    /// Whether a token on this node has a move to make.
+    pub fn is_open(&self, node: usize) -> bool {
+        !matches!(self.hops[node], 0 | FAR)
+    }
+
+    /// `None` for random play. `sign` is 1 for the player who wants a high payoff, and else -1.
+    pub fn moves(&self, player: &str, strategy: Strategy, sign: f64) -> Result<Option<Vec<u32>>> {
+        let (n, nearness) = (self.hops.len(), |j: usize| -f64::from(self.hops[j]));
+        Ok(Some(match strategy {
+            Strategy::Random => return Ok(None),
+            Strategy::NearestLabel => self.best(|j| (nearness(j), sign * self.payoffs[j])),
+            Strategy::Greedy(values) => {
+                require!(values.len() == n, "{player} needs a value for each node.");
+                self.best(|j| (sign * values[j], nearness(j)))
+            }
+            Strategy::Table(table) => {
+                require!(
+                    table.len() == n,
+                    "{player} has {} moves, but needs one for each of the {n} nodes.",
+                    table.len()
+                );
+                for (i, &to) in table.iter().enumerate().filter(|&(i, _)| self.is_open(i)) {
+                    require!(
+                        u32::try_from(to).is_ok_and(|to| self
+                            .matrix
+                            .neighbors(i)
+                            .binary_search(&to)
+                            .is_ok()),
+                        "{player}[{i}] is {to}, which is not a neighbour of node {i}. Give the position of one."
+                    );
+                }
+                tabulate(n, |i| table[i] as u32)
+            }
+        }))
+    }
+
+    /// For each open node its first neighbour of the highest rank. The others stay put.
+    fn best(&self, rank: impl Fn(usize) -> (f64, f64) + Sync) -> Vec<u32> {
+        tabulate(self.hops.len(), |i| {
+            let better = |best: u32, j: u32| {
+                if rank(j as usize) > rank(best as usize) {
+                    j
+                } else {
+                    best
+                }
+            };
+            let best = self.matrix.neighbors(i).iter().copied().reduce(better);
+            best.filter(|_| self.is_open(i)).unwrap_or(i as u32)
+        })
+    }
+}
