@@ -17,11 +17,11 @@ endif
 demo: build
 	@$(BIN)/tugofwar demo
 
-test: build $(VENV)/.group-test
+test: build $(VENV)/.extras $(VENV)/.group-test
 	cargo test --locked -p tugofwar-core
 	$(BIN)/pytest
 
-lint: build $(VENV)/.group-lint
+lint: build $(VENV)/.extras $(VENV)/.group-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -29,7 +29,7 @@ lint: build $(VENV)/.group-lint
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 
-bench: build $(VENV)/.group-bench
+bench: build $(VENV)/.extras $(VENV)/.group-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benches $(ONLY)
 
 build: $(CORE)
@@ -37,6 +37,10 @@ build: $(CORE)
 $(CORE): $(RUST) pyproject.toml $(VENV)/.tools
 	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked --quiet
 	@echo '$(CURDIR)' > $(HOLDS) && touch $@
+
+$(VENV)/.extras: pyproject.toml $(VENV)/.tools
+	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked --quiet --extras torch,plot,dask
+	@touch $@
 
 $(VENV)/.group-%: pyproject.toml $(VENV)/.tools
 	$(BIN)/pip install --quiet --group $*

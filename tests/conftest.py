@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+os.environ["MPLBACKEND"] = "Agg"
+
 
 @pytest.fixture(scope="session")
 def data_folder():

@@ -38,7 +38,14 @@ def test_given_moves_against_the_exact_chain(seed, p):
     W = graph.to_scipy().toarray()
     moves = W.argmax(axis=1)
     result = tow.play(
-        graph, nodes, values, p=p, starts=range(20), games=GAMES, maximizer=moves, minimizer="random"
+        graph,
+        nodes,
+        values,
+        p=p,
+        starts=range(20),
+        games=GAMES,
+        maximizer=moves,
+        minimizer="random",
     )
     chances, steps = game.absorption(game.chain(W, p, [moves, None]), nodes)
     assert_near(result, chances @ values)

@@ -30,7 +30,9 @@ def test_every_bound_holds_for_smooth_and_rough_functions(seed, p):
         assert report.local_bounds.max() <= 1.001 * report.sharp_bound
         assert report.guaranteed is None
     smooth = theory.consistency(graph, nodes, np.sin(X[:, 0]), p=p)
-    assert smooth.error <= theory.geometric_bound(0.2, lipschitz=1, largest=1, delta=smooth.delta, p=p)
+    assert smooth.error <= theory.geometric_bound(
+        0.2, lipschitz=1, largest=1, delta=smooth.delta, p=p
+    )
 
 
 @EVERY_P

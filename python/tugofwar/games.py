@@ -96,7 +96,10 @@ def play(
     """
     require_graph(graph)
     n, runtime = graph.n_nodes, Runtime(n_jobs, progress)
-    labeled, first = arguments.positions("nodes", nodes, n), arguments.positions("starts", starts, n)
+    labeled, first = (
+        arguments.positions("nodes", nodes, n),
+        arguments.positions("starts", starts, n),
+    )
     given, games = arguments.floats("values", values), arguments.count("games", games)
     payoffs = _payoffs(n, labeled, given)
     if arguments.count("max_steps", max_steps, least=0) > MAX_STEPS:
@@ -142,7 +145,7 @@ def play(
         unfinished=games - finished,
         ends=ends,
         steps=steps,
-        endings=endings / games,
+        endings=sp.csr_array(endings / games),
         paths=[
             [path.astype(np.intp) for path in paths[start * record : (start + 1) * record]]
             for start in range(first.size)

@@ -1,7 +1,7 @@
 """Data sets by name."""
 
 from .. import arguments
-from . import idx, planetoid
+from . import cifar, idx, planetoid
 from .dataset import Dataset
 from .sources import Root
 
@@ -14,16 +14,18 @@ def _digits(name: str, root: Root, progress: bool) -> Dataset:
 
 LOADERS = {
     "digits": _digits,
+    "cifar10": cifar.load,
+    "cifar10-deer-dog": cifar.load_deer_and_dogs,
     **dict.fromkeys(idx.URLS, idx.load),
     **dict.fromkeys(planetoid.SHA256, planetoid.load),
 }
 
 
 def load(name: str, root: Root = None, *, progress: bool = False) -> Dataset:
-    """Loads "digits", "mnist", "fashion-mnist", "cora", "citeseer" or "pubmed".
+    """Loads "digits", "mnist", "fashion-mnist", "cifar10", "cora" and others by name.
 
     The files are read from ``root``, or from a folder under ``TUGOFWAR_DATA``, or else downloaded
-    once into the user's cache and checked. docs/datasets.md gives the layout and the credits.
+    once into the user's cache and checked. docs/datasets.md lists them all, with their credits.
     """
     name = str(name).lower().replace("_", "-")
     arguments.choice("name", name, LOADERS)

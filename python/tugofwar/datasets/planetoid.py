@@ -2,15 +2,13 @@
 
 import hashlib
 import io
-import pickle
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from ..graph import Graph
 from .dataset import VALIDATION, Dataset
-from .sources import Root, Source
+from .sources import Root, Source, Unpickler
 
 URL = "https://github.com/kimiyoung/planetoid/raw/master/data/"
 SHA256 = {
@@ -44,17 +42,6 @@ SHA256 = {
 }
 
 
-class _Unpickler(pickle.Unpickler):
-    """The files were written by Python 2, and name modules that have moved since."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        moved = {
-            "scipy.sparse.csr": "scipy.sparse",
-            "numpy.core.multiarray": "numpy._core.multiarray",
-        }
-        return super().find_class(moved.get(module, module), name)
-
-
 def load(name: str, root: Root, progress: bool) -> Dataset:
     checksums = {f"ind.{name}.{part}": checksum for part, checksum in SHA256[name].items()}
     contents = []
@@ -64,7 +51,7 @@ def load(name: str, root: Root, progress: bool) -> Dataset:
         if hashlib.sha256(contents[-1]).hexdigest() != checksums[path.name]:
             raise ValueError(f"{path} fails its checksum. Get it again from {URL}{path.name}.")
     rest_x, test_x, rest_y, test_y, train_y, links = (
-        _Unpickler(io.BytesIO(content), encoding="latin1").load() for content in contents[:-1]
+        Unpickler(io.BytesIO(content), encoding="latin1").load() for content in contents[:-1]
     )
     test = np.array(contents[-1].split(), dtype=np.intp)
     # Some CiteSeer nodes are in the graph alone. They get no features and the label -1.

@@ -1,10 +1,11 @@
 """Finds a data set's files, or downloads them."""
 
 import os
+import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pooch
 
@@ -17,8 +18,8 @@ class Source:
     url: str
     checksums: Mapping[str, str]
 
-    def fetch(self, root: Root, progress: bool) -> list[Path]:
-        """The files, in the order of ``checksums``. Only the user's cache is ever written to."""
+    def find(self, root: Root) -> list[Path] | None:
+        """The files, in the order of ``checksums``, if the user has them all."""
         if base := root or os.environ.get("TUGOFWAR_DATA"):
             base = Path(base).expanduser()
             # MNIST and Fashion-MNIST share their file names, so a general folder must say which.
@@ -26,11 +27,17 @@ class Source:
                 paths = [_packed_or_not(folder / name) for name in self.checksums]
                 if all(path.is_file() for path in paths):
                     return paths
-            if root:
-                raise FileNotFoundError(
-                    f"neither {base / self.folder} nor {base} holds all of "
-                    f"{', '.join(self.checksums)}. Put them there, or leave out root to download."
-                )
+        return None
+
+    def fetch(self, root: Root, progress: bool) -> list[Path]:
+        """The user's files, or downloads. Only the user's cache is ever written to."""
+        if paths := self.find(root):
+            return paths
+        if root:
+            raise FileNotFoundError(
+                f"neither {Path(root) / self.folder} nor {root} holds all of "
+                f"{', '.join(self.checksums)}. Put them there, or leave out root to download."
+            )
         cache = pooch.os_cache("tugofwar") / self.folder
         try:
             return [
@@ -46,3 +53,14 @@ class Source:
 
 def _packed_or_not(path: Path) -> Path:
     return path.with_suffix("") if path.suffix == ".gz" and not path.exists() else path
+
+
+class Unpickler(pickle.Unpickler):
+    """The files were written by Python 2, and name modules that have moved since."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        moved = {
+            "scipy.sparse.csr": "scipy.sparse",
+            "numpy.core.multiarray": "numpy._core.multiarray",
+        }
+        return super().find_class(moved.get(module, module), name)

@@ -17,8 +17,8 @@ class BlockGuarantee:
 
     With at least ``probability`` (4.29), each node of block j has at most the share
     ``crossing_bounds[j]`` of its neighbours in the other block (4.30), and at least the share
-    ``labeled_bound`` of those in its own are labelled (4.31). If ``holds``, which is when ``ratio``,
-    (r / q) β, exceeds ``threshold`` (4.32), every node is then classified correctly at any finite p.
+    ``labeled_bound`` of those in its own are labelled (4.31). ``holds`` says that ``ratio``,
+    (r / q) β, exceeds ``threshold`` (4.32). All nodes are then classified correctly at finite p.
     """
 
     ratio: float

@@ -29,7 +29,9 @@ def stalled_lengths(walk: sp.csr_array, free: Flags, homeward: Integers, p: floa
     fixed, stalls = alpha * walk + jump(homeward[rows]), homeward[rows]
     for _ in range(MAX_POLICIES):
         system = sp.eye_array(rows.size, format="csr") - (fixed + jump(stalls))[:, rows]
-        lengths[rows] = gcrotmk(system, np.ones(rows.size), lengths[rows], rtol=1e-7, maxiter=200)[0]
+        lengths[rows] = gcrotmk(system, np.ones(rows.size), lengths[rows], rtol=1e-7, maxiter=200)[
+            0
+        ]
         around = lengths[walk.indices]
         longest = np.maximum.reduceat(around, walk.indptr[:-1])
         slack = np.min(lengths[rows] - fixed @ lengths - pull * longest) - 1e-12 * lengths.max()
@@ -38,7 +40,8 @@ def stalled_lengths(walk: sp.csr_array, free: Flags, homeward: Integers, p: floa
         if not slack <= 0.9999:  # or NaN
             break
         winners = np.flatnonzero(around == np.repeat(longest, np.diff(walk.indptr)))
-        before, stalls = stalls, walk.indices[winners[np.searchsorted(winners, walk.indptr[:-1])]]
+        firsts = winners[np.searchsorted(winners, walk.indptr[:-1])]
+        before, stalls = stalls, walk.indices[firsts].astype(np.intp)
         if np.array_equal(before, stalls):
             break
     return best

@@ -23,7 +23,7 @@ class Consistency:
 
     Attributes
     ----------
-    has_labeled_neighbors, without_labeled_neighbors : whether (A1) holds, and how many nodes break it
+    has_labeled_neighbors, without_labeled_neighbors : whether (A1) holds; how many nodes break it
     delta : the smallest labelled share of a node's weight (4.7)
     exit_chance : ``c = (1 - α) / 2 + α δ``, or 0 without (A1)
     gradient_norm : ``ζ``, the largest difference of ``truth`` across an edge
@@ -110,7 +110,9 @@ def consistency(
     if g.shape != (n,):
         raise ValueError(f"truth has shape {g.shape}, but needs a number for all {n} nodes.")
     for node in np.flatnonzero(~np.isfinite(g))[:1]:
-        raise ValueError(f"truth[{node}] is {g[node]}, but the theorems need a number at each node.")
+        raise ValueError(
+            f"truth[{node}] is {g[node]}, but the theorems need a number at each node."
+        )
     labeled = arguments.positions("nodes", nodes, n)
     solution = solve(graph, labeled, g[labeled], p=p, tol=tol, n_jobs=n_jobs, progress=progress)
     u, walk, is_label = solution.values, _walk(graph), np.isin(np.arange(n), labeled)
@@ -162,5 +164,7 @@ def _walk(graph: Graph) -> sp.csr_array:
     counts = np.diff(walk.indptr)
     # By the largest weight first, so that no sum overflows.
     for total in np.maximum, np.add:
-        walk.data /= np.repeat(total.reduceat(walk.data, walk.indptr[:-1][counts > 0]), counts[counts > 0])
+        walk.data /= np.repeat(
+            total.reduceat(walk.data, walk.indptr[:-1][counts > 0]), counts[counts > 0]
+        )
     return walk

@@ -1,0 +1,54 @@
+"""What the users of torch share: devices, seeded layers, and thread counts."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from . import arguments
+from .arguments import Seed
+from .extras import needing
+from .runtime import Runtime
+
+with needing("torch"):
+    import torch
+
+
+def choose(device: "str | torch.device") -> torch.device:
+    """The device, checked. "auto" is a CUDA GPU if there is one."""
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        return torch.empty(0, device=device).device
+    # Which of these comes up depends on the device and on how torch was built.
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        reason = str(error).splitlines()[0]
+        raise ValueError(f"device {device!r} cannot be used ({reason}). Try 'cpu'.") from None
+
+
+def generator(name: str, seed: Seed, device: torch.device) -> torch.Generator:
+    """A stream of its own, so that torch's global one is neither read nor changed."""
+    return torch.Generator(device).manual_seed(arguments.seed(name, seed))
+
+
+def initialize(blueprint: torch.nn.Module, random: torch.Generator) -> None:
+    """Gives memory and first values to a network that was built on the "meta" device."""
+    blueprint.to_empty(device=random.device)
+    for layer in blueprint.modules():
+        if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d):
+            limit = 1 / math.sqrt(layer.weight[0].numel())
+            for parameter in layer.parameters():
+                torch.nn.init.uniform_(parameter, -limit, limit, generator=random)
+        elif isinstance(layer, torch.nn.BatchNorm1d | torch.nn.BatchNorm2d):
+            layer.reset_parameters()
+
+
+@contextmanager
+def threads(runtime: Runtime) -> Iterator[None]:
+    """Holds torch to ``n_jobs``, if that was given."""
+    before = torch.get_num_threads()
+    try:
+        if runtime.n_jobs is not None:
+            torch.set_num_threads(runtime.threads)
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,51 @@
+"""A variational autoencoder."""
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from .. import arguments, devices
+from ..arguments import Seed
+from ..runtime import Runtime
+from .images import Images
+
+HIDDEN = 400
+
+
+def vae(
+    images: ArrayLike,
+    *,
+    dimensions: int = 20,
+    epochs: int = 50,
+    batch_size: int = 128,
+    device: str | torch.device = "auto",
+    seed: Seed = 0,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> NDArray[np.float32]:
+    """Trains an autoencoder with one hidden layer each way, and returns the latent means.
+
+    >>> vae(np.zeros((4, 8, 8)), dimensions=2, epochs=1).shape
+    (4, 2)
+    """
+    place, width = devices.choose(device), arguments.count("dimensions", dimensions)
+    data, random = Images(images, place, progress), devices.generator("seed", seed, place)
+    pixels = data.shape[1:].numel()
+    with torch.device("meta"):
+        encoder = nn.Sequential(nn.Linear(pixels, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 2 * width))
+        decoder = nn.Sequential(nn.Linear(width, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, pixels))
+    devices.initialize(both := nn.ModuleList([encoder, decoder]), random)
+    optimizer = torch.optim.Adam(both.parameters(), fused=True)
+    with devices.threads(Runtime(n_jobs)):
+        for batch in data.shuffled(epochs, batch_size, random):
+            mean, log_variance = encoder(flat := batch.flatten(1)).chunk(2, dim=1)
+            noise = torch.randn(mean.shape, generator=random, device=place)
+            drawn = decoder(mean + noise * torch.exp(log_variance / 2))
+            divergence = torch.sum(mean**2 + log_variance.exp() - 1 - log_variance) / 2
+            loss = binary_cross_entropy_with_logits(drawn, flat, reduction="sum") + divergence
+            optimizer.zero_grad()
+            torch.autograd.backward(loss)
+            optimizer.step()
+        return data.embed(lambda batch: encoder(batch.flatten(1))[:, :width], 4096)

@@ -1,0 +1,49 @@
+"""A self-supervised encoder that is already trained."""
+
+import os
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from .. import arguments, devices
+from ..extras import needing
+from ..runtime import Runtime
+from .images import Images
+
+# DINOv2 was trained on pixels standardised by ImageNet's statistics.
+MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def pretrained(
+    images: ArrayLike,
+    *,
+    model: str | os.PathLike[str] = "facebook/dinov2-small",
+    size: int = 224,
+    batch_size: int = 64,
+    device: str | torch.device = "auto",
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> NDArray[np.float32]:
+    """The features of a DINOv2 model, scaled to unit length.
+
+    ``model`` is a name on the Hugging Face hub, which is downloaded once, or a folder. Images are
+    resized to ``size`` by ``size``. Smaller is quicker, and the features are worse.
+    """
+    with needing("torch"):
+        from transformers import Dinov2Model  # slow to import
+
+    place, size = devices.choose(device), arguments.count("size", size, least=14)
+    data = Images(images, place, progress)
+    network: torch.nn.Module = Dinov2Model.from_pretrained(model, use_safetensors=True)
+    network.to(place).eval()
+    mean, deviation = torch.tensor([MEAN, DEVIATION], device=place)[:, :, None, None]
+
+    def encode(batch: Tensor) -> Tensor:
+        resized = functional.interpolate(batch, (size, size), mode="bicubic", antialias=True)
+        return functional.normalize(network((resized - mean) / deviation).pooler_output)
+
+    with devices.threads(Runtime(n_jobs)):
+        return data.embed(encode, batch_size)

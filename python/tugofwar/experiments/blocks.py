@@ -1,0 +1,43 @@
+"""Figure 4: two blocks with r = 0.5 inside, a fifth of the nodes labelled."""
+
+import numpy as np
+import pandas as pd
+
+import tugofwar as tow
+
+from .. import plots
+from .errors import binary_errors
+from .experiment import Experiment, Figure, Row, Settings, grid, overlay
+
+WITHIN, RATE = 0.5, 0.2
+PANELS = [(1500, 1500, 2), (2000, 1000, 10)]  # the two sizes, and the largest r / q
+
+
+def _cases(settings: Settings) -> list[Row]:
+    shrink, points = (20, 3) if settings.tiny else (1, 20)
+    return [
+        case
+        for first, second, top in PANELS
+        for case in grid(
+            size_0=[first // shrink],
+            size_1=[second // shrink],
+            ratio=np.linspace(1, top, points).round(9).tolist(),
+        )
+    ]
+
+
+def _trial(settings: Settings, case: Row, random: np.random.Generator) -> list[Row]:
+    sizes, between = [case["size_0"], case["size_1"]], WITHIN / case["ratio"]
+    graph, blocks = tow.sbm_graph(sizes, WITHIN, between, seed=random, n_jobs=1)
+    return binary_errors(graph, blocks, np.flatnonzero(random.random(blocks.size) < RATE))
+
+
+def _draw(table: pd.DataFrame, figure: Figure, settings: Settings) -> None:
+    panels = table.groupby(["size_0", "size_1"])
+    for ax, (sizes, trials), full in zip(figure.subplots(1, 2), panels, PANELS, strict=True):
+        plots.learning_curves(trials, x="ratio", y="error_percent", by="p", ax=ax)
+        ax.set(title="Blocks of {} and {}".format(*sizes), xlabel="r / q", ylabel="Error (%)")
+        overlay(ax, settings, f"sbm_{full[0]}_{full[1]}")
+
+
+BLOCKS = Experiment(_cases, _trial, _draw, trials=100, options=("reference",))

@@ -1,0 +1,63 @@
+"""What an experiment is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ..extras import needing
+
+with needing("plot"):
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+__all__ = ["Experiment", "Figure", "Row", "Settings", "grid", "overlay"]
+
+Row: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Settings:
+    out: Path = Path("results")
+    seed: int = 0
+    tiny: bool = False
+    embedding: str | None = None
+    device: str | None = None
+    root: Path | None = None
+    reference: Path | None = None
+    progress: bool = False
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """``trial`` runs once for each of ``cases`` and each trial number, perhaps on another machine.
+
+    It gets what ``prepare`` made, its case, and a random stream that depends only on the seed, the
+    case and the trial number. It should use one thread, since the runner spreads the trials. Its
+    rows, with the case and the trial number, make the table that ``draw`` plots.
+    """
+
+    cases: Callable[[Settings], list[Row]]
+    trial: Callable[[Any, Row, np.random.Generator], list[Row]]
+    draw: Callable[[pd.DataFrame, Figure, Settings], None]
+    trials: int
+    prepare: Callable[[Settings], Any] = lambda settings: settings
+    options: tuple[str, ...] = ()  # which of embedding, device, root and reference it reads
+    alone: bool = False  # whether its trials must have the machine to themselves
+
+
+def grid(**axes: Any) -> list[Row]:
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def overlay(ax: Axes, settings: Settings, name: str) -> None:
+    """Adds the published curves, if a folder of them was given, in the colours of ours."""
+    if settings.reference is not None:
+        curves = pd.read_csv(settings.reference / f"{name}.csv").groupby("p")
+        for color, (_, curve) in enumerate(curves):
+            ax.plot(curve["x"], curve["error_percent"], "x:", color=f"C{color}", linewidth=1)
+        ax.set_title(f"{ax.get_title()}\n(dotted: Calder and Drenska)")

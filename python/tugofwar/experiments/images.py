@@ -1,0 +1,123 @@
+"""Figures 5 and 6: MNIST 4 against 9, and CIFAR-10 deer against dogs."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import tugofwar as tow
+
+from .. import arguments, plots
+from ..arguments import Integers
+from ..atomic import replacing
+from .errors import binary_errors
+from .experiment import Experiment, Figure, Row, Settings, grid, overlay
+
+# The two classes, the shape of an image, the title, and the name of the published curves.
+PAIRS = {
+    "mnist": ((4, 9), (28, 28), "MNIST 4 and 9", "mnist_4_9"),
+    "cifar10-deer-dog": ((4, 5), (32, 32, 3), "CIFAR-10 deer and dogs", "cifar10_deer_dog"),
+}
+EMBEDDINGS = {"vae": "VAE", "dinov2": "DINOv2-small", "simclr": "SimCLR", "pixels": "raw pixel"}
+
+
+def _images(name: str, settings: Settings) -> tuple[Any, Integers]:
+    data = tow.datasets.load(name, settings.root, progress=settings.progress)
+    step = data.labels.size // (400 if name == "mnist" else 80) if settings.tiny else 1
+    return np.asarray(data.features[::step]).reshape(-1, *PAIRS[name][1]), data.labels[::step]
+
+
+def _sample(labels: dict[str, Integers], case: Row, random: np.random.Generator) -> list[Row]:
+    return [
+        {"label": label, "row": row}
+        for label in PAIRS[case["data"]][0]
+        for row in random.choice(np.flatnonzero(labels[case["data"]] == label), 16, replace=False)
+    ]
+
+
+def _draw_samples(table: pd.DataFrame, figure: Figure, settings: Settings) -> None:
+    figure.set_size_inches(10, 2.9)
+    for ax, name in zip(figure.subplots(1, 2), PAIRS, strict=True):
+        rows = table[(table.data == name) & (table.trial == 0)].row
+        tiles = _images(name, settings)[0][rows]
+        ax.imshow(np.vstack([np.hstack(list(line)) for line in np.split(tiles, 4)]), cmap="gray")
+        ax.set(title=PAIRS[name][2], xticks=[], yticks=[])
+
+
+def _cases(settings: Settings) -> list[Row]:
+    arguments.choice("embedding", settings.embedding, [None, "dinov2", "simclr", "pixels"])
+    counts = [1, 4] if settings.tiny else [1, 2, 4, 8, 16, 32, 64]
+    return [
+        case
+        for name, embedding in zip(PAIRS, ["vae", settings.embedding or "dinov2"], strict=True)
+        for case in grid(data=[name], embedding=[embedding], labels_a_class=counts)
+    ]
+
+
+def _embed(images: Any, embedding: str, settings: Settings) -> Any:
+    if embedding == "pixels":
+        return images.reshape(len(images), -1)
+    from .. import embeddings  # needs torch, which Figure 5 and the workers do not
+
+    options: Row = {"device": settings.device or "auto", "progress": settings.progress}
+    if embedding == "dinov2":
+        return embeddings.pretrained(images, **options)
+    options |= {"seed": settings.seed} | ({"epochs": 1} if settings.tiny else {})
+    if embedding == "vae":
+        return embeddings.vae(images, **options)
+    options |= {"width": 4} if settings.tiny else {}
+    return embeddings.simclr(images, **options)
+
+
+def _graphs(settings: Settings) -> dict[str, tuple[tow.Graph, Integers]]:
+    """Embeddings are kept beside the journal, so that a resumed run has the same graphs."""
+    graphs = {}
+    for name, embedding in {case["data"]: case["embedding"] for case in _cases(settings)}.items():
+        images, labels = _images(name, settings)
+        path = settings.out / f"{name}-{embedding}-{len(images)}-{settings.seed}.npy"
+        if not path.exists():
+            features = _embed(images, embedding, settings)
+            with replacing(path) as file:
+                np.save(file, features)
+        rows = np.isin(labels, PAIRS[name][0])
+        truth = (labels[rows] == PAIRS[name][0][1]).astype(np.intp)
+        graphs[name] = tow.knn_graph(np.load(path)[rows], method="exact"), truth
+    return graphs
+
+
+def _trial(graphs: Any, case: Row, random: np.random.Generator) -> list[Row]:
+    graph, truth = graphs[case["data"]]
+    drawn = [
+        random.choice(np.flatnonzero(truth == label), case["labels_a_class"], replace=False)
+        for label in (0, 1)
+    ]
+    return binary_errors(graph, truth, np.concatenate(drawn))
+
+
+def _draw(table: pd.DataFrame, figure: Figure, settings: Settings) -> None:
+    for ax, name in zip(figure.subplots(1, 2), PAIRS, strict=True):
+        trials = table[table.data == name]
+        plots.learning_curves(
+            trials, x="labels_a_class", y="error_percent", by="p", log=True, ax=ax
+        )
+        title = f"{PAIRS[name][2]}, {EMBEDDINGS[trials.embedding.iloc[0]]} features"
+        ax.set(title=title, xlabel="Labels a class", ylabel="Error (%)")
+        overlay(ax, settings, PAIRS[name][3])
+
+
+SAMPLES = Experiment(
+    lambda _: grid(data=PAIRS),
+    _sample,
+    _draw_samples,
+    trials=1,
+    prepare=lambda settings: {name: _images(name, settings)[1] for name in PAIRS},
+    options=("root",),
+)
+LABEL_RATES = Experiment(
+    _cases,
+    _trial,
+    _draw,
+    trials=100,
+    prepare=_graphs,
+    options=("embedding", "device", "root", "reference"),
+)

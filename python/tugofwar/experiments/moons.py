@@ -1,0 +1,101 @@
+"""Figures 1 and 3: two moons, one label a class."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_moons
+from sklearn.svm import SVC
+
+import tugofwar as tow
+
+from .experiment import Experiment, Figure, Row, Settings
+
+LAPLACE = partial(tow.LaplaceClassifier, n_jobs=1)
+METHODS: dict[str, Callable[..., Any]] = {
+    "Laplace": LAPLACE,
+    "p-Laplace, p = 3": partial(tow.PLaplaceClassifier, p=3.0, n_jobs=1),
+    "WNLL": partial(LAPLACE, reweighting="wnll"),
+    "Laplace, order 4": partial(LAPLACE, order=4),
+    "Poisson": partial(tow.PoissonClassifier, n_jobs=1),
+}
+
+
+def _moons(n: int, noise: float, random: np.random.Generator) -> tuple[Any, Any, Any]:
+    X, truth = make_moons(n, noise=noise, random_state=int(random.integers(2**31)))
+    y = np.full(n, -1)
+    for label in (0, 1):
+        y[random.choice(np.flatnonzero(truth == label))] = label
+    return X, truth, y
+
+
+def _rows(method: str, points: Any, labels: Any, **columns: Any) -> list[Row]:
+    table = {"method": method, "x": points[:, 0], "y": points[:, 1], "label": labels, **columns}
+    return [
+        dict(zip(table, row, strict=True)) for row in pd.DataFrame(table).itertuples(index=False)
+    ]
+
+
+def _supervision(settings: Settings, case: Row, random: np.random.Generator) -> list[Row]:
+    X, truth, y = _moons(100, 0.05, random)
+    sides = np.linspace([-1.4, -1.0], [2.4, 1.5], 10 if settings.tiny else 120)
+    plane = np.stack(np.meshgrid(*sides.T), axis=-1).reshape(-1, 2)
+    models = {
+        "Linear SVM on the two labels": SVC(kernel="linear").fit(X[y >= 0], y[y >= 0]),
+        "p-Laplace on all the points": METHODS["p-Laplace, p = 3"](n_neighbors=6).fit(X, y),
+    }
+    rows = []
+    for name, model in models.items():
+        rows += _rows(
+            name, X, model.predict(X), role=np.where(y < 0, "blank", "given"), truth=truth
+        )
+        rows += _rows(name, plane, model.predict(plane), role="plane", truth=-1)
+    return rows
+
+
+def _learners(settings: Settings, case: Row, random: np.random.Generator) -> list[Row]:
+    X, truth, y = _moons(150 if settings.tiny else 2000, 0.15, random)
+    graph, roles = tow.knn_graph(X, n_jobs=1), np.where(y < 0, "blank", "given")
+    return [
+        row
+        for name, make in METHODS.items()
+        for row in _rows(name, X, make().fit(graph, y).transduction_, role=roles, truth=truth)
+    ]
+
+
+def _draw(table: pd.DataFrame, figure: Figure, settings: Settings) -> None:
+    """The first trial, under the accuracy of all."""
+    methods = list(table.groupby("method", sort=False))
+    rows = 1 + (len(methods) > 2)
+    figure.set_size_inches(11, 2.8 * rows)
+    first, *axes = figure.subplots(rows, 3, subplot_kw={"xticks": [], "yticks": []}).flat
+    for ax, (name, trials) in zip(axes, methods, strict=True):
+        shown = trials[trials.trial == 0]
+        plane, blank, given = (shown[shown.role == role] for role in ("plane", "blank", "given"))
+        if len(plane):
+            regions = plane.pivot(index="y", columns="x", values="label")
+            ax.contourf(
+                regions.columns,
+                regions.index,
+                regions,
+                [-1, 0.5, 2],
+                colors=["C0", "C2"],
+                alpha=0.2,
+            )
+        size, scored = 14 if len(blank) < 200 else 4, trials[trials.role == "blank"]
+        ax.scatter(blank.x, blank.y, size, np.where(blank.label, "C2", "C0"))
+        ax.scatter(given.x, given.y, 140, "red", marker="*", edgecolors="k")
+        right = scored.label == scored.truth
+        mean = f" (mean of {trials.trial.nunique()}: {right.mean():.0%})" * bool(trials.trial.any())
+        ax.set_title(f"{name}: {right[scored.trial == 0].mean():.0%}{mean}", fontsize=10)
+    first.scatter(blank.x, blank.y, size, "k")
+    first.scatter(
+        given.x, given.y, 140, np.where(given.label, "C2", "C0"), marker="*", edgecolors="k"
+    )
+    first.set_title("The points and the two labels", fontsize=10)
+
+
+SUPERVISION = Experiment(lambda _: [{}], _supervision, _draw, trials=1)
+LEARNERS = Experiment(lambda _: [{}], _learners, _draw, trials=20)

@@ -1,0 +1,43 @@
+"""Runs ``work(shared, key)`` for many keys, here or on a Dask cluster, yielding as they finish."""
+
+import pickle
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any, TypeAlias
+
+from ..extras import needing
+from .experiment import Row
+
+Work: TypeAlias = Callable[[Any, str], list[Row]]
+Results: TypeAlias = Generator[tuple[str, list[Row]], None, None]
+
+
+def on_threads(work: Work, shared: Any, keys: Sequence[str], threads: int) -> Results:
+    if threads == 1:
+        yield from ((key, work(shared, key)) for key in keys)
+        return
+    pool = ThreadPoolExecutor(threads)
+    try:
+        futures = {pool.submit(work, shared, key): key for key in keys}
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def on_cluster(work: Work, shared: Any, keys: Sequence[str], address: str) -> Results:
+    with needing("dask"):
+        import dask
+        import distributed
+
+    try:
+        client = distributed.Client(address, set_as_default=False)
+    except OSError as error:
+        raise OSError(f"no Dask scheduler answers at {address}. Check the address.") from error
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+        # A worker fetches a task's result once and keeps it. Unlike scattered data, the scheduler
+        # can make it again if every worker that holds it dies.
+        home = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
+        futures = {client.submit(work, home, key, pure=False): key for key in keys}
+        for future, rows in distributed.as_completed(futures, with_results=True, loop=client.loop):
+            yield futures.pop(future), rows
