@@ -1,6 +1,8 @@
+import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 os.environ["MPLBACKEND"] = "Agg"
@@ -11,3 +13,21 @@ def data_folder():
     if not (folder := os.environ.get("TUGOFWAR_DATA")):
         pytest.skip("TUGOFWAR_DATA does not name a folder of data sets")
     return Path(folder)
+
+
+@pytest.fixture
+def small_wikics(tmp_path):
+    """A folder with 60 nodes in the format of WikiCS: two rings, with links one way only."""
+    nodes = np.arange(60)
+    features = np.random.default_rng(0).normal(nodes[:, None] % 2, size=(60, 200))
+    data = {
+        "features": features.tolist(),
+        "labels": (nodes % 2).tolist(),
+        "links": [[(node + 2) % 60, node] for node in range(60)],
+        "test_mask": (nodes >= 30).tolist(),
+    }
+    for third, part in enumerate(["train", "stopping", "val"]):
+        masks = [((nodes + split) % 30 // 10 == third) & (nodes < 30) for split in range(20)]
+        data[f"{part}_masks"] = np.array(masks).tolist()
+    (tmp_path / "data.json").write_text(json.dumps(data))
+    return tmp_path

@@ -138,3 +138,16 @@ def test_an_archive_in_the_format_of_cifar_10(tmp_path, monkeypatch):
     assert_array_equal(data.features.reshape(6, 10, 32, 32, 3), np.moveaxis(planes, 2, 4))
     assert data.split("predefined")[2].tolist() == list(range(50, 60))
     assert datasets.load("cifar10-deer-dog", root=tmp_path).labels.tolist() == [4, 5] * 5
+
+
+def test_a_file_in_the_format_of_wikics(small_wikics):
+    data = datasets.load("wikics", root=small_wikics)
+    assert (data.features.shape, data.graph.n_edges) == ((60, 200), 60)
+    train, validation, test = data.split("predefined", seed=1)
+    assert (train.tolist(), test.tolist()) == ([*range(9), 29], [*range(30, 60)])
+    assert (data.stopping(1).tolist(), validation.tolist()) == ([*range(9, 19)], [*range(19, 29)])
+    with pytest.raises(ValueError, match="from 0 to 19"):
+        data.split("predefined", seed=20)
+    (small_wikics / "data.json").write_text("{}")
+    with pytest.raises(ValueError, match="not WikiCS"):
+        datasets.load("wikics", root=small_wikics)

@@ -17,7 +17,12 @@ import tugofwar as tow
 from tugofwar.cli import main
 from tugofwar.experiments import CATALOG, workers
 
-NEED_DATA = {"figure5", "figure6", "igt-accuracy", "igt-ablation", "igt-timing", "igt-few-labels"}
+SELF_CONTAINED = {
+    *(f"figure{n}" for n in range(1, 5)),
+    "bounds",
+    "igt-synthetic",
+    "igt-concentration",
+}
 
 
 def run(name, out, *flags):
@@ -60,9 +65,10 @@ def cluster():
 
 @pytest.mark.parametrize("name", CATALOG)
 def test_each_writes_a_table_and_a_figure(name, tmp_path, request):
-    if name in NEED_DATA:
+    flags = ["--root", str(request.getfixturevalue("small_wikics"))] if name == "igt-wikics" else []
+    if name not in SELF_CONTAINED and not flags:
         request.getfixturevalue("data_folder")
-    table = run(name, tmp_path)
+    table = run(name, tmp_path, *flags)
     assert len(table) > 1
     assert table.notna().all(axis=None)
     assert not table.duplicated().any()

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 __all__ = [
     "Graph",
     "Runner",
+    "Sparse",
     "assign",
     "block_model",
     "diffuse",
@@ -63,6 +64,15 @@ class Graph:
     def reweighted(self, weights: _Floats, runner: Runner) -> Graph: ...
     def rows(self) -> _Rows: ...
     def components(self, runner: Runner) -> _Nodes: ...
+
+@final
+class Sparse:
+    def __new__(
+        cls, offsets: NDArray[np.uintp], columns: _Nodes, values: NDArray[np.float32], width: int
+    ) -> Self: ...
+    def apply(
+        self, series: Sequence[float] | None, values: NDArray[np.float32], runner: Runner
+    ) -> NDArray[np.float32]: ...
 
 def simd_levels() -> list[str]: ...
 def block_model(

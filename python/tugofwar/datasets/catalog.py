@@ -1,7 +1,7 @@
 """Data sets by name."""
 
 from .. import arguments
-from . import cifar, idx, planetoid
+from . import cifar, idx, planetoid, wikics
 from .dataset import Dataset
 from .sources import Root
 
@@ -18,6 +18,7 @@ LOADERS = {
     "cifar10-deer-dog": cifar.load_deer_and_dogs,
     **dict.fromkeys(idx.URLS, idx.load),
     **dict.fromkeys(planetoid.SHA256, planetoid.load),
+    "wikics": wikics.load,
 }
 
 

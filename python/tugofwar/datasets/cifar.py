@@ -33,7 +33,7 @@ def load(name: str, root: Root, progress: bool) -> Dataset:
     labels = np.concatenate([batches[part]["labels"] for part in BATCHES]).astype(np.intp)
     train, test = np.split(np.arange(labels.size), [-len(batches["test_batch"]["labels"])])
     pixels = planes.transpose(0, 2, 1).reshape(labels.size, -1)
-    return Dataset(name, pixels, labels, _splits={"predefined": (train, train[:0], test)})
+    return Dataset(name, pixels, labels, _splits=[(train, train[:0], test)])
 
 
 def load_deer_and_dogs(name: str, root: Root, progress: bool) -> Dataset:

@@ -70,5 +70,5 @@ def load(name: str, root: Root, progress: bool) -> Dataset:
         name,
         np.concatenate([train, test]).reshape(rows.size, -1),
         np.concatenate([train_labels, test_labels]).astype(np.intp),
-        _splits={"predefined": (rows[: len(train)], rows[:0], rows[len(train) :])},
+        _splits=[(rows[: len(train)], rows[:0], rows[len(train) :])],
     )

@@ -64,4 +64,4 @@ def load(name: str, root: Root, progress: bool) -> Dataset:
     train = np.arange(len(train_y))
     split = train, train.size + np.arange(VALIDATION), np.sort(test)
     graph = Graph.from_edges(edges[:, 0], edges[:, 1], ids=np.arange(n))
-    return Dataset(name, features, labels, graph, {"predefined": split})
+    return Dataset(name, features, labels, graph, [split])

@@ -9,4 +9,15 @@ CATALOG = {
     "figure5": ("images.SAMPLES", "samples of MNIST 4 and 9, and CIFAR-10 deer and dogs"),
     "figure6": ("images.LABEL_RATES", "error on those images against the number of labels"),
     "bounds": ("bounds.BOUNDS", "the theorems' bounds against the actual error"),
+    "igt-accuracy": ("igt_accuracy.ACCURACY", "IGT and GCN on Cora, CiteSeer and PubMed"),
+    "igt-wikics": ("igt_wikics.WIKICS", "the same on WikiCS, by its own protocol"),
+    "igt-synthetic": ("igt_synthetic.SYNTHETIC", "two communities that differ only in variance"),
+    "igt-ablation": ("igt_ablation.ABLATION", "scale against order on Cora"),
+    "igt-isometries": ("igt_isometries.ISOMETRIES", "random against learned isometries"),
+    "igt-concentration": ("igt_concentration.CONCENTRATION", "IGT against E-IGT on block models"),
+    "igt-timing": ("igt_timing.TIMING", "the time of IGT and of a GCN"),
+    "igt-few-labels": (
+        "igt_few_labels.FEW_LABELS",
+        "p-Laplace and Poisson learning on IGT features",
+    ),
 }

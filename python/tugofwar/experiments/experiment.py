@@ -15,7 +15,7 @@ with needing("plot"):
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["Experiment", "Figure", "Row", "Settings", "grid", "overlay"]
+__all__ = ["Axes", "Experiment", "Figure", "Row", "Settings", "grid", "overlay"]
 
 Row: TypeAlias = dict[str, Any]
 

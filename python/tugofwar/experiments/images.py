@@ -18,6 +18,7 @@ PAIRS = {
     "mnist": ((4, 9), (28, 28), "MNIST 4 and 9", "mnist_4_9"),
     "cifar10-deer-dog": ((4, 5), (32, 32, 3), "CIFAR-10 deer and dogs", "cifar10_deer_dog"),
 }
+DINO_SIZE = 168  # nearly as good as 224 on such small images, in half the time
 EMBEDDINGS = {"vae": "VAE", "dinov2": "DINOv2-small", "simclr": "SimCLR", "pixels": "raw pixel"}
 
 
@@ -61,7 +62,7 @@ def _embed(images: Any, embedding: str, settings: Settings) -> Any:
 
     options: Row = {"device": settings.device or "auto", "progress": settings.progress}
     if embedding == "dinov2":
-        return embeddings.pretrained(images, **options)
+        return embeddings.pretrained(images, size=DINO_SIZE, **options)
     options |= {"seed": settings.seed} | ({"epochs": 1} if settings.tiny else {})
     if embedding == "vae":
         return embeddings.vae(images, **options)

@@ -8,6 +8,7 @@ from ..solvers import TOL
 from .choice import Choice
 from .classifier import GraphClassifier
 from .problem import Problem, Scores
+from .validation import CrossValidation, summarize
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -40,3 +41,14 @@ class AutoClassifier(GraphClassifier):
     def reason_(self) -> str:
         check_is_fitted(self)
         return self._belief.choice.trial.reason
+
+    @property
+    def validation_(self) -> CrossValidation | None:
+        """How the chosen method did on hidden labels, or None if none could be hidden.
+
+        If a rival won, it was chosen on these very labels. ``cross_validate`` has no such bias.
+        """
+        check_is_fitted(self)
+        trial = self._belief.choice.trial
+        rows = self._belief.problem.nodes[trial.places]
+        return summarize(self._labels, rows, trial.opinion.codes) if rows.size else None

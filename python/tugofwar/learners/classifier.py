@@ -14,7 +14,7 @@ from .. import arguments
 from ..arguments import Floats, Integers
 from ..graph import Graph
 from ..matrices import Matrix
-from ..runtime import warn, warn_unconverged
+from ..runtime import warn_unconverged
 from .base import GraphEstimator
 from .choice import FOLD_TOL, Choice
 from .confidence import Belief
@@ -23,7 +23,7 @@ from .priors import Prior, read_prior
 from .problem import MAX_STEPS, Problem, Scores
 from .suggestion import suggest
 from .targets import BLANK, read_classes
-from .validation import CrossValidation, folds
+from .validation import CrossValidation, folds, summarize
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -48,11 +48,7 @@ class GraphClassifier(ClassifierMixin, GraphEstimator, ABC):
         """Labels every row of a feature table or node of a Graph, from a ``y`` with blanks."""
         data, n = self._data(X)
         labels = read_classes(y, n, self.unlabeled)
-        if labels.classes.size == 1:
-            warn(
-                f"y has only one class, {labels.classes.item(0)!r}, so all rows get it. "
-                "Label a row of each class; if -1 is a class, pass unlabeled=None."
-            )
+        labels.warn_if_single()
         shares = read_prior(self.class_prior, labels.classes)
         graph, nodes = self._graph(data), np.flatnonzero(labels.codes != BLANK)
         warm = self._is_warm(graph) and np.array_equal(self.classes_, labels.classes)
@@ -127,10 +123,7 @@ class GraphClassifier(ClassifierMixin, GraphEstimator, ABC):
             raise ValueError(
                 "no label can be hidden. Label two connected rows of a class, or more."
             )
-        order = np.argsort(tested := np.concatenate(rows))
-        tested, predicted = tested[order], np.concatenate(codes)[order]
-        accuracy = float(np.mean(predicted == self._labels.codes[tested]))
-        return CrossValidation(accuracy, tested, self._labels.decode(predicted))
+        return summarize(self._labels, np.concatenate(rows), np.concatenate(codes))
 
     def predict_proba(self, X: Matrix) -> Floats:
         """The weighted mean of ``label_distributions_`` over the nearest fitted rows."""
@@ -150,13 +143,4 @@ class GraphClassifier(ClassifierMixin, GraphEstimator, ABC):
         ``X`` is a feature table, or the Graph that was fitted.
         """
         predicted = self.transduction_ if X is getattr(self, "graph_", None) else self.predict(X)
-        truth = read_classes(y, len(predicted), self.unlabeled)
-        if (truth.classes.dtype.kind in "US") != (self.classes_.dtype.kind in "US"):
-            raise ValueError(
-                f"y holds classes like {truth.classes.item(0)!r}, but the fitted ones are like "
-                f"{self.classes_.item(0)!r}. Convert them to one type."
-            )
-        known = truth.codes != BLANK
-        right = predicted[known] == truth.decode(truth.codes[known])
-        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
-        return float(np.average(right, weights=weights))
+        return self._labels.accuracy(predicted, y, sample_weight)

@@ -26,12 +26,16 @@ class Belief:
     def _line(self) -> Floats:
         trial = self.choice.trial
         signs = np.where(trial.opinion.codes == self.problem.codes[trial.places], 1.0, -1.0)
+        # Below five labels a class, the same lead is worth less.
+        prior = LINE - [max(0.0, self.problem.n_classes / self.problem.nodes.size - 0.2), 0.0]
         design = signs[:, None] * np.c_[np.ones(signs.size), _leads(trial.opinion)]
 
         def surprise(line: Floats) -> float:
-            return np.logaddexp(0, -design @ line).sum() + np.sum(((line - LINE) / SPREAD) ** 2) / 2
+            return (
+                np.logaddexp(0, -design @ line).sum() + np.sum(((line - prior) / SPREAD) ** 2) / 2
+            )
 
-        return minimize(surprise, LINE, bounds=[(None, None), (0.1, None)]).x
+        return minimize(surprise, prior, bounds=[(None, None), (0.1, None)]).x
 
     def _chances(self, found: Opinion) -> Floats:
         rows, n_classes = np.arange(found.codes.size), self.problem.n_classes

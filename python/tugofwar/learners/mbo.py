@@ -7,10 +7,11 @@ from tqdm import trange
 
 from .. import arguments
 from ..arguments import Floats, Integers
+from ..series import chebyshev
 from ..solvers import TOL
 from .classifier import GraphClassifier
 from .equations import poisson_scores, sources
-from .operators import Operators, chebyshev
+from .operators import Operators
 from .priors import Auction
 from .problem import MAX_STEPS, Problem, Scores
 

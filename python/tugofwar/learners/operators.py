@@ -1,16 +1,15 @@
 """A graph's Laplacian and random walk, as the learners use them."""
 
-from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebinterpolate
 
 from .. import _core, arguments
 from ..arguments import Floats, Integers
 from ..graph import Graph
 from ..runtime import Runtime
+from ..series import chebyshev
 
 
 class Estimate(NamedTuple):
@@ -66,13 +65,6 @@ class Operators:
         """The mean of ``table`` where a walk ends that takes ``time`` steps on average."""
         degree = 16 + int(6 * np.sqrt(time))
         return self.diffuse(table, chebyshev(lambda x: np.exp(time * (x - 1)), degree, 1e-3))
-
-
-def chebyshev(function: Callable[[Any], Any], degree: int, error: float) -> Floats:
-    """The shortest series on [-1, 1] that is within ``error`` times the function's size."""
-    series = chebinterpolate(function, degree)
-    tails = np.cumsum(np.abs(series[::-1]))[::-1]
-    return series[: np.count_nonzero(tails > error * tails[0])]
 
 
 def solve_linear(

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import column_or_1d
 
 from ..arguments import Floats, Integers
+from ..runtime import warn
 
 BLANK = -1
 
@@ -35,6 +36,27 @@ class Labels:
         labels = labels.astype(object if labels.dtype == np.uint64 else wide)
         labels[blank] = filler
         return labels
+
+    def warn_if_single(self) -> None:
+        if self.classes.size == 1:
+            warn(
+                f"y has only one class, {self.classes.item(0)!r}, so all rows get it. "
+                "Label a row of each class; if -1 is a class, pass unlabeled=None."
+            )
+
+    def accuracy(self, predicted: NDArray[Any], y: object, weights: ArrayLike | None) -> float:
+        """On the rows of ``y`` that are not blank."""
+        truth = read_classes(y, len(predicted), self.unlabeled)
+        if (truth.classes.dtype.kind in "US") != (self.classes.dtype.kind in "US"):
+            raise ValueError(
+                f"y holds classes like {truth.classes.item(0)!r}, but the fitted ones are like "
+                f"{self.classes.item(0)!r}. Convert them to one type."
+            )
+        known = truth.codes != BLANK
+        right = predicted[known] == truth.decode(truth.codes[known])
+        return float(
+            np.average(right, weights=None if weights is None else np.asarray(weights)[known])
+        )
 
 
 def _column(y: object, n: int) -> NDArray[Any]:

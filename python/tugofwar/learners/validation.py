@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from ..arguments import Integers
 from .problem import Problem
+from .targets import Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,11 @@ class CrossValidation:
     accuracy: float
     rows: Integers
     predicted: NDArray[Any]
+
+
+def summarize(labels: Labels, rows: Integers, codes: Integers) -> CrossValidation:
+    order, accuracy = np.argsort(rows), float(np.mean(codes == labels.codes[rows]))
+    return CrossValidation(accuracy, rows[order], labels.decode(codes[order]))
 
 
 def folds(problem: Problem, count: int) -> Iterator[tuple[Integers, Problem]]:

@@ -6,6 +6,7 @@ mod game;
 mod graph;
 mod learners;
 mod neighbors;
+mod product;
 mod runner;
 mod solve;
 
@@ -24,6 +25,8 @@ mod _core {
     use crate::learners::{assign, diffuse, eikonal, solve_linear};
     #[pymodule_export]
     use crate::neighbors::{nearest, query, within};
+    #[pymodule_export]
+    use crate::product::Sparse;
     #[pymodule_export]
     use crate::runner::{Runner, simd_levels};
     #[pymodule_export]

@@ -6,6 +6,7 @@ pub(crate) mod layout;
 pub(crate) mod operator;
 mod ordering;
 pub(crate) mod pass;
+mod product;
 pub(crate) mod rows;
 mod sbm;
 mod symmetrize;
@@ -16,6 +17,7 @@ use crate::Result;
 use crate::runtime::Task;
 pub use csr::Csr;
 use layout::Layout;
+pub use product::Sparse;
 pub use sbm::block_model;
 pub use symmetrize::Symmetrize;
 

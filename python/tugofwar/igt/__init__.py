@@ -1,0 +1,10 @@
+"""The Interferometric Graph Transform, and classifiers for nodes with features. See docs/igt.md."""
+
+from ..extras import needing
+
+with needing("torch"):
+    from .classifier import IGTClassifier
+    from .gcn import GCNClassifier
+    from .transform import IGT
+
+__all__ = ["IGT", "GCNClassifier", "IGTClassifier"]

@@ -1,0 +1,108 @@
+"""Features, graphs and labels: from arrays, tensors or a PyTorch Geometric ``Data``."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from numpy.typing import NDArray
+from sklearn.preprocessing import normalize
+
+from .. import arguments, matrices
+from ..graph import Graph, require_graph
+from ..matrices import Features, Matrix
+
+Validation: TypeAlias = tuple[Any, Any] | None
+# Sums of squares of such values still fit in float32.
+LARGEST = 1e15
+# A table with fewer entries than this share is stored as a sparse one.
+SPARSE = 0.2
+
+
+def plain(value: Any) -> Any:
+    """NumPy or scipy for a tensor, and anything else as it is."""
+    if not isinstance(value, torch.Tensor):
+        return value
+    value = value.detach().cpu()
+    value = value.float() if value.is_floating_point() else value
+    if value.layout == torch.strided:
+        return value.numpy()
+    entries = value.to_sparse_coo().coalesce()
+    return sp.coo_array((entries.values().numpy(), tuple(entries.indices().numpy())), value.shape)
+
+
+def features(X: Matrix) -> Features:
+    """``float32``, and sparse exactly if it is mostly zeros, however it was stored."""
+    if hasattr(X, "edge_index") and (X := X.x) is None:
+        raise ValueError("the Data has no features in x. For a graph alone use AutoClassifier.")
+    table: Any = matrices.features(plain(X))
+    values = table.data if isinstance(table, sp.csr_array) else table
+    if not -LARGEST <= values.min(initial=0) <= values.max(initial=0) <= LARGEST:
+        place = int(np.argmax(~(np.abs(values) <= LARGEST)))
+        if isinstance(table, sp.csr_array):
+            row, column = np.searchsorted(table.indptr, place, "right") - 1, table.indices[place]
+        else:
+            row, column = divmod(place, table.shape[1])
+        raise ValueError(
+            f"row {row} of the features holds {values.flat[place]} in column {column}. Fill in "
+            f"missing values, and scale the features to below {LARGEST:g}."
+        )
+    if np.count_nonzero(values) < SPARSE * table.shape[0] * table.shape[1]:
+        return sp.csr_array(table, dtype=np.float32)
+    dense = table.toarray() if isinstance(table, sp.csr_array) else table
+    return np.require(dense, np.float32, ["C", "W"])
+
+
+def attributed(X: Matrix, graph: Graph | None) -> tuple[Features, Graph]:
+    table = features(X)
+    if graph is None:
+        if getattr(X, "edge_index", None) is None:
+            raise ValueError(
+                "pass graph=: a Graph with one node for each row, such as knn_graph(X)."
+            )
+        weights, ids = plain(getattr(X, "edge_weight", None)), np.arange(table.shape[0])
+        sources, targets = plain(X.edge_index)
+        graph = Graph.from_edges(sources, targets, weights, ids)
+    require_graph(graph)
+    if graph.n_nodes != table.shape[0]:
+        raise ValueError(
+            f"X has {table.shape[0]} rows, but the graph has {graph.n_nodes} nodes. Give one row "
+            "for each node, in the order of graph.ids."
+        )
+    return table, graph
+
+
+def rows_as_shares(table: Features, rule: bool | str) -> bool:
+    """Whether to scale rows to sum to 1. "auto" does for bags of words."""
+    if isinstance(rule, bool | np.bool_):
+        return bool(rule)
+    arguments.choice("normalize, unless True or False,", rule, ["auto"])
+    return isinstance(table, sp.csr_array) and bool(table.data.min(initial=0) >= 0)
+
+
+def shares(table: Features) -> Features:
+    return normalize(table, "l1")
+
+
+def supervision(X: Matrix, y: Any, validation: Validation) -> tuple[Any, Validation]:
+    """Without a ``y``, a ``Data`` gives its labels under ``train_mask`` and ``val_mask``."""
+    if y is not None or not hasattr(X, "edge_index") or X.y is None:
+        return plain(y), validation
+    y = plain(X.y).ravel()
+    if validation is None and (held := _mask(X, "val_mask")) is not None:
+        validation = np.flatnonzero(held), y[held]
+    train = _mask(X, "train_mask")
+    # PyTorch Geometric marks unknown classes by negative numbers.
+    return np.ma.masked_array(y, (y < 0) | (False if train is None else ~train)), validation
+
+
+def _mask(data: Any, name: str) -> NDArray[np.bool_] | None:
+    if (mask := plain(getattr(data, name, None))) is not None and (mask.ndim, mask.dtype) != (
+        1,
+        bool,
+    ):
+        raise ValueError(
+            f"{name} has shape {mask.shape} and type {mask.dtype}, but must be one flag for each "
+            f"node. Of several splits choose one: data.{name} = data.{name}[:, 0]."
+        )
+    return mask

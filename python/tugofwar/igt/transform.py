@@ -1,0 +1,160 @@
+"""The transform and its expected form."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from numpy.polynomial.chebyshev import chebmul
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+from torch import Tensor
+from tqdm import trange
+
+from .. import arguments, devices
+from ..arguments import Floats, Seed
+from ..graph import Graph
+from ..matrices import Features, Matrix
+from ..runtime import Runtime
+from . import inputs, isometries, products
+from .smoothing import low_pass, normalized_adjacency
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class IGT(TransformerMixin, BaseEstimator):
+    """Smoothed features, and the smoothed sizes of what the smoothing took away.
+
+    With ``U_0 = X`` and ``U_(n+1) = |(I - A_J) U_n W_n|``, the result is
+    ``[A_J U_0, ..., A_J U_N]`` in ``float32``. ``X`` is an array, sparse matrix or tensor with
+    ``graph=``, or a PyTorch Geometric ``Data``.
+
+    Parameters
+    ----------
+    order, scale, rank : int
+        N, J, and the number of columns of each ``W_n``.
+    operator : "normalized", "lazy" or "pagerank"
+        With ``A`` the normalised adjacency, ``A_J`` is ``A^J``, ``((I + A) / 2)^J``, or
+        ``(1 - damping) / (I - damping A)``, which has no scale. The transform never expands
+        distances, except with "normalized" at an odd scale.
+    isometries : "learned" or "random"
+        Learning takes ``n_steps`` steps for each ``W_n``. They are kept in ``isometries_``.
+    device : one of torch's, or "auto" for a CUDA GPU if there is one
+
+    Examples
+    --------
+    >>> path = Graph.from_edges([0, 1, 2], [1, 2, 3])
+    >>> IGT(order=2, rank=2).fit_transform(np.eye(4), graph=path).shape
+    (4, 8)
+    """
+
+    order: int = 2
+    scale: int = 4
+    rank: int = 10
+    operator: str = "normalized"
+    damping: float = 0.9
+    isometries: str = "learned"
+    n_steps: int = 50
+    device: str | torch.device = "auto"
+    random_state: Seed = 0
+    n_jobs: int | None = None
+    progress: bool = False
+
+    def fit(self, X: Matrix, y: None = None, *, graph: Graph | None = None) -> Self:
+        self.fit_transform(X, graph=graph)
+        return self
+
+    def fit_transform(
+        self, X: Matrix, y: None = None, *, graph: Graph | None = None
+    ) -> NDArray[np.float32]:
+        table, graph = inputs.attributed(X, graph)
+        order, rank = (
+            arguments.count("order", self.order, least=0),
+            arguments.count("rank", self.rank),
+        )
+        arguments.choice("isometries", self.isometries, ["learned", "random"])
+        if order and rank > table.shape[1]:
+            raise ValueError(
+                f"rank is {rank}, but X has only {table.shape[1]} features. Lower rank to that."
+            )
+        steps = arguments.count("n_steps", self.n_steps) * (self.isometries == "learned")
+        series = low_pass(self.operator, self.scale, self.damping)
+        random = devices.generator("random_state", self.random_state, torch.device("cpu"))
+        starts = [
+            isometries.random_isometry(rank if n else table.shape[1], rank, random).numpy()
+            for n in range(order)
+        ]
+        result, self.isometries_ = self._cascade(table, graph, series, starts, steps)
+        self._series, self.n_features_in_ = series, table.shape[1]
+        return result
+
+    def transform(self, X: Matrix, *, graph: Graph | None = None) -> NDArray[np.float32]:
+        """The transform of any features of the fitted width, on any graph."""
+        table, graph = inputs.attributed(X, graph)
+        return self._cascade(self._checked(table), graph, self._series, self.isometries_, 0)[0]
+
+    def expected(self, X: Matrix, *, communities: ArrayLike | None = None) -> Floats:
+        """The expected transform (E-IGT), in which the mean over the rows stands for ``A_J``.
+
+        It is one row, or with ``communities`` one for each of ``numpy.unique(communities)``.
+        """
+        table = self._checked(inputs.features(X))
+        if communities is None:
+            return self._expected(table)
+        if (groups := np.asarray(inputs.plain(communities))).shape != table.shape[:1]:
+            raise ValueError(
+                f"communities has shape {groups.shape}, but needs an entry for each of the "
+                f"{table.shape[0]} rows."
+            )
+        names, codes = np.unique(groups, return_inverse=True)
+        return np.array([self._expected(table[codes == code]) for code in range(names.size)])
+
+    def _expected(self, table: Any) -> Floats:
+        means = [table.mean(axis=0, dtype=np.float64)]
+        for W in self.isometries_:
+            table = np.abs(table @ W - means[-1] @ W)
+            means.append(table.mean(axis=0))
+        return np.concatenate(means)
+
+    def _checked(self, table: Features) -> Features:
+        check_is_fitted(self)
+        if table.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {table.shape[1]} features, but the fit had {self.n_features_in_}. "
+                "Give the same columns."
+            )
+        return table
+
+    def _cascade(
+        self,
+        table: Features,
+        graph: Graph,
+        series: Floats,
+        starts: list[NDArray[np.float32]],
+        steps: int,
+    ) -> tuple[NDArray[np.float32], list[NDArray[np.float32]]]:
+        device, runtime = devices.choose(self.device), Runtime(self.n_jobs)
+        adjacency = products.on_device(normalized_adjacency(graph), device, runtime)
+        smooth = partial(adjacency.apply, series=series.tolist())
+        twice = partial(adjacency.apply, series=chebmul(series, series).tolist())
+        with devices.threads(runtime):
+            dense = table.toarray() if isinstance(table, sp.csr_array) else table
+            U: Tensor = torch.from_numpy(dense).to(device)
+            parts, found = [smooth(U)], []
+            for n, start in enumerate(starts):
+                times: isometries.Map = partial(torch.mm, U)
+                transposed: isometries.Map = partial(torch.mm, U.T)
+                if n == 0 and isinstance(table, sp.csr_array):
+                    times = products.on_device(table, device, runtime).apply
+                    transposed = products.on_device(table.T.tocsr(), device, runtime).apply
+                shown = trange(
+                    1, steps + 1, desc=f"Order {n + 1}", disable=not (self.progress and steps)
+                )
+                W = torch.tensor(start, device=device)
+                W = isometries.learn(W, times, transposed, smooth, twice, shown)
+                U = times(W)
+                parts.append(smooth(U.sub_(smooth(U)).abs_()))
+                found.append(W.cpu().numpy())
+            return torch.cat(parts, dim=1).cpu().numpy(), found

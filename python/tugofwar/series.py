@@ -1,0 +1,16 @@
+"""Functions of a matrix as short polynomials."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebinterpolate
+
+from .arguments import Floats
+
+
+def chebyshev(function: Callable[[Any], Any], degree: int, error: float) -> Floats:
+    """The shortest series on [-1, 1] that is within ``error`` times the function's size."""
+    series = chebinterpolate(function, degree)
+    tails = np.cumsum(np.abs(series[::-1]))[::-1]
+    return series[: np.count_nonzero(tails > error * tails[0])]

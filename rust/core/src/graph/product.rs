@@ -1,0 +1,152 @@
+//! A sparse matrix times a dense table, in `f32`, for the Interferometric Graph Transform.
+//!
+//! The table is taken 16 columns at a time, so that a row is one cache line, and a whole
+//! polynomial of the matrix is applied to those columns before the next are read.
+
+use super::Csr;
+use crate::Result;
+use crate::error::require;
+use crate::runtime::lanes::{F32x16, Lanes};
+use crate::runtime::{Isa, Task, parallel, vectorize};
+
+/// Waking another thread costs about as much as this many entries.
+const GRAIN: usize = 40_000;
+
+/// A matrix of any shape in compressed rows.
+#[derive(Debug)]
+pub struct Sparse {
+    offsets: Vec<usize>,
+    columns: Vec<u32>,
+    values: Vec<f32>,
+    width: usize,
+}
+
+impl Sparse {
+    pub fn new(
+        offsets: Vec<usize>,
+        columns: Vec<u32>,
+        values: Vec<f32>,
+        width: usize,
+    ) -> Result<Self> {
+        Csr::check(&offsets, &columns, values.len(), width)?;
+        Ok(Self {
+            offsets,
+            columns,
+            values,
+            width,
+        })
+    }
+
+    fn height(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// `Σ series[k] T_k(self) table` in Chebyshev polynomials, or with no series `self table`.
+    pub fn apply(
+        &self,
+        series: Option<&[f32]>,
+        table: &[f32],
+        columns: usize,
+        task: &Task,
+    ) -> Result<Vec<f32>> {
+        require!(
+            columns > 0 && table.len() == self.width * columns,
+            "the table must have a row for each column of the matrix."
+        );
+        require!(
+            series.is_none_or(|series| !series.is_empty() && self.height() == self.width),
+            "a series needs a term and a square matrix."
+        );
+        let mut result = vec![0.0; self.height() * columns];
+        let firsts: Vec<_> = (0..columns).step_by(F32x16::N).collect();
+        // Batches run side by side while they fit in the cache, and else one at a time.
+        for group in firsts.chunks(if self.width < 1 << 16 { 8 } else { 1 }) {
+            let found = parallel(group, |&first| {
+                let batch: Vec<_> = table
+                    .chunks(columns)
+                    .map(|row| pad(&row[first..]))
+                    .collect();
+                match series {
+                    Some(series) => self.clenshaw(series, &batch, task),
+                    None => {
+                        let mut image = vec![F32x16::all(0.0); self.height()];
+                        self.step(1.0, &batch, None, &mut image, task)
+                            .map(|()| image)
+                    }
+                }
+            });
+            let found = found.into_iter().collect::<Result<Vec<_>>>()?;
+            let step = GRAIN / (8 * group.len());
+            parallel(
+                result.chunks_mut(step * columns).enumerate(),
+                |(chunk, rows)| {
+                    for (i, row) in (chunk * step..).zip(rows.chunks_mut(columns)) {
+                        for (part, batch) in row[group[0]..].chunks_mut(F32x16::N).zip(&found) {
+                            part.copy_from_slice(&batch[i].0[..part.len()]);
+                        }
+                    }
+                },
+            );
+        }
+        Ok(result)
+    }
+
+    /// The recurrence `b[k] = c[k] x + 2 M b[k + 1] - b[k + 2]`, without the 2 in its last step.
+    fn clenshaw(&self, series: &[f32], x: &[F32x16], task: &Task) -> Result<Vec<F32x16>> {
+        let degree = series.len() - 1;
+        let mut last: Vec<_> = x
+            .iter()
+            .map(|&x| x * F32x16::splat(series[degree]))
+            .collect();
+        let mut before = vec![F32x16::all(0.0); x.len()];
+        for k in (0..degree).rev() {
+            let factor = if k == 0 { 1.0 } else { 2.0 };
+            let term = (series[k] != 0.0).then_some((series[k], x));
+            self.step(factor, &last, term, &mut before, task)?;
+            std::mem::swap(&mut last, &mut before);
+        }
+        Ok(last)
+    }
+
+    /// `image = factor self field + term - image`.
+    fn step(
+        &self,
+        factor: f32,
+        field: &[F32x16],
+        term: Option<(f32, &[F32x16])>,
+        image: &mut [F32x16],
+        task: &Task,
+    ) -> Result<()> {
+        let rows = self.height().div_ceil(1 + self.values.len() / GRAIN).max(1);
+        parallel(image.chunks_mut(rows).enumerate(), |(chunk, image)| {
+            task.check()?;
+            vectorize!(task.simd, |isa| {
+                let splat = |value: f32| isa.load(F32x16::splat(value));
+                for (i, slot) in (chunk * rows..).zip(image) {
+                    let (row, mut sum) = (self.offsets[i]..self.offsets[i + 1], splat(0.0));
+                    for (&j, &value) in self.columns[row.clone()].iter().zip(&self.values[row]) {
+                        sum = sum + isa.load(field[j as usize]) * splat(value);
+                    }
+                    sum = sum * splat(factor) - isa.load(*slot);
+                    if let Some((coefficient, x)) = term {
+                        sum = sum + isa.load(x[i]) * splat(coefficient);
+                    }
+                    *slot = sum.0;
+                }
+            });
+            Ok(())
+        })
+        .into_iter()
+        .collect()
+    }
+}
+
+/// The first 16 values, or all of them and then zeros.
+#[inline]
+fn pad(row: &[f32]) -> F32x16 {
+    F32x16(row.first_chunk().copied().unwrap_or_else(|| {
+        let mut lanes = [0.0; F32x16::N];
+        lanes[..row.len()].copy_from_slice(row);
+        lanes
+    }))
+}
