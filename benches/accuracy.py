@@ -49,11 +49,15 @@ def fixed(graph: tow.Graph, y: Integers) -> Iterator[tuple[str, Integers]]:
 
 def peers(graph: tow.Graph, y: Integers) -> Iterator[tuple[str, Integers]]:
     W, nodes = sp.csr_matrix(graph.to_scipy()), np.flatnonzero(y >= 0)
-    # An isolated node drops GraphLearning to chance, so it is spared them.
-    kept = np.flatnonzero(np.diff(W.indptr))
-    known, labels = np.flatnonzero(y[kept] >= 0), np.zeros_like(y)
-    classes, codes = np.unique(y[kept][known], return_inverse=True)
-    labels[kept] = classes[gl.ssl.poisson(W[kept][:, kept]).fit_predict(known, codes)]
+    # GraphLearning's Poisson fails on a disconnected graph, so it gets one part at a time.
+    parts, labels = graph.components(), np.zeros_like(y)
+    for part in np.unique(parts[nodes]):
+        known = np.flatnonzero(y[kept := np.flatnonzero(parts == part)] >= 0)
+        classes, codes = np.unique(y[kept][known], return_inverse=True)
+        found = (
+            0 if classes.size == 1 else gl.ssl.poisson(W[kept][:, kept]).fit_predict(known, codes)
+        )
+        labels[kept] = classes[found]
     yield "GraphLearning", labels
     spreading = LabelSpreading(kernel=lambda *_: W.copy(), alpha=0.9, max_iter=100)
     yield "scikit-learn", spreading.fit(y[:, None], y).transduction_

@@ -1,6 +1,7 @@
 """``tugofwar demo``."""
 
 import time
+from argparse import Namespace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ..learners.p_laplace import PLaplaceClassifier
 LABELS_A_CLASS = 3
 
 
-def run() -> None:
+def run(flags: Namespace) -> None:
     digits = datasets.load("digits")
     X, truth, y = digits.features, digits.labels, digits.few_labels(LABELS_A_CLASS)
     start = time.perf_counter()

@@ -1,15 +1,17 @@
 """``tugofwar experiment``."""
 
 import sys
-from typing import Any
+from argparse import Namespace
+from dataclasses import fields
 
 from ..experiments import runner
 from ..experiments.experiment import Settings
 
 
-def run(
-    name: str, trials: int | None, scheduler: str | None, n_jobs: int | None, **settings: Any
-) -> None:
-    chosen = Settings(**settings, progress=sys.stderr.isatty())
-    table, figure = runner.run(name, chosen, trials=trials, scheduler=scheduler, n_jobs=n_jobs)
+def run(flags: Namespace) -> None:
+    flags.progress = sys.stderr.isatty()
+    settings = Settings(**{field.name: getattr(flags, field.name) for field in fields(Settings)})
+    table, figure = runner.run(
+        flags.name, settings, trials=flags.trials, scheduler=flags.scheduler, n_jobs=flags.jobs
+    )
     print(f"Wrote {table} and {figure}.", file=sys.stderr)

@@ -1,20 +1,178 @@
 """The commands and their flags. Nothing heavy is imported here, to keep --help quick."""
 
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+import codecs
+from argparse import (
+    SUPPRESS,
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    RawDescriptionHelpFormatter,
+)
 from pathlib import Path
 from typing import Any
 
 from ..experiments import CATALOG
 
+METHODS: dict[str, tuple[str, dict[str, str]]] = {
+    "auto": ("AutoClassifier", {}),
+    "p-laplace": ("PLaplaceClassifier", {}),
+    "laplace": ("LaplaceClassifier", {}),
+    "wnll": ("LaplaceClassifier", {"reweighting": "wnll"}),
+    "properly": ("LaplaceClassifier", {"reweighting": "properly"}),
+    "pwll": ("LaplaceClassifier", {"reweighting": "poisson"}),
+    "poisson": ("PoissonClassifier", {}),
+    "poisson-mbo": ("PoissonMBOClassifier", {}),
+    "volume-mbo": ("VolumeMBOClassifier", {}),
+    "centered-kernel": ("CenteredKernelClassifier", {}),
+    "eikonal": ("EikonalClassifier", {}),
+    "variational": ("VariationalPLaplaceClassifier", {}),
+}
+EXAMPLES = """examples:
+  tugofwar label points.csv --label-column species --id-column name -o out.csv
+  tugofwar label embeddings.npy --labels known.csv -o out.csv --suggest 10
+  tugofwar label --edges edges.txt --labels known.csv -o out.csv --plot map.png"""
+
+
+def _natural(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a whole number")
+    return min(int(text), 2**62)
+
+
+def _positive(text: str) -> int:
+    if (number := _natural(text)) == 0:
+        raise ArgumentTypeError("it must be at least 1")
+    return number
+
+
+def _separator(text: str) -> str:
+    if (
+        len(mark := {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)) != 1
+        or not mark.isascii()
+    ):
+        raise ArgumentTypeError("give one character, or tab, or space")
+    return mark
+
+
+def _encoding(text: str) -> str:
+    try:
+        return codecs.lookup(text).name
+    except LookupError:
+        raise ArgumentTypeError(f"{text!r} is no encoding; try cp1252 or utf-16") from None
+
+
+FORMAT_FLAGS: dict[str, dict[str, Any]] = {
+    "header": {"action": BooleanOptionalAction, "help": "whether the first row names the columns"},
+    "separator": {"type": _separator, "metavar": "MARK", "help": "a character, tab or space"},
+    "decimal": {"choices": [".", ","], "metavar": "MARK", "help": "the decimal mark: . or ,"},
+    "skip_rows": {"type": _natural, "metavar": "N", "help": "how many rows are above the table"},
+    "comments": {"action": BooleanOptionalAction, "help": "whether # and %% start comment lines"},
+    "sheet": {"metavar": "NAME", "help": "of an .xlsx workbook"},
+    "encoding": {"type": _encoding, "metavar": "NAME", "help": "of text (default: UTF-8)"},
+}
+
 
 def build() -> ArgumentParser:
     parser = ArgumentParser(
-        prog="tugofwar", description="Label a whole data set from a handful of labels."
+        prog="tugofwar",
+        description="Label a whole data set from a handful of labels.",
+        epilog=f"{EXAMPLES}\n\nEach command has its own --help.",
+        formatter_class=RawDescriptionHelpFormatter,
     )
     commands = parser.add_subparsers(dest="command", required=True)
-    _command(commands, "demo", "label scikit-learn's digits from three labels a class", "")
+    _label(commands)
+    _graph(commands)
     _experiment(commands)
+    _command(commands, "demo", "label scikit-learn's digits from three labels a class", "")
     return parser
+
+
+def _data(parser: ArgumentParser) -> Any:
+    add = parser.add_argument_group("data").add_argument
+    add("points", nargs="?", type=Path, help="CSV, TSV, .xlsx, .parquet, .npy or sparse .npz")
+    add("--edges", type=Path, metavar="FILE", help="an edge list, .mtx, .gml or a saved graph")
+    add("--id-column", metavar="NAME", help="default: a column called id, or the row from 0")
+    add("--label-column", metavar="NAME", help="holds the labels, and is empty where there is none")
+    add(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="leave out a column; may repeat",
+    )
+    add("--standardize", action="store_true", help="give every column the same spread")
+    add("-k", "--neighbors", type=_positive, metavar="N", help="of each point (default: 10)")
+    add("--metric", choices=["euclidean", "cosine"], help="default: euclidean")
+    add("--weight-column", metavar="NAME", help="of an edge list (default: the third)")
+    add("--unweighted", action="store_true", help="give every edge the weight 1")
+    add("--seed", type=_natural, default=0, metavar="N", help="default: 0")
+    add("--jobs", type=int, metavar="N", help="threads (default: all cores)")
+    return add
+
+
+def _formats(parser: ArgumentParser, with_labels: bool) -> None:
+    about = "Needed only where a file leaves it open."
+    about += (
+        " For labels files each has a twin:\n--labels-header, --labels-separator and so on."
+        * with_labels
+    )
+    add = parser.add_argument_group("format", about).add_argument
+    for name, options in FORMAT_FLAGS.items():
+        add(f"--{name.replace('_', '-')}", **options)
+        if with_labels:
+            twin: dict[str, Any] = options | {"help": SUPPRESS}
+            add(f"--labels-{name.replace('_', '-')}", **twin)
+
+
+def _label(commands: Any) -> None:
+    parser = _command(commands, "label", "give every row a label and a confidence", EXAMPLES)
+    parser.usage = (
+        "%(prog)s [points | --edges FILE] [--label-column NAME | --labels FILE] [options]"
+    )
+    add = _data(parser)
+    add(
+        "--labels",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="two columns, id and label; may repeat",
+    )
+    add("--skip-unknown", action="store_true", help="skip labels for ids that the data lacks")
+    add("--keep-spellings", action="store_true", help="let Cat and cat be two classes")
+    add = parser.add_argument_group("output").add_argument
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help=".csv, .tsv, .xlsx or .parquet (default: standard output)",
+    )
+    add("--suggest", type=_natural, metavar="N", help="also write the N rows to label next")
+    add("--suggest-file", type=Path, metavar="FILE", help="default: out.suggest.csv for out.csv")
+    add("--plot", type=Path, metavar="FILE", help="also draw a map: .png, .pdf, .svg or .jpg")
+    add("--save-graph", type=Path, metavar="FILE", help="also save the graph as .npz, for --edges")
+    add = parser.add_argument_group("method").add_argument
+    add("--method", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)} (default: auto)")
+    add("-p", type=float, help="for p-laplace (2 to inf; default: 3), eikonal and variational")
+    add("--order", type=_positive, metavar="N", help="the power of the Laplacian")
+    add("--tol", type=float, help="the solver's tolerance")
+    add("--max-iter", type=_positive, metavar="N", help="the solver's most iterations")
+    add("--class-prior", metavar="SIZES", help="uniform, or like cat=30,dog=70")
+    add("--balance", action="store_true", help="correct for uneven label counts, as auto does")
+    add("--regress", action="store_true", help="the labels are quantities, not classes")
+    _formats(parser, with_labels=True)
+
+
+def _graph(commands: Any) -> None:
+    epilog = """examples:
+  tugofwar graph embeddings.npy --metric cosine -o graph.npz
+  tugofwar label --edges graph.npz --labels known.csv -o out.csv"""
+    parser = _command(commands, "graph", "build a graph once, for several runs of label", epilog)
+    parser.usage = "%(prog)s [points | --edges FILE] -o FILE [options]"
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=".npz")
+    _data(parser)
+    _formats(parser, with_labels=False)
 
 
 def _command(commands: Any, name: str, summary: str, epilog: str) -> ArgumentParser:
@@ -45,7 +203,7 @@ After an interruption, the same command goes on where it stopped."""
     add("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
     add("--scheduler", metavar="ADDRESS", help="run the trials on this Dask cluster")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
-    add("--jobs", type=int, dest="n_jobs", metavar="N", help="local threads (default: all cores)")
+    add("--jobs", type=int, metavar="N", help="local threads (default: all cores)")
     add("--tiny", action="store_true", help="shrink everything, to check the set-up")
     add(
         "--embedding", choices=["dinov2", "simclr", "pixels"], help="for CIFAR-10 (default: dinov2)"

@@ -1,0 +1,144 @@
+"""The given labels, from columns and from files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..runtime import warn
+from .cells import Numbers
+from .headers import IDS, LABELS, has_header
+from .output import unescape
+from .source import Source
+from .table import Table, find_column
+
+BLANK_LOOKING = {
+    "na",
+    "n/a",
+    "nan",
+    "none",
+    "null",
+    "?",
+    "-",
+    "#n/a",
+    "unknown",
+    "unlabeled",
+    "unlabelled",
+}
+
+
+@dataclass
+class Given:
+    """Ids and labels, both indexed by their rows in the file."""
+
+    source: Source
+    ids: pd.Series
+    labels: pd.Series
+
+
+class LabelsFile:
+    def __init__(self, source: Source) -> None:
+        self.source, self._cells = source, Table(source).cells()
+        self.ids = set(self._cells.iloc[1:, 0])
+
+    def given(self, ids: pd.Index, id_column: str | None, label_column: str | None) -> Given:
+        source, cells = self.source, self._cells
+        if cells.shape[1] < 2:
+            raise source.error(
+                "it needs two columns, id and label, but only one is filled. Rows without ids are "
+                f"numbered from 0. If it has two, see {source.flag('separator')}."
+            )
+        first, names = cells.iloc[0].tolist(), [str(k + 1) for k in range(cells.shape[1])]
+        is_data = (
+            first[0] in ids or unescape(first[0]) in ids or (cells.iloc[1:, 1] == first[1]).any()
+        )
+        if {id_column, label_column} & set(first) - set(names) and source.header is None:
+            source.header = True
+        if has_header(source, cells, is_data, [IDS, LABELS]):
+            names, cells = first, cells.iloc[1:]
+        plain = [name.casefold() for name in names]
+        if len(names) > 2 and label_column is None and "label" not in plain:
+            raise source.error(f"it has the columns {names}. Name the labels' with --label-column.")
+        id_at, label_at = (
+            find_column(source, names, name, f"--{default}-column")
+            if name is not None
+            else plain.index(default)
+            if default in plain
+            else place
+            for place, (name, default) in enumerate([(id_column, "id"), (label_column, "label")])
+        )
+        if (
+            id_at == label_at and len(names) == 2
+        ):  # the one that was named is not in its usual place
+            id_at, label_at = (1, 0) if id_at or label_column or "label" in plain else (0, 1)
+        return Given(source, cells.iloc[:, id_at], cells.iloc[:, label_at])
+
+
+def gather(
+    parts: Sequence[Given], ids: pd.Index, *, numeric: bool, skip_unknown: bool
+) -> pd.Series:
+    """The label of each labelled node, indexed by its position."""
+    frames = []
+    for part in parts:
+        labels = part.labels[part.labels != ""]
+        names = part.ids[labels.index]
+        places = ids.get_indexer(names)
+        places[places < 0] = ids.get_indexer(names[places < 0].map(unescape))
+        if len(unknown := names[places < 0]):
+            _report_unknown(part.source, unknown, ids, skip_unknown)
+        if numeric:
+            numbers = Numbers(part.source, "Mend it, or leave out --regress.")
+            labels = pd.Series(numbers.read(labels.to_frame(), ["label"])[:, 0], labels.index)
+        frame = {
+            "label": labels,
+            "place": places,
+            "row": labels.index,
+            "file": str(part.source.path),
+        }
+        frames.append(pd.DataFrame(frame)[places >= 0])
+    found = pd.concat(frames).drop_duplicates(["place", "label"])
+    if found.empty:
+        raise parts[0].source.error("it holds no label. Fill in at least one for each class.")
+    for place in found.place[found.place.duplicated()][:1]:
+        both = (
+            f"{one.label!r} ({one.file}, row {one.row})"
+            for one in found[found.place == place].itertuples()
+        )
+        raise ValueError(f"the id {ids[place]!r} has the labels {' and '.join(both)}. Keep one.")
+    return found.set_index("place").label
+
+
+def _report_unknown(source: Source, unknown: pd.Series, ids: pd.Index, skip: bool) -> None:
+    if skip:
+        source.note(
+            f"skipped {len(unknown):,} ids that the data lacks, such as {unknown.iloc[0]!r}"
+        )
+        return
+    name = unknown.iloc[0]
+    alike = ids[ids.str.lower().str.lstrip("0") == name.lower().lstrip("0").removesuffix(".0")]
+    hint = f"It has {alike[0]!r}" if len(alike) else f"Its ids are like {ids[:3].tolist()}"
+    more = f", nor {len(unknown) - 1:,} more" * (len(unknown) > 1)
+    raise source.error(
+        f"the data has no id {name!r}{more}. {hint}. Mend the id, or see --id-column, "
+        "--labels-header and --skip-unknown.",
+        unknown.index[0],
+    )
+
+
+def check_classes(labels: pd.Series, keep_spellings: bool) -> None:
+    """Looks for classes that are probably slips."""
+    classes = pd.Series(sorted(set(labels)), dtype=str)
+    numbers = pd.to_numeric(classes, errors="coerce")
+    plain = classes.str.casefold().str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+    for key in plain[plain.duplicated() & (not keep_spellings)][:1]:
+        raise ValueError(
+            f"the classes {classes[plain == key].tolist()} differ only in case or in how a number "
+            "is written. Spell them alike, or pass --keep-spellings if they are different classes."
+        )
+    for name in classes[plain.isin(BLANK_LOOKING) | ((plain == "-1") & (numbers == 0).any())]:
+        warn(f"{name!r} is taken as a class. If it means no label, empty those cells.")
+    if numbers.notna().all() and np.any(numbers % 1):
+        warn(
+            "the labels are fractions, and each is taken as a class. For a quantity use --regress."
+        )

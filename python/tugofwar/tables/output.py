@@ -1,0 +1,96 @@
+"""Tables that we write."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pandas as pd
+
+from ..atomic import replacing
+
+TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
+XLSX_ROWS = 2**20 - 1
+# A spreadsheet runs such a cell as a formula, unless it is a plain number or starts with '.
+FORMULA = re.compile(r"(?![-+]?\d*\.?\d+([eE][-+]?\d+)?$)'*[=+\-@\t\r]")
+
+
+def escape(cell: str) -> str:
+    return f"'{cell}" if FORMULA.match(cell) else cell
+
+
+def unescape(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
+
+
+def check_targets(
+    targets: Sequence[tuple[Path | None, Sequence[str]]], inputs: Iterable[Path]
+) -> None:
+    """Refuses, before any work, an output that could not or must not be written."""
+    taken = list(inputs)
+    for path, suffixes in targets:
+        if path is None:
+            continue
+        for other in taken:
+            if path.resolve() == other.resolve() or (
+                path.exists() and other.exists() and path.samefile(other)
+            ):
+                raise ValueError(
+                    f"writing {path} would replace {other}, an input or another output. "
+                    "Choose another name."
+                )
+        if path.suffix.lower() not in suffixes:
+            raise ValueError(f"cannot write {path}: its name must end in {', '.join(suffixes)}.")
+        if not path.resolve().parent.is_dir() or (path.exists() and not path.is_file()):
+            raise ValueError(f"cannot write {path}: it must be a file in a folder that exists.")
+        taken.append(path)
+
+
+def check_rows(path: Path | None, rows: int) -> None:
+    if path is not None and path.suffix.lower() == ".xlsx" and rows > XLSX_ROWS:
+        raise ValueError(f"{rows:,} rows do not fit in {path}. Write .csv or .parquet.")
+
+
+def write_table(table: pd.DataFrame, path: Path | None) -> None:
+    """In the format that the name says, or as CSV on standard output."""
+    if path is None:
+        _write_text(table, sys.stdout.buffer, ",")
+        sys.stdout.flush()
+        return
+    with replacing(path) as file:
+        match path.suffix.lower():
+            case ".parquet":
+                table.to_parquet(file, index=False)
+            case ".xlsx":
+                _write_xlsx(table, file)
+            case suffix:
+                _write_text(table, file, "\t" if suffix == ".tsv" else ",")
+
+
+def _write_text(table: pd.DataFrame, file: BinaryIO, separator: str) -> None:
+    safe = table.copy()
+    for name in [name for name, kind in table.dtypes.items() if kind.kind != "f"]:
+        risky = table[name].str.match(r"['=+\-@\t\r]")
+        safe.loc[risky, name] = table[name][risky].map(escape)
+    safe.to_csv(file, sep=separator, index=False, lineterminator="\n")
+
+
+def _write_xlsx(table: pd.DataFrame, file: BinaryIO) -> None:
+    import openpyxl  # slow to import
+
+    for name in [name for name, kind in table.dtypes.items() if kind.kind != "f"]:
+        for text in table[name][table[name].str.contains(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")][:1]:
+            raise ValueError(f"{text!r} holds a control character, which .xlsx cannot. Write .csv.")
+    sheet = (book := openpyxl.Workbook(write_only=True)).create_sheet("labels")
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return None if pd.isna(value) else value
+        text = openpyxl.cell.WriteOnlyCell(sheet, value or None)
+        text.data_type, text.number_format = "s", "@"  # also for what is typed there later
+        return text
+
+    for row in [table.columns, *table.itertuples(index=False)]:
+        sheet.append([cell(value) for value in row])
+    book.save(file)

@@ -1,0 +1,134 @@
+"""Feature tables."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from ..matrices import Features
+from .cells import Numbers, is_number
+from .labels import Given
+from .source import Source
+from .table import Table, find_column
+
+CURE = (
+    "Every feature must be a number: mend the cell, or if the column is no feature, name it "
+    "with --ignore, --id-column or --label-column."
+)
+
+
+@dataclass(frozen=True)
+class Columns:
+    id: str | None = None
+    label: str | None = None
+    ignored: tuple[str, ...] = ()
+
+
+@dataclass
+class Points:
+    features: Features
+    ids: pd.Index
+    names: list[str] | None = None  # of the features
+    given: Given | None = None
+
+
+def read_points(source: Source, columns: Columns, with_features: bool = True) -> Points:
+    if source.kind not in (".npy", ".npz"):
+        return _read_table(Table(source), columns, with_features)
+    if columns != Columns():
+        raise source.error("an array has no named columns. Give the labels with --labels.")
+    features = _read_array(source)
+    return Points(features, pd.Index(np.arange(features.shape[0]).astype(str)))
+
+
+def read_sparse(source: Source) -> sp.csr_array:
+    with source.parsing("a sparse matrix from scipy.sparse.save_npz"):
+        source.members()
+        with source.path.open("rb") as file:
+            matrix: Any = sp.load_npz(file)
+        source.limit(rows=matrix.shape[0])
+        if matrix.format in ("csr", "csc", "bsr"):
+            matrix.check_format()  # scipy's kernels trust the indices
+        return sp.csr_array(matrix)
+
+
+def _read_array(source: Source) -> Features:
+    if source.kind == ".npz":
+        return read_sparse(source)
+    with source.parsing("an array of numbers from numpy.save"):
+        # A map costs nothing, and fails if the file is shorter than its header claims.
+        array = np.lib.format.open_memmap(source.path, mode="r")
+    if array.ndim == 0 or array.size == 0 or array.dtype.kind not in "biuf":
+        raise source.error(
+            f"it holds {array.shape} of {array.dtype}, but must hold rows of numbers."
+        )
+    source.limit(rows=len(array), cells=array.size)
+    return np.asarray(array).reshape(len(array), -1)
+
+
+def _names(table: Table, columns: Columns) -> tuple[bool, list[str]]:
+    """Whether there is a header, and the columns' names or else their numbers."""
+    source, (first, *rest) = table.source, table.head
+    if (headed := source.header) is None:
+        named = {columns.id, columns.label, *columns.ignored}.intersection(first)
+        below = [[row[k] for row in rest if k < len(row) and row[k]] for k in range(len(first))]
+        headed = (
+            any(not name.isdecimal() for name in named if name)
+            or not any(map(is_number, first))
+            or any(
+                cells and not is_number(cell) and all(map(is_number, cells)) and (cell or k == 0)
+                for k, (cell, cells) in enumerate(zip(first, below, strict=True))
+            )
+        )
+        if not headed and len(first) > 1 and first == [str(k) for k in range(len(first))]:
+            raise source.error(
+                "its first row counts from 0, as pandas' headers do. Pass --header or --no-header."
+            )
+        if headed:
+            source.note("took the first row as a header")
+    return headed, first if headed else [str(k + 1) for k in range(len(first))]
+
+
+def _read_table(table: Table, columns: Columns, with_features: bool) -> Points:
+    source, (headed, names) = table.source, _names(table, columns)
+    id_at, label_at = (
+        None if name is None else find_column(source, names, name, flag)
+        for name, flag in [(columns.id, "--id-column"), (columns.label, "--label-column")]
+    )
+    ignored = {find_column(source, names, name, "--ignore") for name in columns.ignored}
+    for k, name in enumerate(names):
+        below = [row[k] for row in table.head[headed:] if k < len(row)]
+        if (not name or not headed) and below and not any(below) and k != label_at:
+            ignored.add(k)  # a margin, or a separator at the end of each line
+        # Row numbers must not pass for a feature.
+        elif k not in (id_at, label_at, *ignored) and name.casefold() in ("id", "", "unnamed: 0"):
+            if id_at is None and (name or k == 0):
+                id_at = k
+                source.note(f"took the ids from column {name or k + 1!r}")
+            elif name or k == 0 or source.kind == ".parquet":
+                ignored.add(k)
+                source.note(f"left out column {name or k + 1!r}")
+    kept = [k for k in range(len(names)) if k not in (id_at, label_at, *ignored) and with_features]
+    if with_features and not kept:
+        raise source.error(f"no column is left for features, of {names}. See --separator.")
+
+    numbers, kept_names, blocks, texts = Numbers(source, CURE), [names[k] for k in kept], [], []
+    as_text = set(range(len(names))) - set(() if source.decimal else kept)
+    for piece in table.pieces(headed, as_text):
+        texts.append(piece[[k for k in {id_at, label_at} if k is not None]])
+        blocks.append(numbers.read(piece[kept], kept_names) if kept else np.empty((len(piece), 0)))
+    if not texts or len(cells := pd.concat(texts)) == 0:
+        raise source.error("it has a header but no rows. If that row is data, pass --no-header.")
+    ids = (
+        pd.Series(np.arange(len(cells)).astype(str), cells.index) if id_at is None else cells[id_at]
+    )
+    for row in ids.index[ids == ""][:1]:
+        raise source.error("the id is empty. Fill it in.", row)
+    for row, name in ids[ids.duplicated()][:1].items():
+        raise source.error(
+            f"the id {name!r} is also in row {ids.index[ids == name][0]}. Make ids unique.", row
+        )
+    given = None if label_at is None else Given(source, ids, cells[label_at])
+    return Points(np.concatenate(blocks), pd.Index(ids), kept_names, given)

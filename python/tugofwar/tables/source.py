@@ -1,0 +1,96 @@
+"""One input file: the flags that say how to read it, its limits, and messages about it."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+LIMITS = {"rows": 10**8, "cells": 2 * 10**9, "edges": 10**9, "columns": 10**6}
+GB = 10**9
+# By suffix, after unpacking. The first two are parsed in Python, and whole.
+MAX_BYTES, OTHERWISE = {".xlsx": GB // 2, ".gml": GB // 5}, 32 * GB
+
+
+class FileError(ValueError):
+    """Its message already names the file."""
+
+
+@dataclass
+class Source:
+    path: Path
+    prefix: str = "--"  # of this file's flags
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    skip_rows: int | None = None
+    comments: bool | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    notes: list[str] = field(default_factory=list)  # what was assumed, for the summary
+
+    def __post_init__(self) -> None:
+        if not self.path.is_file():
+            raise self.error("there is no such file. Check the path.")
+        self.limit_bytes(self.path.stat().st_size)
+        if self.sheet is not None and self.kind != ".xlsx":
+            raise self.error(f"only .xlsx files have sheets. Leave out {self.flag('sheet')}.")
+
+    @property
+    def kind(self) -> str:
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    def flag(self, name: str) -> str:
+        return self.prefix + name
+
+    def error(self, message: str, row: int | None = None) -> FileError:
+        return FileError(f"{self.path}{'' if row is None else f', row {row}'}: {message}")
+
+    def too_long(self, row: int) -> FileError:
+        return self.error(
+            "it has more cells than the first row. Put quotes around cells that hold the "
+            f"separator, or see {self.flag('separator')} and {self.flag('skip-rows')}.",
+            row,
+        )
+
+    def note(self, message: str) -> None:
+        self.notes.append(f"{self.path.name}: {message}")
+
+    def limit(self, **counts: int) -> None:
+        for what, count in counts.items():
+            if count > LIMITS[what]:
+                raise self.error(
+                    f"it has or claims {count:,} {what}, past the limit of {LIMITS[what]:,}. "
+                    "If it is not damaged, split it or use the Python interface."
+                )
+
+    def limit_bytes(self, count: int) -> None:
+        if count > (most := MAX_BYTES.get(self.kind, OTHERWISE)):
+            raise self.error(
+                f"it holds over {most / GB:g} GB, the limit for its format. Split it, or save "
+                "points as Parquet or .npy and graphs as edge lists."
+            )
+
+    def members(self) -> list[str]:
+        """The names in a zip archive, once its unpacked size is known to be within the limit."""
+        with zipfile.ZipFile(self.path) as archive:
+            self.limit_bytes(sum(member.file_size for member in archive.infolist()))
+            return archive.namelist()
+
+    @contextmanager
+    def parsing(self, kind: str) -> Iterator[None]:
+        """Each library reports damage by errors of its own, and of many kinds."""
+        try:
+            yield
+        except (FileError, PermissionError):
+            raise
+        except UnicodeError:
+            raise self.error(
+                f"it is not text in {self.encoding or 'UTF-8'}. Save it as UTF-8, or name its "
+                f"encoding with {self.flag('encoding')}: Excel writes cp1252 or utf-16."
+            ) from None
+        except Exception as error:
+            reason = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+            raise self.error(
+                f"it is damaged, or is not {kind} ({reason}). Save it again."
+            ) from error
