@@ -5,7 +5,7 @@ import importlib
 
 from .harness import machine
 
-SPEED = ["solver", "search", "memory", "learners", "game", "figure4"]
+SPEED = ["solver", "search", "memory", "learners", "game", "figure4", "igt", "command"]
 ALL = [*SPEED, "accuracy", "active"]
 
 parser = argparse.ArgumentParser(prog="python -m benches", description=__doc__)
