@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-ENOUGH, SHOWN = 10, 8  # labels to validate on; names to list
+ENOUGH, SHOWN = 10, 12  # labels to validate on; names to list
 # A given label is doubtful if the others put its chance below this share of an even guess.
 DOUBT = 0.3
 
@@ -15,10 +15,14 @@ def _listing(items: list[str]) -> str:
     return ", ".join(items[:SHOWN]) + f", and {len(items) - SHOWN:,} more" * (len(items) > SHOWN)
 
 
+def _count(number: int | np.integer, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def describe(
     method: str, model: Any, ids: pd.Index, labels: pd.Series
 ) -> Iterator[tuple[str, str]]:
-    yield "rows", f"{len(ids):,}, joined by {model.graph_.n_edges:,} edges"
+    yield "rows", f"{len(ids):,}, joined by {_count(model.graph_.n_edges, 'edge')}"
     if is_classifier := hasattr(model, "classes_"):
         counts = labels.value_counts().sort_index()
         yield (
@@ -42,13 +46,13 @@ def describe(
         order = hidden[np.argsort(model.agreement_[hidden], kind="stable")]
         doubtful = order[model.agreement_[order] < DOUBT / model.classes_.size]
         names = [f"{ids[row]} ({labels[row]})" for row in doubtful]
-        yield (
-            "doubtful",
-            f"{len(names):,} given labels: {_listing(names)}" if names else "none found",
-        )
-    yield "unreachable", f"{np.sum(~model.reachable_):,} rows"
-    if ties := np.sum(model.status_ == "tied"):
-        yield "tied", f"{ties:,} rows"
+        if names:
+            yield "doubtful", f"{_count(len(names), 'given label')}: {_listing(names)}"
+        else:
+            yield "doubtful", "none found" if hidden.size else "too few labels to check"
+    yield "unreachable", _count(np.count_nonzero(~model.reachable_), "row")
+    if ties := np.count_nonzero(model.status_ == "tied"):
+        yield "tied", _count(ties, "row")
     if model.error_bound_ == np.inf:
         yield "error bound", "none for this method (p-laplace and laplace prove one)"
     else:

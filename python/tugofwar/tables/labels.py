@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -51,11 +52,14 @@ class LabelsFile:
             )
         first, names = cells.iloc[0].tolist(), [str(k + 1) for k in range(cells.shape[1])]
         is_data = (
-            first[0] in ids or unescape(first[0]) in ids or (cells.iloc[1:, 1] == first[1]).any()
+            first[0] in ids
+            or unescape(first[0]) in ids
+            or (cells.iloc[1:, 1] == first[1]).any()
+            or (first[1] in ids and not cells.iloc[:, 0].isin(ids).any())  # the columns are swapped
         )
         if {id_column, label_column} & set(first) - set(names) and source.header is None:
             source.header = True
-        if has_header(source, cells, is_data, [IDS, LABELS]):
+        if has_header(source, cells, is_data, [IDS | {"label"}, LABELS]):
             names, cells = first, cells.iloc[1:]
         plain = [name.casefold() for name in names]
         if len(names) > 2 and label_column is None and "label" not in plain:
@@ -72,7 +76,18 @@ class LabelsFile:
             id_at == label_at and len(names) == 2
         ):  # the one that was named is not in its usual place
             id_at, label_at = (1, 0) if id_at or label_column or "label" in plain else (0, 1)
-        return Given(source, cells.iloc[:, id_at], cells.iloc[:, label_at])
+        if "status" in plain and (cells.iloc[:, plain.index("status")] == "predicted").any():
+            warn(
+                f"{source.path} is an earlier result, and its predicted labels now count as given. "
+                "Keep only the rows that you have checked."
+            )
+        found, labels = cells.iloc[:, id_at], cells.iloc[:, label_at]
+        if not found.isin(ids).any() and labels.isin(ids).all():
+            raise source.error(
+                f"the ids seem to be in column {label_at + 1}. Swap the columns, or put the "
+                "header label,id above them."
+            )
+        return Given(source, found, labels)
 
 
 def gather(
@@ -109,6 +124,12 @@ def gather(
     return found.set_index("place").label
 
 
+def _plain(texts: pd.Series) -> pd.Series:
+    """Without the differences that are usually slips."""
+    folded = texts.str.normalize("NFKC").str.casefold()
+    return folded.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+
+
 def _report_unknown(source: Source, unknown: pd.Series, ids: pd.Index, skip: bool) -> None:
     if skip:
         source.note(
@@ -116,8 +137,13 @@ def _report_unknown(source: Source, unknown: pd.Series, ids: pd.Index, skip: boo
         )
         return
     name = unknown.iloc[0]
-    alike = ids[ids.str.lower().str.lstrip("0") == name.lower().lstrip("0").removesuffix(".0")]
-    hint = f"It has {alike[0]!r}" if len(alike) else f"Its ids are like {ids[:3].tolist()}"
+    key = _plain(unknown[:1]).iloc[0].lstrip("0")
+    alike = ids[_plain(ids.to_series()).str.lstrip("0") == key]
+    hint = f"Its ids are like {ids[:3].tolist()}"
+    if len(alike):
+        hint = f"It has {alike[0]!r}"
+        if normalize("NFKC", alike[0]) == normalize("NFKC", name):
+            hint += f", which is spelled with other Unicode characters: {alike[0]!a}, not {name!a}"
     more = f", nor {len(unknown) - 1:,} more" * (len(unknown) > 1)
     raise source.error(
         f"the data has no id {name!r}{more}. {hint}. Mend the id, or see --id-column, "
@@ -130,11 +156,12 @@ def check_classes(labels: pd.Series, keep_spellings: bool) -> None:
     """Looks for classes that are probably slips."""
     classes = pd.Series(sorted(set(labels)), dtype=str)
     numbers = pd.to_numeric(classes, errors="coerce")
-    plain = classes.str.casefold().str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+    plain = _plain(classes)
     for key in plain[plain.duplicated() & (not keep_spellings)][:1]:
         raise ValueError(
-            f"the classes {classes[plain == key].tolist()} differ only in case or in how a number "
-            "is written. Spell them alike, or pass --keep-spellings if they are different classes."
+            f"the classes {classes[plain == key].tolist()} differ only in case, in Unicode "
+            "characters that look alike, or in how a number is written. Spell them alike, or pass "
+            "--keep-spellings if they are different classes."
         )
     for name in classes[plain.isin(BLANK_LOOKING) | ((plain == "-1") & (numbers == 0).any())]:
         warn(f"{name!r} is taken as a class. If it means no label, empty those cells.")

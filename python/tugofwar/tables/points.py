@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from ..arguments import Floats
 from ..matrices import Features
+from ..runtime import warn
 from .cells import Numbers, is_number
 from .labels import Given
 from .source import Source
@@ -17,6 +19,7 @@ CURE = (
     "Every feature must be a number: mend the cell, or if the column is no feature, name it "
     "with --ignore, --id-column or --label-column."
 )
+FEW_ROWS = 10  # fewer may count or add up by chance
 
 
 @dataclass(frozen=True)
@@ -131,4 +134,24 @@ def _read_table(table: Table, columns: Columns, with_features: bool) -> Points:
             f"the id {name!r} is also in row {ids.index[ids == name][0]}. Make ids unique.", row
         )
     given = None if label_at is None else Given(source, ids, cells[label_at])
-    return Points(np.concatenate(blocks), pd.Index(ids), kept_names, given)
+    features = np.concatenate(blocks)
+    _warn_of_extras(source, features, kept_names, cells.index[-1])
+    return Points(features, pd.Index(ids), kept_names, given)
+
+
+def _warn_of_extras(source: Source, features: Floats, names: list[str], last_row: int) -> None:
+    """A column of row numbers and a row of totals are numbers too, but they are not data."""
+    if len(features) < FEW_ROWS:
+        return
+    for k in np.flatnonzero(np.all(np.diff(features[:FEW_ROWS], axis=0) == 1, axis=0)):
+        if np.all(np.diff(features[:, k]) == 1):
+            warn(
+                f"{source.path}: column {names[k]!r} counts the rows, and is used as a feature. "
+                "If it is none, name it with --id-column or --ignore."
+            )
+    last = features[-1]
+    if last.any() and np.allclose(features[:-1].sum(axis=0), last, rtol=1e-3, atol=0):
+        warn(
+            f"{source.path}, row {last_row}: it is the sum of the rows above, and is used as a "
+            "point. If it is a total, delete it."
+        )
