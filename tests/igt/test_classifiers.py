@@ -59,8 +59,14 @@ def test_early_stopping_restores_the_best_epoch(model):
     model.set_params(patience=7).fit(X, Y, graph=GRAPH, validation=noisy)
     assert model.n_iter_ < 80
     assert model.validation_score_ == np.mean(model.transduction_[HELD] == noisy[1])
-    shorter = clone(model).set_params(max_epochs=model.n_iter_ - 7).fit(X, Y, graph=GRAPH)
-    assert_array_equal(shorter.label_distributions_, model.label_distributions_)
+    losses = {}  # of the epochs that tie for the best accuracy, from the first of them on
+    for epochs in range(model.n_iter_ - 7, model.n_iter_ + 1):
+        shorter = clone(model).set_params(max_epochs=epochs).fit(X, Y, graph=GRAPH)
+        if np.mean(shorter.transduction_[HELD] == noisy[1]) == model.validation_score_:
+            chances = shorter.label_distributions_
+            losses[epochs] = -np.log(chances[noisy]).sum(), chances
+    assert model.n_iter_ - 7 in losses
+    assert_array_equal(min(losses.values())[1], model.label_distributions_)
 
 
 def test_text_classes_and_blanks(model):

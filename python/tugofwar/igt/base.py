@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 from tqdm import trange
 
 from .. import arguments, devices
@@ -168,7 +169,7 @@ class NodeClassifier(ClassifierMixin, BaseEstimator, ABC):
             arguments.count("patience", self.patience),
         )
         kept: list[Tensor] = [*weights]
-        best, best_epoch = -1, 0
+        best, best_epoch = (-1, 0.0), 0
         for epoch in trange(1, epochs + 1, desc="Training", disable=not self.progress):
             for loss in losses():
                 optimizer.zero_grad()
@@ -177,16 +178,20 @@ class NodeClassifier(ClassifierMixin, BaseEstimator, ABC):
             if course.validation is None:
                 continue
             with torch.no_grad():
-                right = int(torch.sum(held_out().argmax(dim=1) == course.validation.codes))
-            if right > best:
-                best, best_epoch, kept = right, epoch, [part.detach().clone() for part in weights]
-            elif epoch - best_epoch >= patience:
+                logits, codes = held_out().contiguous(), course.validation.codes
+                right = int(torch.sum(logits.argmax(dim=1) == codes))
+                # The loss breaks ties, or an easy task would keep its first, barely trained epoch.
+                score = right, -float(cross_entropy(logits, codes)) if right >= best[0] else 0.0
+            best_epoch = epoch if right > best[0] else best_epoch
+            if score > best:
+                best, kept = score, [part.detach().clone() for part in weights]
+            if epoch - best_epoch >= patience:
                 break
         for weight, value in zip(weights, kept, strict=True):
             weight.data = value.data
         self.n_iter_ = epoch
         self.validation_score_ = (
-            None if course.validation is None else best / len(course.validation.rows)
+            None if course.validation is None else best[0] / len(course.validation.rows)
         )
 
 

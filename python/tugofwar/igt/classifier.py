@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -70,7 +71,7 @@ class IGTClassifier(NodeClassifier):
         self._center = S.mean(dim=0)
         S -= self._center
         variances = sum(
-            (part.square().sum(dim=0) / len(S) for part in torch.split(S, 256)), 0 * S[0]
+            (part.square().sum(dim=0) / len(S) for part in torch.split(S, 64)), 0 * S[0]
         )
         # What is left of a constant column is rounding, which must not be blown up.
         variances = torch.where(variances > (1e-5 * self._center) ** 2, variances, 0)
@@ -104,10 +105,12 @@ class IGTClassifier(NodeClassifier):
         return self._logits(S.sub_(self._center.to(device)).mul_(self._gain.to(device)))
 
     def _forward(self, rows: Tensor, random: torch.Generator | None = None) -> Tensor:
+        last: Any
         *inner, last = self._network
         for layer in inner:
             rows = layer(rows).relu()
-        return last(drop(rows, self.dropout, random))
+        # With so few outputs, BLAS takes a third of the time this way round.
+        return torch.addmm(last.bias[:, None], last.weight, drop(rows, self.dropout, random).T).T
 
     def _logits(self, S: Tensor) -> Tensor:
         with torch.no_grad():
