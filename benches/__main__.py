@@ -5,7 +5,8 @@ import importlib
 
 from .harness import machine
 
-SPEED = ["solver", "search", "memory", "learners", "game", "figure4", "igt", "command"]
+SPEED = ["solver", "shapes", "scale", "search", "roofline", "memory", "learners"]
+SPEED += ["game", "figure4", "igt", "command"]
 ALL = [*SPEED, "accuracy", "active"]
 
 parser = argparse.ArgumentParser(prog="python -m benches", description=__doc__)

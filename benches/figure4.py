@@ -1,6 +1,7 @@
 """Figure 4's loop, timed on a sample of its trials, against the same loop on GraphLearning."""
 
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import graphlearning as gl
@@ -26,19 +27,21 @@ def run() -> None:
         assert table.proven.max() <= 1e-4
         return len(table)
 
-    def theirs() -> int:
-        """It has no block models, so it gets ours. It too uses one graph for all four p."""
-        for case in cases:
+    def theirs(shared: bool) -> int:
+        """It has no block models, so it gets ours: one for all four p, as we do, or one each."""
+        groups = [errors.EXPONENTS] if shared else [(p,) for p in errors.EXPONENTS]
+        for case, exponents in product(cases, groups):
             sizes, between = [case["size_0"], case["size_1"]], blocks.WITHIN / case["ratio"]
             graph, truth = tow.sbm_graph(sizes, blocks.WITHIN, between, seed=random)
             nodes = np.flatnonzero(random.random(truth.size) < blocks.RATE)
             peer = gl.graph(sp.csr_matrix(graph.to_scipy()))
-            for p in errors.EXPONENTS:
+            for p in exponents:
                 peer.plaplace(nodes, truth[nodes].astype(float), p)
         return len(cases) * len(errors.EXPONENTS)
 
-    timed = race(ours, theirs, rounds=1)
+    timed = race(ours, lambda: theirs(True), lambda: theirs(False), rounds=1)
     each = [seconds / solves for seconds, solves in timed]
+    names = ["tugofwar", "GraphLearning", "GraphLearning, a new graph for each p"]
     header("Loop", "Solves timed", "Each, with its share of the graph", "Ratio")
-    for name, seconds, own in zip(["tugofwar", "GraphLearning"], each, timed, strict=True):
+    for name, seconds, own in zip(names, each, timed, strict=True):
         row(name, own.result, f"{1000 * seconds:.1f} ms", f"{seconds / each[0]:.1f}×")

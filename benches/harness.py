@@ -43,7 +43,7 @@ def versus(ours: Timed, peer: Timed) -> tuple[str, str, str]:
 
 
 def machine() -> str:
-    peers = ["graphlearning", "pynndescent", "scikit-learn", "scikit-network"]
+    peers = ["graphlearning", "pyamg", "pynndescent", "scikit-learn", "scikit-network"]
     return f"{CORES} cores, {platform.machine()} with {_core.simd_levels()[-1]}; " + ", ".join(
         f"{name} {version(name)}" for name in peers
     )

@@ -5,25 +5,15 @@ import numpy as np
 import scipy.sparse as sp
 
 import tugofwar as tow
-from tugofwar.arguments import Floats, Integers
+from tugofwar.arguments import Floats
 
-from .data import load, network
+from .check import verify
+from .gallery import Problem, cloud, figure2, images
 from .harness import header, race, row, versus
 
 
-def verify(W: sp.csr_matrix, nodes: Integers, values: Floats, p: float, s: tow.Solution) -> None:
-    """Checks the certificate with NumPy alone."""
-    alpha, starts, free = 1 / (p - 1), W.indptr[:-1], ~np.isin(np.arange(W.shape[0]), nodes)
-    for bound, sign in [(s.upper, 1), (s.lower, -1)]:
-        around = bound[W.indices]
-        extremes = np.maximum.reduceat(around, starts) + np.minimum.reduceat(around, starts)
-        image = alpha * (W @ bound) / np.asarray(W.sum(axis=1)) + (1 - alpha) / 2 * extremes
-        assert np.all(sign * (bound - image)[free] >= -1e-14)
-        assert np.array_equal(bound[nodes], values)
-    assert np.max(np.maximum(s.upper - s.values, s.values - s.lower)) <= 1e-4 * np.ptp(values)
-
-
-def compare(title: str, graph: tow.Graph, nodes: Integers, values: Floats, p: float) -> None:
+def compare(title: str, problem: Problem, p: float) -> None:
+    graph, nodes, values = problem
     W = sp.csr_matrix(graph.to_scipy())
 
     def theirs() -> Floats:
@@ -41,7 +31,7 @@ def compare(title: str, graph: tow.Graph, nodes: Integers, values: Floats, p: fl
         lambda: tow.solve(graph, nodes, values, p=p, n_jobs=2),
         rounds=11,
     )
-    verify(W, nodes, values, p, ours.result)
+    verify(problem, p, ours.result)
     row(
         title,
         *versus(ours, peer),
@@ -62,10 +52,6 @@ def run() -> None:
         "Difference",
     )
     for name in ("fashion-mnist", "mnist"):
-        y = load(name).few_labels(1)
-        nodes = np.flatnonzero(y >= 0)
-        compare(f"{name}, ten classes, p = 3", network(name)[0], nodes, np.eye(10)[y[nodes]], 3)
-    points = np.random.default_rng(0).random((20_000, 2))
-    points[:2] = [[0.25, 0.5], [0.75, 0.5]]
-    graph = tow.epsilon_graph(points, 0.05)
-    compare("Figure 2, two labels, p = 2.25", graph, np.arange(2), np.array([[1.0], [-1.0]]), 2.25)
+        compare(f"{name}, ten classes, p = 3", images(name), 3)
+    compare("Figure 2, two labels, p = 2.25", figure2(), 2.25)
+    compare("Planar 10-NN, 50,000, two labels, p = 3", cloud(50_000), 3)

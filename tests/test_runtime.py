@@ -25,6 +25,9 @@ def everything(n_jobs=None):
         for columns in (1, 3, 9):
             solution = tow.solve(graph, range(9), np.eye(9, columns), p=p, n_jobs=n_jobs)
             results += [solution.lower, solution.upper]
+    strip = tow.knn_graph(np.random.default_rng(0).random((8000, 2)) * [30, 1], n_jobs=n_jobs)
+    for columns in (1, 5):  # deep enough for coarse levels
+        results.append(tow.solve(strip, range(5), np.eye(5, columns), n_jobs=n_jobs).upper)
     return np.concatenate([result.ravel() for result in results])
 
 
@@ -68,7 +71,7 @@ def test_python_threads_can_share_a_graph():
 @pytest.mark.parametrize(
     "call",
     [
-        lambda path: tow.solve(path, [0, 99_999], [0, 1], tol=1e-9, max_iter=10**9),
+        lambda path: tow.solve(path, range(0, 100_000, 1000), np.eye(100), max_iter=10**9),
         lambda _: tow.nearest_neighbors(np.resize(POINTS, (400_000, 69)), 10, method="exact"),
         lambda path: tow.play(path, [0], [1], starts=[99_999], p=2, max_steps=2**31),
     ],

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
@@ -56,9 +59,47 @@ def test_reflection_and_renumbering(seed):
 
 
 @pytest.mark.parametrize("p", PS)
-def test_a_long_path_is_linear(p):
-    solution = tow.solve(gallery.path(200), [0, 199], [0, 1], p=p)
-    assert np.abs(solution.values - np.arange(200) / 199).max() <= solution.error_bound <= 1e-4
+@pytest.mark.parametrize("n", [200, 10_000])
+def test_a_long_path_is_linear(n, p):
+    solution = tow.solve(gallery.path(n), [0, n - 1], [0, 1], p=p)
+    assert np.abs(solution.values - np.linspace(0, 1, n)).max() <= solution.error_bound <= 1e-4
+
+
+@pytest.mark.parametrize("columns", [1, 3, 7])
+@pytest.mark.parametrize("p", [2.25, 3, 10])
+def test_coarse_levels_beside_held_and_unreachable_parts(p, columns):
+    strip = gallery.weighted(nx.grid_2d_graph(300, 3)).to_scipy()
+    graph = tow.Graph(sp.block_diag([strip, strip[:90, :90], strip[:30, :30]]))
+    values = np.random.default_rng(0).random((4, columns))
+    values[3, 1:] = values[2, 1:]
+    solution = tow.solve(graph, [0, 899, 900, 989], values, p=p, max_iter=3000)
+    assert solution.converged
+    assert np.isnan(solution.values[990:]).all()
+    reached = replace(
+        solution, **{name: getattr(solution, name)[:990] for name in ("lower", "values", "upper")}
+    )
+    part = tow.Graph(graph.to_scipy()[:990, :990])
+    assert_certificate(part, [0, 899, 900, 989], values, p, reached)
+
+
+def test_sweeps_do_not_grow_with_the_diameter():
+    """Without coarse levels the larger grid takes thousands."""
+    grids = (gallery.weighted(nx.grid_2d_graph(side, side), decades=0) for side in (40, 160))
+    small, large = (tow.solve(grid, [0, grid.n_nodes - 1], [0, 1]).iterations for grid in grids)
+    assert large <= 2 * small <= 300
+
+
+@pytest.mark.parametrize("tie", [1.0, 1e-6])
+def test_p_2_where_every_node_has_a_labelled_neighbour(tie):
+    """Sweeps finish the strongly tied comb, and have to hand the weakly tied one over."""
+    spine, teeth = np.arange(400), np.arange(400, 800)
+    comb = tow.Graph.from_edges(
+        np.r_[spine[1:], spine], np.r_[spine[:-1], teeth], np.r_[np.ones(399), np.full(400, tie)]
+    )
+    values = np.linspace(0, 1, 400)
+    solution = tow.solve(comb, teeth, values, p=2, max_iter=200)
+    assert solution.converged
+    assert_certificate(comb, teeth, values, 2, solution)
 
 
 @pytest.mark.parametrize("p", PS)
@@ -76,12 +117,12 @@ def test_resistors_in_series():
     assert np.abs(solution.values - truth).max() - 1e-13 <= solution.error_bound <= 1e-4
 
 
-@pytest.mark.parametrize("p", [2, 3, np.inf])
+@pytest.mark.parametrize("p", PS)
 def test_weights_over_eight_orders_of_magnitude(p):
-    graph = gallery.weighted(nx.grid_2d_graph(25, 25), decades=8)
-    solution = tow.solve(graph, [0, 624], [0.0, 1.0], p=p)
+    graph = gallery.weighted(nx.grid_2d_graph(60, 60), decades=8)
+    solution = tow.solve(graph, [0, 3599], [0.0, 1.0], p=p)
     assert solution.converged
-    assert_certificate(graph, [0, 624], [0.0, 1.0], p, solution)
+    assert_certificate(graph, [0, 3599], [0.0, 1.0], p, solution)
 
 
 @pytest.mark.parametrize("p", [2, 3])

@@ -13,12 +13,14 @@ __all__ = [
     "diffuse",
     "eikonal",
     "homeward",
+    "limits",
     "nearest",
     "play",
     "query",
     "simd_levels",
     "solve",
     "solve_linear",
+    "sweep_seconds",
     "within",
 ]
 
@@ -119,3 +121,5 @@ def play(
     runner: Runner,
 ) -> tuple[_Nodes, _Nodes, list[_Nodes]]: ...
 def homeward(graph: Graph, nodes: _Nodes, runner: Runner) -> _Nodes: ...
+def limits(size: int, runner: Runner) -> dict[str, float]: ...
+def sweep_seconds(graph: Graph, nodes: _Nodes, values: _Floats, runner: Runner) -> float: ...

@@ -61,3 +61,22 @@ def test_regression_on_features():
         model.score(X, [1, 2, 3, 4])
     with pytest.raises(ValueError, match=r"y\[0\] is 'a'"):
         model.fit(X, ["a", 1, 2, 3])
+
+
+@pytest.mark.parametrize("balance", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_stopping_early_changes_no_label(seed, balance):
+    X, _, y = blobs(seed=seed)
+    full = tow.PLaplaceClassifier(tol=1e-10, balance=balance).fit(X, y)
+    early = tow.PLaplaceClassifier(tol=1e-10, balance=balance, stop_early=True).fit(X, y)
+    assert_array_equal(early.transduction_, full.transduction_)
+    assert early.converged_
+    assert early.certified_.all()
+    assert early.error_bound_ > 1e-10
+    assert np.abs(early.scores_ - full.scores_).max() <= early.error_bound_ + 1e-10
+
+
+def test_stopping_early_follows_a_tie_down_to_tol():
+    model = tow.PLaplaceClassifier(tol=1e-8, stop_early=True).fit(path(5), [0, -1, -1, -1, 1])
+    assert model.status_.tolist() == ["given", "predicted", "tied", "predicted", "given"]
+    assert model.error_bound_ <= 1e-8

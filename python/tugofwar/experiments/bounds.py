@@ -49,6 +49,9 @@ def _draw(table: pd.DataFrame, figure: Figure, settings: Settings) -> None:
         trials = table[table.varied == varied]
         plots.learning_curves(trials, x=varied, y="value", by="quantity", log=True, ax=ax)
         ax.set(yscale="log", xlabel=title, ylabel="Largest |u − g|")
+        (legend := ax.get_legend()).remove()
+    names = [text.get_text() for text in legend.get_texts()]
+    figure.legend(legend.legend_handles, names, loc="outside lower center", ncols=3)
 
 
 BOUNDS = Experiment(_cases, _trial, _draw, trials=5)

@@ -44,7 +44,7 @@ def _supervision(settings: Settings, case: Row, random: np.random.Generator) -> 
     plane = np.stack(np.meshgrid(*sides.T), axis=-1).reshape(-1, 2)
     models = {
         "Linear SVM on the two labels": SVC(kernel="linear").fit(X[y >= 0], y[y >= 0]),
-        "p-Laplace on all the points": METHODS["p-Laplace, p = 3"](n_neighbors=6).fit(X, y),
+        "Laplace learning on all the points": LAPLACE(n_neighbors=6).fit(X, y),
     }
     rows = []
     for name, model in models.items():
@@ -56,7 +56,7 @@ def _supervision(settings: Settings, case: Row, random: np.random.Generator) -> 
 
 
 def _learners(settings: Settings, case: Row, random: np.random.Generator) -> list[Row]:
-    X, truth, y = _moons(150 if settings.tiny else 2000, 0.15, random)
+    X, truth, y = _moons(150 if settings.tiny else 1000, 0.1, random)
     graph, roles = tow.knn_graph(X, n_jobs=1), np.where(y < 0, "blank", "given")
     return [
         row

@@ -6,6 +6,7 @@ mod game;
 mod graph;
 mod learners;
 mod neighbors;
+mod probe;
 mod product;
 mod runner;
 mod solve;
@@ -25,6 +26,8 @@ mod _core {
     use crate::learners::{assign, diffuse, eikonal, solve_linear};
     #[pymodule_export]
     use crate::neighbors::{nearest, query, within};
+    #[pymodule_export]
+    use crate::probe::{limits, sweep_seconds};
     #[pymodule_export]
     use crate::product::Sparse;
     #[pymodule_export]

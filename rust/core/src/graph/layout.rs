@@ -1,8 +1,11 @@
 //! The solvers' copy of a graph: renumbered for locality, with each row scaled to sum to 1.
 
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
 
 use super::Csr;
+use super::hierarchy::{Hierarchy, Weights};
 use super::ordering::{Ordering, locality_order};
 use super::rows::Rows;
 use crate::Result;
@@ -20,6 +23,7 @@ pub(crate) struct Layout {
     pub walk: Rows,
     /// The degree at each position, in units of the graph's largest weight.
     pub degree: Vec<f64>,
+    hierarchies: [OnceLock<Hierarchy>; 2],
 }
 
 impl Layout {
@@ -49,8 +53,11 @@ impl Layout {
             .into_par_iter()
             .map(|node| {
                 let weights = matrix.row_weights(node);
-                let largest = weights.iter().fold(0.0, |a, &b| if b > a { b } else { a });
-                (largest, weights.iter().map(|weight| weight / largest).sum())
+                let largest = fold(weights, |weight| weight, |a, b| if b > a { b } else { a });
+                (
+                    largest,
+                    fold(weights, |weight| weight / largest, |a, b| a + b),
+                )
             })
             .collect();
         let unit = scales
@@ -75,10 +82,34 @@ impl Layout {
             component,
             walk,
             degree,
+            hierarchies: Default::default(),
         })
+    }
+
+    /// The coarser levels, made on first use.
+    pub fn hierarchy(&self, weights: Weights, task: &Task) -> Result<&Hierarchy> {
+        let cell = &self.hierarchies[weights as usize];
+        if let Some(hierarchy) = cell.get() {
+            return Ok(hierarchy);
+        }
+        // Built outside the cell, as the layout is.
+        let hierarchy = Hierarchy::new(&self.walk, &self.degree, weights, task)?;
+        Ok(cell.get_or_init(|| hierarchy))
     }
 
     pub fn n_components(&self) -> usize {
         self.component.last().map_or(0, |&last| last as usize + 1)
     }
+}
+
+/// Joins mapped values to 0, in four chains that the processor can overlap.
+fn fold(values: &[f64], map: impl Fn(f64) -> f64, join: impl Fn(f64, f64) -> f64) -> f64 {
+    let (groups, rest) = values.as_chunks::<4>();
+    let chains = groups.iter().fold([0.0; 4], |chains, group| {
+        std::array::from_fn(|k| join(chains[k], map(group[k])))
+    });
+    rest.iter()
+        .map(|&value| map(value))
+        .chain(chains)
+        .fold(0.0, &join)
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod columns;
 mod csr;
+pub(crate) mod hierarchy;
 pub(crate) mod layout;
 pub(crate) mod operator;
 mod ordering;

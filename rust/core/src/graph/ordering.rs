@@ -27,6 +27,8 @@ struct Visit {
     share: f32,
     /// What one more neighbour adds to `share`.
     step: f32,
+    /// The share at which it moves up to another queue.
+    next: f32,
 }
 
 pub(super) fn locality_order(matrix: &Csr, task: &Task) -> Result<Ordering> {
@@ -35,7 +37,8 @@ pub(super) fn locality_order(matrix: &Csr, task: &Task) -> Result<Ordering> {
     let mut visits: Vec<_> = (0..n)
         .map(|i| Visit {
             share: 0.999_999,
-            step: STEPS as f32 / matrix.neighbors(i).len() as f32,
+            step: (STEPS as f32 / matrix.neighbors(i).len() as f32).max(1e-5),
+            next: 1.0,
         })
         .collect();
     let mut queues: [VecDeque<u32>; STEPS + 2] = Default::default();
@@ -55,9 +58,9 @@ pub(super) fn locality_order(matrix: &Csr, task: &Task) -> Result<Ordering> {
             order.push(node);
             for &neighbor in matrix.neighbors(node as usize) {
                 let visit = &mut visits[neighbor as usize];
-                let before = visit.share as i32;
-                visit.share += visit.step.max(1e-5);
-                if visit.share as i32 > before {
+                visit.share += visit.step;
+                if visit.share >= visit.next {
+                    visit.next = (visit.share as u8 + 1).into();
                     queues[(visit.share as usize).min(STEPS + 1)].push_back(neighbor);
                 }
             }

@@ -11,6 +11,8 @@ use crate::runtime::{Isa, Task, parallel, vectorize};
 
 /// Waking another thread costs about as much as this many entries.
 const GRAIN: usize = 40_000;
+/// Rows are taken by length within windows of this many, so the processor can predict their ends.
+const WINDOW: usize = 512;
 
 /// A matrix of any shape in compressed rows.
 #[derive(Debug)]
@@ -19,6 +21,7 @@ pub struct Sparse {
     columns: Vec<u32>,
     values: Vec<f32>,
     width: usize,
+    order: Vec<usize>,
 }
 
 impl Sparse {
@@ -29,7 +32,12 @@ impl Sparse {
         width: usize,
     ) -> Result<Self> {
         Csr::check(&offsets, &columns, values.len(), width)?;
+        let mut order: Vec<_> = (0..offsets.len() - 1).collect();
+        for window in order.chunks_mut(WINDOW) {
+            window.sort_by_key(|&i| offsets[i + 1] - offsets[i]);
+        }
         Ok(Self {
+            order,
             offsets,
             columns,
             values,
@@ -61,18 +69,22 @@ impl Sparse {
         let firsts: Vec<_> = (0..columns).step_by(F32x16::N).collect();
         // Batches run side by side while they fit in the cache, and else one at a time.
         for group in firsts.chunks(if self.width < 1 << 16 { 8 } else { 1 }) {
-            let found = parallel(group, |&first| {
-                let batch: Vec<_> = table
-                    .chunks(columns)
-                    .map(|row| pad(&row[first..]))
-                    .collect();
-                match series {
-                    Some(series) => self.clenshaw(series, &batch, task),
-                    None => {
-                        let mut image = vec![F32x16::all(0.0); self.height()];
-                        self.step(1.0, &batch, None, &mut image, task)
-                            .map(|()| image)
-                    }
+            // One reading of the table fills them all, since its rows may be far apart.
+            let mut batches: Vec<_> = group
+                .iter()
+                .map(|_| Vec::with_capacity(self.width))
+                .collect();
+            for row in table.chunks(columns) {
+                for (batch, &first) in batches.iter_mut().zip(group) {
+                    batch.push(pad(&row[first..]));
+                }
+            }
+            let found = parallel(batches, |batch| match series {
+                Some(series) => self.clenshaw(series, &batch, task),
+                None => {
+                    let mut image = vec![F32x16::all(0.0); self.height()];
+                    self.step(1.0, &batch, None, &mut image, task)
+                        .map(|()| image)
                 }
             });
             let found = found.into_iter().collect::<Result<Vec<_>>>()?;
@@ -117,12 +129,17 @@ impl Sparse {
         image: &mut [F32x16],
         task: &Task,
     ) -> Result<()> {
-        let rows = self.height().div_ceil(1 + self.values.len() / GRAIN).max(1);
+        let rows = self
+            .height()
+            .div_ceil(1 + self.values.len() / GRAIN)
+            .max(1)
+            .next_multiple_of(WINDOW);
         parallel(image.chunks_mut(rows).enumerate(), |(chunk, image)| {
             task.check()?;
             vectorize!(task.simd, |isa| {
                 let splat = |value: f32| isa.load(F32x16::splat(value));
-                for (i, slot) in (chunk * rows..).zip(image) {
+                for &i in &self.order[chunk * rows..][..image.len()] {
+                    let slot = &mut image[i - chunk * rows];
                     let (row, mut sum) = (self.offsets[i]..self.offsets[i + 1], splat(0.0));
                     for (&j, &value) in self.columns[row.clone()].iter().zip(&self.values[row]) {
                         sum = sum + isa.load(field[j as usize]) * splat(value);
@@ -144,9 +161,9 @@ impl Sparse {
 /// The first 16 values, or all of them and then zeros.
 #[inline]
 fn pad(row: &[f32]) -> F32x16 {
-    F32x16(row.first_chunk().copied().unwrap_or_else(|| {
-        let mut lanes = [0.0; F32x16::N];
-        lanes[..row.len()].copy_from_slice(row);
-        lanes
-    }))
+    F32x16(
+        row.first_chunk()
+            .copied()
+            .unwrap_or_else(|| std::array::from_fn(|lane| row.get(lane).copied().unwrap_or(0.0))),
+    )
 }

@@ -8,18 +8,17 @@
 //! Rows are padded to groups of four edges, by repeating a neighbour with weight 0. That changes
 //! no mean, maximum or minimum, and leaves the inner loop without a remainder.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-use rayon::prelude::*;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::csr::balanced_ranges;
 use crate::Result;
 use crate::runtime::lanes::{Lanes, Real};
-use crate::runtime::{Task, split, tabulate};
+use crate::runtime::{Task, parallel, split, tabulate};
 
-/// Blocks start at multiples of this.
+/// Blocks start at multiples of this, the bits in a word.
 pub(crate) const BLOCK_ALIGN: usize = 64;
 
 #[derive(Debug)]
@@ -76,47 +75,52 @@ impl Rows {
                 .iter()
                 .map(|block| offsets[block.end] - offsets[block.start])
         };
-        let shared: Vec<_> = (0..n).map(|_| AtomicBool::new(false)).collect();
-        (
-            &blocks,
-            split(&mut targets, sizes()),
-            split(&mut weights, sizes()),
-        )
-            .into_par_iter()
-            .try_for_each(|(block, targets, weights)| {
-                for i in block.clone() {
-                    task.check()?;
-                    let groups =
-                        offsets[i] - offsets[block.start]..offsets[i + 1] - offsets[block.start];
-                    let targets = targets[groups.clone()].as_flattened_mut();
-                    let weights = weights[groups].as_flattened_mut();
-                    let (mut edges, mut last) = (row(i), 0);
-                    for (target, weight) in targets.iter_mut().zip(weights) {
-                        (last, *weight) = edges.next().unwrap_or((last, 0.0));
-                        *target = last;
-                        if !block.contains(&(last as usize)) {
-                            shared[last as usize].store(true, Relaxed);
-                        }
-                    }
+        // Each block marks its targets and then clears its own nodes: a test would be mispredicted.
+        let shared: Vec<_> = (0..n.div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
+        let parts = split(&mut targets, sizes())
+            .into_iter()
+            .zip(split(&mut weights, sizes()));
+        let filled = parallel(blocks.iter().zip(parts), |(block, (targets, weights))| {
+            let mut seen = vec![0_u64; shared.len()];
+            for i in block.clone() {
+                task.check()?;
+                let groups =
+                    offsets[i] - offsets[block.start]..offsets[i + 1] - offsets[block.start];
+                let targets = targets[groups.clone()].as_flattened_mut();
+                let (edges, weights) = (row(i), weights[groups].as_flattened_mut());
+                let count = edges.len();
+                for ((target, weight), edge) in targets.iter_mut().zip(weights).zip(edges) {
+                    (*target, *weight) = edge;
+                    seen[edge.0 as usize / 64] |= 1 << (edge.0 % 64);
                 }
-                Ok(())
-            })?;
+                if let (&mut [.., last], padding) = targets.split_at_mut(count) {
+                    padding.fill(last);
+                }
+            }
+            seen[block.start / BLOCK_ALIGN..block.end.div_ceil(BLOCK_ALIGN)].fill(0);
+            for (shared, seen) in shared.iter().zip(seen).filter(|&(_, seen)| seen != 0) {
+                shared.fetch_or(seen, Relaxed);
+            }
+            Ok(())
+        });
+        filled.into_iter().collect::<Result<()>>()?;
         let ghosts: Vec<u32> = (0..n as u32)
-            .filter(|&i| shared[i as usize].load(Relaxed))
+            .filter(|&i| shared[i as usize / 64].load(Relaxed) >> (i % 64) & 1 != 0)
             .collect();
         let mut ghost_of = vec![0; n];
         (n..)
             .zip(&ghosts)
             .for_each(|(ghost, &node)| ghost_of[node as usize] = ghost as u32);
-        (&blocks, split(&mut targets, sizes()))
-            .into_par_iter()
-            .for_each(|(block, targets)| {
+        parallel(
+            blocks.iter().zip(split(&mut targets, sizes())),
+            |(block, targets)| {
+                let (first, count) = (block.start as u32, block.len() as u32);
                 for target in targets.as_flattened_mut() {
-                    if !block.contains(&(*target as usize)) {
-                        *target = ghost_of[*target as usize];
-                    }
+                    let inside = target.wrapping_sub(first) < count;
+                    *target = select_unpredictable(inside, *target, ghost_of[*target as usize]);
                 }
-            });
+            },
+        );
         Ok(Self {
             offsets,
             targets,
@@ -155,8 +159,13 @@ impl Rows {
                 .get((target as usize).wrapping_sub(self.len()))
                 .unwrap_or(&target) as usize
         };
-        let targets = self.targets[groups.clone()].as_flattened().iter().map(node);
-        targets.zip(self.weights[groups].as_flattened().iter().copied())
+        let targets = self.targets[groups].as_flattened().iter().map(node);
+        targets.zip(self.weights(i).iter().copied())
+    }
+
+    #[inline]
+    pub fn weights(&self, i: usize) -> &[f64] {
+        self.weights[self.offsets[i]..self.offsets[i + 1]].as_flattened()
     }
 
     /// A value for each node, followed by room for the ghosts.

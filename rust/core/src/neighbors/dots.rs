@@ -8,16 +8,16 @@ use std::arch::x86_64::*;
 
 use crate::runtime::{Level, Simd};
 
-pub(super) const TILE: usize = 4;
+pub(crate) const TILE: usize = 4;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub(super) struct Chunk(pub [u8; 64]);
+pub(crate) struct Chunk(pub [u8; 64]);
 
 type Tile<'a> = [&'a [Chunk]; TILE];
 
 #[inline(always)]
-pub(super) fn dots(simd: Simd, left: Tile, right: Tile) -> [[i32; TILE]; TILE] {
+pub(crate) fn dots(simd: Simd, left: Tile, right: Tile) -> [[i32; TILE]; TILE] {
     match simd.0 {
         // SAFETY: the level proves the features.
         #[cfg(target_arch = "x86_64")]

@@ -7,7 +7,7 @@
 mod codes;
 mod collect;
 mod descent;
-mod dots;
+pub(crate) mod dots;
 mod forest;
 mod kdtree;
 mod lists;

@@ -1,5 +1,6 @@
 //! What every kernel runs on: threads, cancellation, progress, random streams and SIMD.
 
+mod clock;
 mod isa;
 pub(crate) mod lanes;
 mod parallel;
@@ -12,6 +13,7 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::{Error, Result};
+pub(crate) use clock::median_seconds;
 pub(crate) use isa::{Isa, Reg, prefetch};
 pub(crate) use parallel::{parallel, split, tabulate};
 pub use pool::pool;

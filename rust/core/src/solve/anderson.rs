@@ -8,12 +8,13 @@
 use crate::runtime::lanes::{Lanes, Real};
 use crate::runtime::{Isa, Simd, parallel, tabulate, vectorize};
 
-const MEMORY: usize = 5;
+/// The most differences that can be kept.
+pub(super) const MEMORY: usize = 10;
 const CHUNK: usize = 4096;
 
 pub(super) struct Anderson<V: Lanes> {
     simd: Simd,
-
+    memory: usize,
     /// The last `g`, and the sketch of the last `f` unless the field has jumped since.
     last: Vec<V>,
     last_change: Option<Vec<V>>,
@@ -27,10 +28,11 @@ pub(super) struct Anderson<V: Lanes> {
 }
 
 impl<V: Lanes> Anderson<V> {
-    pub fn new(n: usize, simd: Simd) -> Self {
+    pub fn new(n: usize, memory: usize, simd: Simd) -> Self {
         let gram = [[V::Wide::all(0.0); MEMORY]; MEMORY];
         Self {
             simd,
+            memory,
             last: zeros(n),
             last_change: None,
             steps: Vec::new(),
@@ -77,7 +79,7 @@ impl<V: Lanes> Anderson<V> {
 
     fn record(&mut self, change: &[V], mut last: Vec<V>, lanes: u16) -> usize {
         let slot = self.next;
-        self.next = (slot + 1) % MEMORY;
+        self.next = (slot + 1) % self.memory;
         last.iter_mut()
             .zip(change)
             .for_each(|(last, &change)| *last = change - *last);

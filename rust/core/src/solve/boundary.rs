@@ -91,8 +91,41 @@ impl<'a> Boundary<'a> {
     }
 
     /// Whether the equation applies at a position.
-    pub fn is_free(&self, place: usize) -> bool {
+    fn is_free(&self, place: usize) -> bool {
         self.given[place] == NONE && self.part_at(place) != NONE
+    }
+
+    pub fn free(&self) -> Vec<bool> {
+        (0..self.given.len())
+            .map(|place| self.is_free(place))
+            .collect()
+    }
+
+    /// The most edges between a node and its nearest label, or `limit` if that is less.
+    pub fn depth(&self, limit: usize) -> usize {
+        let mut open = self.free();
+        let mut left = open.iter().filter(|&&open| open).count();
+        let places = self
+            .problem
+            .nodes
+            .iter()
+            .map(|&node| self.layout.position[node as usize]);
+        let (mut front, mut depth) = (places.collect::<Vec<_>>(), 0);
+        while left > 0 && depth < limit {
+            let mut next = Vec::new();
+            for &place in &front {
+                for (neighbor, _) in self.layout.walk.row(place as usize) {
+                    if std::mem::take(&mut open[neighbor]) {
+                        next.push(neighbor as u32);
+                    }
+                }
+                if next.len() == left {
+                    break;
+                }
+            }
+            (left, front, depth) = (left - next.len(), next, depth + 1);
+        }
+        depth
     }
 
     pub fn reachable(&self) -> Vec<bool> {

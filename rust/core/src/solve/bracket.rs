@@ -1,4 +1,4 @@
-//! The search for bounds when p > 2.
+//! The search for bounds by sweeps.
 //!
 //! A field that solves `U = T U + ε` to within `ε` is a supersolution, and `-ε` gives a
 //! subsolution. They are the values of the game with a running payoff, so their gap is about `2 ε`
@@ -7,6 +7,8 @@
 
 use super::boundary::Batch;
 use super::certificate::{Bounds, Side, verify};
+use super::linear::{Correction, Levels};
+use super::multilevel::Multilevel;
 use super::relax::Relaxation;
 use crate::Result;
 use crate::graph::operator::Operator;
@@ -55,20 +57,19 @@ impl<V: Value> Bracket<V> {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     pub batch: &'a Batch<'a>,
+    /// With them, each step starts with a coarse correction.
+    pub levels: Option<&'a Levels<'a>>,
     pub operator: Operator,
     pub tol: f64,
     pub max_iter: usize,
 }
 
 impl Search<'_> {
-    pub fn is_over<V: Value>(&self, bracket: &Bracket<V>, spent: usize) -> bool {
-        spent >= self.max_iter || self.loose(bracket) == 0
-    }
-
     /// The lanes that do not meet the tolerance yet, with 1% kept for the outward rounding.
-    fn loose<V: Value>(&self, bracket: &Bracket<V>) -> u16 {
+    pub fn loose<V: Value>(&self, bracket: &Bracket<V>) -> u16 {
         let tight = mask::<V>(|lane| bracket.gap.get(lane) <= 1.98 * self.tol);
         self.batch.active() & !(tight & bracket.bounds.proven)
     }
@@ -77,15 +78,24 @@ impl Search<'_> {
     /// the sweeps run out.
     pub fn tighten<V: Value>(&self, bracket: &mut Bracket<V>, spent: &mut usize) -> Result<()> {
         let floor = 2.0 * V::Real::EPSILON;
+        let (batch, operator) = (self.batch, self.operator);
+        let correction = self
+            .levels
+            .and_then(|levels| Correction::new(levels, batch.task));
+        let mut multilevel =
+            correction.map(|correction| Multilevel::new(batch, operator, correction));
+        let first = F64x16::all(match &mut multilevel {
+            Some(multilevel) => self.tol / multilevel.walk_length()?,
+            None => (self.tol / 32.0).clamp(1e-7, 1e-2),
+        });
         let mut relaxation =
-            Relaxation::<V>::new(self.batch, self.operator, self.max_iter, self.tol);
+            Relaxation::<V>::new(batch, operator, self.max_iter, self.tol, multilevel);
         let mut hopeful = u16::MAX;
         while *spent < self.max_iter {
             let proven = bracket.bounds.proven;
             // Small steps cost little, and leave good bounds behind if a later one fails.
             let shrink =
                 F64x16::from_fn(|lane| (1.6 * self.tol / bracket.gap.get(lane)).clamp(1e-3, 1.0));
-            let first = F64x16::all((self.tol / 32.0).clamp(1e-7, 1e-2));
             let payoff = first
                 .replace(proven, bracket.payoff * shrink)
                 .max(F64x16::all(floor));

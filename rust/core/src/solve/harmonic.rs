@@ -23,10 +23,7 @@ pub(super) struct Harmonic<'a> {
 impl<'a> Harmonic<'a> {
     pub fn new(boundary: &Boundary<'a>, max_iter: usize, task: &'a Task) -> Result<Self> {
         let rows = &boundary.layout.walk;
-        let free = (0..rows.len())
-            .map(|place| boundary.is_free(place))
-            .collect();
-        let system = System::new(boundary.layout, free, task)?;
+        let system = System::new(boundary.layout, boundary.free(), task)?;
         let mut length = rows.zeros();
         let goal = Goal {
             residual: F64x1::all(0.3),

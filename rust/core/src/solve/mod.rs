@@ -3,8 +3,9 @@
 //! From Calder and Drenska, "Consistency of semi-supervised learning, stochastic tug-of-war games,
 //! and the p-Laplacian". Their `Γ` is `nodes`, `g` is `values`, and `u = T u` holds off `Γ`.
 //!
-//! `bracket` (p > 2) and `harmonic` (p = 2) search for a subsolution and a supersolution by any
-//! means. Only `certificate` and the outward rounding in `boundary` have to be right.
+//! `method` chooses between `bracket` and `harmonic`, which search for a subsolution and a
+//! supersolution by any means.
+//! Only `certificate` and the outward rounding in `boundary` have to be right.
 //!
 //! `equations`, `diffusion`, `eikonal` and `auction` serve the paper's other learners.
 
@@ -18,22 +19,25 @@ mod eikonal;
 mod equations;
 mod harmonic;
 mod linear;
+mod method;
+mod multilevel;
 mod relax;
+mod sweep;
 
 use crate::Result;
 use crate::error::{require, require_memory};
 use crate::graph::Graph;
 use crate::graph::columns::with_lanes;
 use crate::graph::operator::Operator;
-use crate::graph::rows::Value;
-use crate::runtime::Task;
+use crate::graph::rows::BLOCK_ALIGN;
 use crate::runtime::lanes::{F32x16, Lanes};
+use crate::runtime::{Task, median_seconds};
 pub use auction::{Assignment, assign};
 use boundary::{Batch, Boundary};
 pub use diffusion::diffuse;
 pub use eikonal::eikonal;
 pub use equations::{Equation, Estimate, Linear, solve_linear};
-use harmonic::Harmonic;
+use method::Solver;
 
 /// Several problems that share their labelled nodes. Tables are row-major, `columns` wide.
 #[derive(Debug, Clone, Copy)]
@@ -86,21 +90,15 @@ pub fn solve(graph: &Graph, problem: Problem, params: Params, task: &Task) -> Re
         "the solution",
         "Solve fewer columns at a time.",
     )?;
-    let mut solver = Solver {
-        harmonic: (p == 2.0)
-            .then(|| Harmonic::new(&boundary, max_iter, task))
-            .transpose()?,
-        operator,
-        params,
-        solution: Solution {
-            values: vec![0.0; size],
-            lower: vec![0.0; size],
-            upper: vec![0.0; size],
-            error_bound: Vec::new(),
-            converged: true,
-            reachable: boundary.reachable(),
-            iterations: 0,
-        },
+    let mut solver = Solver::new(&boundary, operator, params, task)?;
+    let mut solution = Solution {
+        values: vec![0.0; size],
+        lower: vec![0.0; size],
+        upper: vec![0.0; size],
+        error_bound: Vec::new(),
+        converged: true,
+        reachable: boundary.reachable(),
+        iterations: 0,
     };
     for first in (0..problem.columns).step_by(F32x16::N) {
         let batch = Batch::new(
@@ -108,44 +106,20 @@ pub fn solve(graph: &Graph, problem: Problem, params: Params, task: &Task) -> Re
             first..problem.columns.min(first + F32x16::N),
             task,
         );
-        with_lanes!(batch.width(), V => solver.run::<V>(&batch))?;
+        let spent = with_lanes!(batch.width(), V => solver.run::<V>(&batch, &mut solution))?;
+        solution.iterations = solution.iterations.max(spent);
         batch.report(1.0);
     }
-    Ok(solver.solution)
+    Ok(solution)
 }
 
-struct Solver<'a> {
-    operator: Operator,
-    harmonic: Option<Harmonic<'a>>,
-    params: Params,
-    solution: Solution,
-}
-
-impl Solver<'_> {
-    fn run<V: Value>(&mut self, batch: &Batch) -> Result<()> {
-        let (Params { tol, max_iter, .. }, solution) = (self.params, &mut self.solution);
-        let mut spent = 0;
-        if let Some(harmonic) = &self.harmonic {
-            let bounds = harmonic.bounds::<V>(batch, tol, max_iter, &mut spent)?;
-            batch.write(&bounds, tol, solution)?;
-        } else {
-            let search = bracket::Search {
-                batch,
-                operator: self.operator,
-                tol,
-                max_iter,
-            };
-            let mut narrow = bracket::Bracket::<V>::new(batch);
-            search.tighten(&mut narrow, &mut spent)?;
-            if size_of::<V>() == size_of::<V::Wide>() || search.is_over(&narrow, spent) {
-                batch.write(&narrow.bounds, tol, solution)?;
-            } else {
-                let mut wide = narrow.widen(batch);
-                search.tighten(&mut wide, &mut spent)?;
-                batch.write(&wide.bounds, tol, solution)?;
-            }
-        }
-        solution.iterations = solution.iterations.max(spent);
-        Ok(())
-    }
+/// The time of one plain sweep at p = 3 over the first batch of columns, for the roofline.
+pub fn sweep_seconds(graph: &Graph, problem: Problem, task: &Task) -> Result<f64> {
+    let (boundary, operator) = (Boundary::new(graph, problem, task)?, Operator::new(3.0)?);
+    let batch = Batch::new(&boundary, 0..problem.columns.min(F32x16::N), task);
+    Ok(with_lanes!(batch.width(), V => {
+        let mut field = batch.first_guess::<V>();
+        let mut sketch = sweep::Sketch::new(batch.rows(), BLOCK_ALIGN);
+        median_seconds(|| sweep::sweep(&batch, operator, &mut field, V::all(0.0), 0, &mut sketch))
+    }))
 }

@@ -2,16 +2,21 @@
 //!
 //! Plain sweeps always converge, and Anderson mixing on a piecewise-linear map need not. So each
 //! lane has a guard: when mixing stops making progress, the lane forgets its history and takes a
-//! stretch of plain sweeps that doubles each time.
+//! stretch of plain sweeps that doubles each time. It also takes less of the coarse correction
+//! from then on, and in the end none.
 
-use super::anderson::Anderson;
+use super::anderson::{Anderson, MEMORY};
 use super::boundary::Batch;
+use super::multilevel::Multilevel;
+use super::sweep::{Sketch, sweep};
 use crate::Result;
 use crate::graph::operator::Operator;
-use crate::graph::pass::Direction;
 use crate::graph::rows::{BLOCK_ALIGN, Value};
-use crate::runtime::lanes::{Lanes, Real};
-use crate::runtime::{Isa, parallel, split, vectorize};
+use crate::runtime::lanes::{Lanes, Real, mask};
+
+/// How many steps may pass without progress.
+const PATIENCE: usize = 30;
+const LEAST_TRUST: f64 = 0.05;
 
 pub(super) struct Relaxation<'a, V: Lanes> {
     batch: &'a Batch<'a>,
@@ -19,21 +24,38 @@ pub(super) struct Relaxation<'a, V: Lanes> {
     max_iter: usize,
     tol: f64,
     anderson: Anderson<V>,
-    /// The sketch of a step sums the changes of `1 << shift` consecutive nodes.
-    shift: u32,
+    multilevel: Option<Multilevel<'a, V>>,
+    /// How much of the coarse correction each lane takes.
+    trust: V,
+    /// How many nodes a sketch sums at a time.
+    bucket: usize,
 }
 
 impl<'a, V: Value> Relaxation<'a, V> {
-    pub fn new(batch: &'a Batch, operator: Operator, max_iter: usize, tol: f64) -> Self {
+    pub fn new(
+        batch: &'a Batch,
+        operator: Operator,
+        max_iter: usize,
+        tol: f64,
+        multilevel: Option<Multilevel<'a, V>>,
+    ) -> Self {
         let n = batch.rows().len();
-        let shift = (n / 1024).clamp(1, BLOCK_ALIGN).ilog2();
+        // A correction leaves errors of middling size, which take a finer and longer record. All of
+        // it would be too much: its steps from one aggregate to the next mislead the players.
+        let (coarsest, memory, trust) = match multilevel {
+            Some(_) => (8, MEMORY, operator.walk.sqrt().clamp(0.5, 0.7)),
+            None => (BLOCK_ALIGN, 5, 0.0),
+        };
+        let bucket = (n / 1024).clamp(1, coarsest);
         Self {
             batch,
             operator,
             max_iter,
             tol,
-            anderson: Anderson::new(n, batch.task.simd),
-            shift,
+            anderson: Anderson::new(n, memory, batch.task.simd),
+            bucket,
+            multilevel,
+            trust: V::all(trust),
         }
     }
 
@@ -51,20 +73,35 @@ impl<'a, V: Value> Relaxation<'a, V> {
         self.anderson.jump();
         // Mixing after every sweep saves sweeps, but only pays where the edges outweigh the fields.
         let rows = self.batch.rows();
-        let sweeps = if rows.entries() > 4 * size_of::<V>() * rows.len() {
+        let long_rows = rows.entries() > 4 * size_of::<V>() * rows.len();
+        let sweeps = if long_rows && self.multilevel.is_none() {
             1
         } else {
             2
         };
+        let mut plain = 0;
         while *spent < self.max_iter {
-            let mut sketch = vec![V::all(0.0); rows.len().div_ceil(1 << self.shift)];
-            let mut change = V::all(0.0);
+            let (mut sketch, mut change) = (Sketch::new(rows, self.bucket), V::all(0.0));
+            let weight = V::gate(!lanes | plain) * self.trust;
+            if let Some(multilevel) = &mut self.multilevel
+                && mask::<V>(|lane| weight.get(lane) > 0.0) != 0
+            {
+                multilevel.correct(field, payoff, weight, &mut sketch)?;
+            }
             for _ in 0..sweeps.min(self.max_iter - *spent) {
                 self.batch.task.check()?;
-                change = self.sweep(field, payoff, !lanes, &mut sketch);
+                change = sweep(
+                    self.batch,
+                    self.operator,
+                    field,
+                    payoff,
+                    !lanes,
+                    &mut sketch,
+                );
                 *spent += 1;
             }
-            let (mut plain, mut worst) = (0, 0.0_f64);
+            plain = 0;
+            let mut worst = 0.0_f64;
             for (lane, guard) in guards.iter_mut().enumerate() {
                 if lanes & 1 << lane == 0 {
                     continue;
@@ -73,6 +110,20 @@ impl<'a, V: Value> Relaxation<'a, V> {
                 match guard.judge(change.get(lane), target.get(lane), V::Real::EPSILON) {
                     Verdict::Stop => lanes &= !(1 << lane),
                     Verdict::Plain => plain |= 1 << lane,
+                    Verdict::Stalled => {
+                        plain |= 1 << lane;
+                        let trust = self.trust.get(lane);
+                        if trust > 0.0 {
+                            // The corrections may have undone the best step, which is then no fair measure.
+                            guard.best = change.get(lane);
+                            let less = if trust > LEAST_TRUST {
+                                0.6 * trust
+                            } else {
+                                0.0
+                            };
+                            self.trust.lanes_mut()[lane] = Real::of(less);
+                        }
+                    }
                     Verdict::Mix => {}
                 }
             }
@@ -82,58 +133,16 @@ impl<'a, V: Value> Relaxation<'a, V> {
             self.batch
                 .report(worst.ln() / (self.tol.min(0.1) * 1e-4).ln());
             self.anderson.forget(plain);
-            self.anderson.mix(field, sketch, lanes);
+            self.anderson.mix(field, sketch.sums, lanes);
         }
         Ok(())
-    }
-
-    /// One sweep that leaves the `frozen` lanes alone. Returns the largest change.
-    fn sweep(&self, field: &mut [V], payoff: V, frozen: u16, sketch: &mut [V]) -> V {
-        let (rows, held, operator, shift) = (
-            self.batch.rows(),
-            &self.batch.held[..],
-            self.operator,
-            self.shift,
-        );
-        let sketches = split(
-            sketch,
-            rows.blocks()
-                .iter()
-                .map(|block| block.len().div_ceil(1 << shift)),
-        );
-        let live = V::gate(frozen);
-        let changes = parallel(
-            rows.pass(field).into_iter().zip(sketches),
-            |(block, sketch)| {
-                vectorize!(self.batch.task.simd, |isa| {
-                    let (mut block, operator, payoff, live) =
-                        (block, operator, isa.load(payoff), isa.load(live));
-                    let mut largest = isa.all(0.0);
-                    for i in block
-                        .nodes(Direction::Forward)
-                        .filter(|&i| held[i] != u16::MAX)
-                    {
-                        let old = isa.load(block.get(i));
-                        let mut change =
-                            (operator.apply(block.around(isa, i)) - old + payoff) * live;
-                        if held[i] != 0 {
-                            change = change * isa.load(V::gate(held[i]));
-                        }
-                        block.set(i, (old + change).0);
-                        let bucket = &mut sketch[block.local(i) >> shift];
-                        *bucket = (isa.load(*bucket) + change).0;
-                        largest = largest.max(change.abs());
-                    }
-                    largest.0
-                })
-            },
-        );
-        changes.into_iter().fold(V::all(0.0), V::max)
     }
 }
 
 enum Verdict {
     Mix,
+    /// Mixing has just been given up.
+    Stalled,
     Plain,
     Stop,
 }
@@ -149,9 +158,6 @@ struct Guard {
 }
 
 impl Guard {
-    /// How many steps may pass without progress.
-    const PATIENCE: usize = 30;
-
     fn new() -> Self {
         Self {
             best: f64::INFINITY,
@@ -173,7 +179,7 @@ impl Guard {
             return Verdict::Plain;
         }
         self.idle += 1;
-        if self.idle <= Self::PATIENCE {
+        if self.idle <= PATIENCE {
             return Verdict::Mix;
         }
         if self.best <= 64.0 * rounding {
@@ -185,6 +191,6 @@ impl Guard {
             plain: self.penalty,
             penalty: 2 * self.penalty,
         };
-        Verdict::Plain
+        Verdict::Stalled
     }
 }

@@ -3,13 +3,11 @@
 //! A pivot is found as the sum of what is left of its row plus the row's leak, never by
 //! subtraction, so it stays accurate however nearly singular the system is.
 
-use super::aggregate::Level;
+use super::level::Level;
 use crate::runtime::Isa;
 use crate::runtime::lanes::Lanes;
 
-/// The most nodes to solve for directly.
-pub(super) const LIMIT: usize = 64;
-
+#[derive(Default)]
 pub(super) struct Direct {
     /// The multipliers below the diagonal, the reciprocal pivots on it, and the weights above it.
     factors: Vec<Vec<f64>>,
@@ -20,13 +18,19 @@ impl Direct {
         let n = level.rows.len();
         let mut factors = vec![vec![0.0; n]; n];
         let mut leak: Vec<_> = (0..n)
-            .map(|i| if level.free[i] { level.leak(i) } else { 1.0 })
+            .map(|i| {
+                if level.free[i] {
+                    level.leak(i) / level.mass[i]
+                } else {
+                    1.0
+                }
+            })
             .collect();
         for i in (0..n).filter(|&i| level.free[i]) {
             level
                 .rows
                 .row(i)
-                .for_each(|(j, weight)| factors[i][j] += weight);
+                .for_each(|(j, weight)| factors[i][j] += level.keep(i) * weight);
         }
         for k in 0..n {
             let (row, later) = factors[k..].split_first_mut().expect("k is below n");

@@ -4,21 +4,24 @@
 //! in the inner product weighted by the degrees. Residuals are taken in `f64`, and each correction
 //! comes from multigrid-preconditioned conjugate gradients, in `f32` for as long as that helps.
 
-mod aggregate;
 mod centered;
 mod cg;
 mod direct;
+mod level;
 mod multigrid;
 mod power;
 
 use crate::Result;
+use crate::graph::hierarchy::Weights;
 use crate::graph::layout::Layout;
 use crate::graph::pass::Direction;
 use crate::graph::rows::{Rows, Value};
 use crate::runtime::lanes::{Lanes, Real, mask};
 use crate::runtime::{Isa, Task, parallel, vectorize};
 pub(super) use centered::Centered;
-use multigrid::{Cycle, Hierarchy};
+pub(super) use level::Levels;
+pub(super) use multigrid::Correction;
+use multigrid::Cycle;
 pub(super) use power::Power;
 
 /// Conjugate gradients that take longer than this over one correction have lost their way.
@@ -35,7 +38,7 @@ pub(super) struct Goal<'a, W> {
 }
 
 pub(crate) struct System<'a> {
-    hierarchy: Hierarchy<'a>,
+    levels: Levels<'a>,
     task: &'a Task,
 }
 
@@ -43,7 +46,7 @@ impl<'a> System<'a> {
     /// Every component needs a node that is not `free`.
     pub fn new(layout: &'a Layout, free: Vec<bool>, task: &'a Task) -> Result<Self> {
         Ok(Self {
-            hierarchy: Hierarchy::new(layout, free, task)?,
+            levels: Levels::new(layout, Weights::Given, free, task)?,
             task,
         })
     }
@@ -73,9 +76,9 @@ impl<'a> System<'a> {
         goal: Goal<V::Wide>,
         spent: &mut usize,
     ) -> Result<V::Wide> {
-        let (level, zero) = (self.hierarchy.finest(), V::Wide::all(0.0));
+        let (level, zero) = (self.levels.at(0), V::Wide::all(0.0));
         let rows = level.rows;
-        let mut cycle = Cycle::<V>::new(&self.hierarchy, self.task);
+        let mut cycle = Cycle::<V>::new(&self.levels, self.task);
         let mut work = cg::Work::<V>::new(rows);
         let (mut before, mut lanes, mut strikes) = (V::Wide::all(f64::INFINITY), u16::MAX, 0);
         loop {

@@ -3,117 +3,102 @@
 //! Constant values on aggregates misjudge how large a correction should be. So each coarse problem
 //! gets one or two conjugate-gradient steps of its own, which find the right size (a K-cycle).
 
-use super::aggregate::{Coarse, Level};
 use super::cg::{Map, Work};
-use super::direct::{self, Direct};
+use super::direct::Direct;
+use super::level::{Level, Levels};
 use crate::Result;
-use crate::graph::layout::Layout;
+use crate::graph::hierarchy::Coarse;
 use crate::graph::pass::Direction;
 use crate::graph::rows::Value;
 use crate::runtime::{Isa, Task, parallel, vectorize};
 
 const CHUNK: usize = 1024;
 
-pub(super) struct Hierarchy<'a> {
-    layout: &'a Layout,
-    free: Vec<bool>,
-    coarse: Vec<Coarse>,
-    direct: Direct,
+/// The smooth part of the error on one level, as the levels below it see it.
+pub(crate) struct Correction<'a, V> {
+    /// The residual goes here. It must be 0 where a node is not free.
+    pub defect: Vec<V>,
+    fine: Level<'a>,
+    coarse: &'a Coarse,
+    cycle: Box<Cycle<'a, V>>,
+    work: Work<V>,
+    steps: usize,
 }
 
-impl<'a> Hierarchy<'a> {
-    pub fn new(layout: &'a Layout, free: Vec<bool>, task: &Task) -> Result<Self> {
-        let mut coarse: Vec<Coarse> = Vec::new();
-        loop {
-            let level = coarse.last().map_or(finest(layout, &free), Coarse::level);
-            if level.rows.len() <= direct::LIMIT {
-                return Ok(Self {
-                    direct: Direct::new(level),
-                    layout,
-                    free,
-                    coarse,
+impl<'a, V: Value> Correction<'a, V> {
+    /// The correction for the graph itself. A tiny graph has none.
+    pub fn new(levels: &'a Levels, task: &'a Task) -> Option<Self> {
+        Self::below(levels, 0, levels.at(0).rows.entries() as f64, task)
+    }
+
+    /// `budget` is the number of entries that the level at `depth` may visit on each visit to it.
+    fn below(levels: &'a Levels, depth: usize, budget: f64, task: &'a Task) -> Option<Self> {
+        let (coarse, fine, budget) = (levels.coarse.get(depth)?, levels.at(depth), 0.8 * budget);
+        let twice = depth + 1 < levels.coarse.len() && 2.0 * coarse.rows.entries() as f64 <= budget;
+        let steps = 1 + usize::from(twice);
+        Some(Self {
+            defect: fine.rows.zeros(),
+            fine,
+            coarse,
+            cycle: Box::new(Cycle::at(levels, depth + 1, budget / steps as f64, task)),
+            work: Work::new(&coarse.rows),
+            steps,
+        })
+    }
+
+    pub fn solve(&mut self) -> Result<()> {
+        let (defect, coarse) = (&self.defect[..], self.coarse);
+        let (fine, mass) = (self.fine.mass, self.cycle.level.mass);
+        parallel(
+            self.work.residual[..mass.len()]
+                .chunks_mut(CHUNK)
+                .enumerate(),
+            |(chunk, sums)| {
+                vectorize!(self.cycle.task.simd, |isa| {
+                    for (aggregate, slot) in (chunk * CHUNK..).zip(sums) {
+                        let (mut sum, unit) = (isa.all(0.0), 1.0 / mass[aggregate]);
+                        for &i in coarse.members(aggregate) {
+                            sum = sum + isa.load(defect[i as usize]).times(fine[i as usize] * unit);
+                        }
+                        *slot = sum.0;
+                    }
                 });
-            }
-            coarse.push(Coarse::new(level, task)?);
-        }
+            },
+        );
+        self.work
+            .solve(&mut *self.cycle, V::all(0.0), self.steps, &|_| ())
+            .map(drop)
     }
 
-    pub fn finest(&self) -> Level<'_> {
-        finest(self.layout, &self.free)
-    }
-}
-
-fn finest<'a>(layout: &'a Layout, free: &'a [bool]) -> Level<'a> {
-    Level {
-        rows: &layout.walk,
-        mass: &layout.degree,
-        free,
-        leak: &[],
+    /// What the last `solve` found for a node.
+    #[inline(always)]
+    pub fn at(&self, i: usize) -> Option<&V> {
+        self.work
+            .solution
+            .get(self.coarse.parent[i] as usize)
+            .filter(|_| self.fine.free[i])
     }
 }
 
 /// One level's system, with everything below it as the preconditioner.
 pub(super) struct Cycle<'a, V> {
     level: Level<'a>,
-    below: Below<'a, V>,
+    /// None on the last level, which `direct` solves.
+    below: Option<Correction<'a, V>>,
+    direct: &'a Direct,
     task: &'a Task,
 }
 
-enum Below<'a, V> {
-    Direct(&'a Direct),
-    Coarse {
-        coarse: &'a Coarse,
-        cycle: Box<Cycle<'a, V>>,
-        work: Work<V>,
-        steps: usize,
-        defect: Vec<V>,
-    },
-}
-
 impl<'a, V: Value> Cycle<'a, V> {
-    pub fn new(hierarchy: &'a Hierarchy, task: &'a Task) -> Self {
-        let level = hierarchy.finest();
-        Self::at(
-            level,
-            &hierarchy.coarse,
-            &hierarchy.direct,
-            level.rows.entries() as f64,
-            task,
-        )
+    pub fn new(levels: &'a Levels, task: &'a Task) -> Self {
+        Self::at(levels, 0, levels.at(0).rows.entries() as f64, task)
     }
 
-    /// `budget` is the number of entries that this level may visit for each visit to it.
-    fn at(
-        level: Level<'a>,
-        lower: &'a [Coarse],
-        direct: &'a Direct,
-        budget: f64,
-        task: &'a Task,
-    ) -> Self {
-        let Some((coarse, lower)) = lower.split_first() else {
-            return Self {
-                level,
-                below: Below::Direct(direct),
-                task,
-            };
-        };
-        let (next, budget) = (coarse.level(), 0.8 * budget);
-        let steps = if !lower.is_empty() && 2.0 * next.rows.entries() as f64 <= budget {
-            2
-        } else {
-            1
-        };
-        let cycle = Box::new(Self::at(next, lower, direct, budget / steps as f64, task));
-        let (work, defect) = (Work::new(next.rows), level.rows.zeros());
+    fn at(levels: &'a Levels, depth: usize, budget: f64, task: &'a Task) -> Self {
         Self {
-            level,
-            below: Below::Coarse {
-                coarse,
-                cycle,
-                work,
-                steps,
-                defect,
-            },
+            level: levels.at(depth),
+            below: Correction::below(levels, depth, budget, task),
+            direct: &levels.direct,
             task,
         }
     }
@@ -129,14 +114,14 @@ impl<V: Value> Map<V> for Cycle<'_, V> {
     }
 
     fn apply(&mut self, field: &mut [V], image: &mut [V]) {
-        let Level { rows, free, .. } = self.level;
+        let level @ Level { rows, free, .. } = self.level;
         parallel(
             rows.pass(field).into_iter().zip(rows.split(image)),
             |(block, image)| {
                 vectorize!(self.task.simd, |isa| {
                     for (i, slot) in block.nodes(Direction::Forward).zip(image) {
                         *slot = if free[i] {
-                            isa.load(block.get(i)) - block.around(isa, i).mean
+                            isa.load(block.get(i)) - block.around(isa, i).mean.times(level.keep(i))
                         } else {
                             isa.all(0.0)
                         }
@@ -148,26 +133,19 @@ impl<V: Value> Map<V> for Cycle<'_, V> {
     }
 
     fn precondition(&mut self, residual: &[V], field: &mut [V]) -> Result<()> {
-        let (Level { rows, free, .. }, simd, zero) = (self.level, self.task.simd, V::all(0.0));
-        let (coarse, cycle, work, steps, defect) = match &mut self.below {
-            Below::Coarse {
-                coarse,
-                cycle,
-                work,
-                steps,
-                defect,
-            } => (*coarse, cycle, work, *steps, defect),
-            Below::Direct(direct) => {
-                vectorize!(simd, |isa| direct.solve(isa, residual, field));
-                return Ok(());
-            }
+        let (level @ Level { rows, free, .. }, simd, zero) =
+            (self.level, self.task.simd, V::all(0.0));
+        let Some(below) = &mut self.below else {
+            vectorize!(simd, |isa| self.direct.solve(isa, residual, field));
+            return Ok(());
         };
         let smooth = |field: &mut [V], direction| {
             parallel(rows.pass(field), |block| {
                 vectorize!(simd, |isa| {
                     let mut block = block;
                     for i in block.nodes(direction).filter(|&i| free[i]) {
-                        block.set(i, (isa.load(residual[i]) + block.around(isa, i).mean).0);
+                        let mean = block.around(isa, i).mean.times(level.keep(i));
+                        block.set(i, (isa.load(residual[i]) + mean).0);
                     }
                 });
             });
@@ -177,40 +155,29 @@ impl<V: Value> Map<V> for Cycle<'_, V> {
         smooth(field, Direction::Forward)?;
 
         parallel(
-            rows.pass(field).into_iter().zip(rows.split(defect)),
+            rows.pass(field)
+                .into_iter()
+                .zip(rows.split(&mut below.defect)),
             |(block, defect)| {
                 vectorize!(simd, |isa| {
-                    for (i, slot) in block.nodes(Direction::Forward).zip(defect) {
-                        *slot = (isa.load(residual[i]) + block.around(isa, i).mean
-                            - isa.load(block.get(i)))
-                        .0;
+                    for (i, slot) in block
+                        .nodes(Direction::Forward)
+                        .zip(defect)
+                        .filter(|&(i, _)| free[i])
+                    {
+                        let mean = block.around(isa, i).mean.times(level.keep(i));
+                        *slot = (isa.load(residual[i]) + mean - isa.load(block.get(i))).0;
                     }
                 });
             },
         );
-        parallel(
-            work.residual[..coarse.members.n_rows()]
-                .chunks_mut(CHUNK)
-                .enumerate(),
-            |(chunk, sums)| {
-                vectorize!(simd, |isa| {
-                    for (aggregate, slot) in (chunk * CHUNK..).zip(sums) {
-                        let mut sum = isa.load(zero);
-                        for (i, share) in coarse.members.row(aggregate) {
-                            sum = sum + isa.load(defect[i as usize]).times(share);
-                        }
-                        *slot = sum.0;
-                    }
-                });
-            },
-        );
-        work.solve(&mut **cycle, zero, steps, &|_| ())?;
+        below.solve()?;
         parallel(
             rows.split(field).into_iter().zip(rows.blocks()),
             |(values, block)| {
                 vectorize!(simd, |isa| {
-                    for (value, &parent) in values.iter_mut().zip(&coarse.parent[block.clone()]) {
-                        if let Some(&correction) = work.solution.get(parent as usize) {
+                    for (i, value) in block.clone().zip(values) {
+                        if let Some(&correction) = below.at(i) {
                             *value = (isa.load(*value) + isa.load(correction)).0;
                         }
                     }

@@ -1,0 +1,115 @@
+//! Chooses how to search for bounds, from p and from how far the labels are.
+//!
+//! Sweeps carry news a few edges at a time, so their number grows with the depth: the most edges
+//! between a node and its nearest label. Coarse levels remove that growth, at about twice the cost
+//! of a sweep. They model the game as a random walk, which is less true the larger p is.
+
+use super::boundary::{Batch, Boundary};
+use super::bracket::{Bracket, Search};
+use super::harmonic::Harmonic;
+use super::linear::Levels;
+use super::{Params, Solution};
+use crate::Result;
+use crate::graph::hierarchy::Weights;
+use crate::graph::operator::Operator;
+use crate::graph::rows::Value;
+use crate::runtime::Task;
+
+/// Coarse levels pay from this depth times `sqrt(p - 1)`, and from `ALWAYS_DEEP` at any p.
+const DEEP: f64 = 25.0;
+const ALWAYS_DEEP: f64 = 1000.0;
+/// Where every node has a labelled neighbour, p = 2 tries so many sweeps before it builds levels.
+const TRIAL_SWEEPS: usize = 40;
+
+enum Method<'a> {
+    Sweeps,
+    Multilevel(Levels<'a>),
+    /// Sweeps that give way to `Linear` if they are slow.
+    Trial,
+    Linear(Harmonic<'a>),
+}
+
+pub(super) struct Solver<'a> {
+    boundary: &'a Boundary<'a>,
+    operator: Operator,
+    params: Params,
+    task: &'a Task,
+    method: Method<'a>,
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(
+        boundary: &'a Boundary,
+        operator: Operator,
+        params: Params,
+        task: &'a Task,
+    ) -> Result<Self> {
+        let deep = (DEEP * (params.p - 1.0).sqrt()).min(ALWAYS_DEEP) as usize;
+        let method = if params.p == 2.0 {
+            if boundary.depth(2) < 2 {
+                Method::Trial
+            } else {
+                Method::Linear(Harmonic::new(boundary, params.max_iter, task)?)
+            }
+        } else if boundary.depth(deep) < deep {
+            Method::Sweeps
+        } else {
+            Method::Multilevel(Levels::new(
+                boundary.layout,
+                Weights::Equal,
+                boundary.free(),
+                task,
+            )?)
+        };
+        Ok(Self {
+            boundary,
+            operator,
+            params,
+            task,
+            method,
+        })
+    }
+
+    /// Fills in the batch's columns of `solution`, and returns the iterations that took.
+    pub fn run<V: Value>(&mut self, batch: &Batch, solution: &mut Solution) -> Result<usize> {
+        let (Params { tol, max_iter, .. }, mut spent) = (self.params, 0);
+        let mut search = Search {
+            batch,
+            levels: None,
+            operator: self.operator,
+            tol,
+            max_iter,
+        };
+        if let Method::Trial = self.method {
+            let search = Search {
+                max_iter: TRIAL_SWEEPS.min(max_iter / 2),
+                ..search
+            };
+            let mut bracket = Bracket::<V>::new(batch);
+            search.tighten(&mut bracket, &mut spent)?;
+            if search.loose(&bracket) == 0 {
+                return batch.write(&bracket.bounds, tol, solution).map(|()| spent);
+            }
+            self.method = Method::Linear(Harmonic::new(self.boundary, max_iter, self.task)?);
+        }
+        match &self.method {
+            Method::Linear(harmonic) => {
+                let bounds = harmonic.bounds::<V>(batch, tol, max_iter, &mut spent)?;
+                return batch.write(&bounds, tol, solution).map(|()| spent);
+            }
+            Method::Multilevel(levels) => search.levels = Some(levels),
+            Method::Sweeps | Method::Trial => {}
+        }
+        let mut narrow = Bracket::<V>::new(batch);
+        search.tighten(&mut narrow, &mut spent)?;
+        if size_of::<V>() == size_of::<V::Wide>() || spent >= max_iter || search.loose(&narrow) == 0
+        {
+            batch.write(&narrow.bounds, tol, solution)?;
+        } else {
+            let mut wide = narrow.widen(batch);
+            search.tighten(&mut wide, &mut spent)?;
+            batch.write(&wide.bounds, tol, solution)?;
+        }
+        Ok(spent)
+    }
+}

@@ -1,0 +1,70 @@
+//! One Gauss-Seidel sweep for `u = T u + payoff`: the solver's hot loop.
+
+use super::boundary::Batch;
+use crate::graph::operator::Operator;
+use crate::graph::pass::Direction;
+use crate::graph::rows::{Rows, Value};
+use crate::runtime::{Isa, parallel, split, vectorize};
+
+/// The changes of a step, summed over each run of `1 << shift` nodes.
+pub(super) struct Sketch<V> {
+    pub sums: Vec<V>,
+    pub shift: u32,
+}
+
+impl<V: Value> Sketch<V> {
+    /// A run has at most `bucket` nodes, which must be within the alignment of the blocks.
+    pub fn new(rows: &Rows, bucket: usize) -> Self {
+        let shift = bucket.ilog2();
+        Self {
+            sums: vec![V::all(0.0); rows.len().div_ceil(1 << shift)],
+            shift,
+        }
+    }
+
+    pub fn split(&mut self, rows: &Rows) -> Vec<&mut [V]> {
+        let lengths = rows
+            .blocks()
+            .iter()
+            .map(|block| block.len().div_ceil(1 << self.shift));
+        split(&mut self.sums, lengths)
+    }
+}
+
+/// Leaves the `frozen` lanes alone. Returns the largest change.
+pub(super) fn sweep<V: Value>(
+    batch: &Batch,
+    operator: Operator,
+    field: &mut [V],
+    payoff: V,
+    frozen: u16,
+    sketch: &mut Sketch<V>,
+) -> V {
+    let (rows, held, shift, live) = (batch.rows(), &batch.held[..], sketch.shift, V::gate(frozen));
+    let changes = parallel(
+        rows.pass(field).into_iter().zip(sketch.split(rows)),
+        |(block, sketch)| {
+            vectorize!(batch.task.simd, |isa| {
+                let (mut block, operator, payoff, live) =
+                    (block, operator, isa.load(payoff), isa.load(live));
+                let mut largest = isa.all(0.0);
+                for i in block
+                    .nodes(Direction::Forward)
+                    .filter(|&i| held[i] != u16::MAX)
+                {
+                    let old = isa.load(block.get(i));
+                    let mut change = (operator.apply(block.around(isa, i)) - old + payoff) * live;
+                    if held[i] != 0 {
+                        change = change * isa.load(V::gate(held[i]));
+                    }
+                    block.set(i, (old + change).0);
+                    let bucket = &mut sketch[block.local(i) >> shift];
+                    *bucket = (isa.load(*bucket) + change).0;
+                    largest = largest.max(change.abs());
+                }
+                largest.0
+            })
+        },
+    );
+    changes.into_iter().fold(V::all(0.0), V::max)
+}
