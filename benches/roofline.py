@@ -48,11 +48,11 @@ def sweep(name: str, problem: Problem, lanes: int, width: int) -> None:
 
 
 def distances() -> None:
-    """Timed on a whole exact search, which reads each code once for a block of 64 queries."""
+    """Timed on a whole exact search, which reads each code once for a block of 32 queries."""
     X = np.asarray(load("fashion-mnist").features[:30_000], dtype=np.float32)
     ((seconds, _),) = race(lambda: tow.nearest_neighbors(X, 10, method="exact"))
     found, (n, d) = limits(X.size), X.shape
-    report("Distance, a pair", seconds / n**2, d / 64, found["streaming"], d, found["products"])
+    report("Distance, a pair", seconds / n**2, d / 32, found["streaming"], d, found["products"])
 
 
 def game() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core, arguments, kernels, matrices
 from .arguments import Floats, Integers, Seed
@@ -13,6 +13,8 @@ from .kernels import Kernel
 from .matrices import Features, Matrix
 from .neighbors import METRICS, Lists, given_lists, query, search
 from .runtime import Runtime
+
+Nodes = NDArray[np.uint32]
 
 
 def knn_graph(
@@ -80,18 +82,21 @@ def knn_graph(
         starts, ends, extra = _edges(crowded, escapes)
         rows, columns = np.r_[rows, starts, ends], np.r_[columns, ends, starts]
         owners, lengths = np.r_[owners, starts, starts], np.r_[lengths, extra, extra]
+    del lists  # this step and the next set the peak memory of a large run
     own = radii[owners]
     if kernel == "symgaussian":
         other = radii[rows + columns - owners]
         own = np.sqrt(own) * np.sqrt(np.where(other > 0, other, own))
     rule = "mutual" if mutual else "max" if kernel == "uniform" else "mean"
-    entries = rows.astype(np.uint32), columns.astype(np.uint32), kernels.weigh(kernel, lengths, own)
-    return Graph._wrap(_core.Graph.from_entries(n, *entries, rule, runtime.quiet()))
+    weights = kernels.weigh(kernel, lengths, own)
+    del lengths, own
+    return Graph._wrap(_core.Graph.from_entries(n, rows, columns, weights, rule, runtime.quiet()))
 
 
-def _edges(points: Integers, lists: Lists) -> tuple[Integers, Integers, Floats]:
+def _edges(points: Integers, lists: Lists) -> tuple[Nodes, Nodes, Floats]:
     found = np.isfinite(lists.distances)
-    return np.repeat(points, found.sum(axis=1)), lists.indices[found], lists.distances[found]
+    rows = np.repeat(points.astype(np.uint32), found.sum(axis=1))
+    return rows, lists.indices.astype(np.uint32)[found], lists.distances[found]
 
 
 def _escapes(

@@ -29,7 +29,8 @@ def weigh(kernel: Kernel, distances: Floats, scales: Floats | float) -> Floats:
         return np.ones_like(ratios)
     if not callable(kernel):
         # An outlier's weights must not underflow, or it would lose its edges.
-        return np.exp(-4 * np.minimum(ratios, 13.0) ** 2)
+        np.square(np.minimum(ratios, 13.0, out=ratios), out=ratios)
+        return np.exp(np.multiply(ratios, -4, out=ratios), out=ratios)
     weights = arguments.floats("the kernel's result", kernel(ratios))
     if weights.shape != ratios.shape:
         raise ValueError(

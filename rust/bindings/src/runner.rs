@@ -5,7 +5,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -14,6 +14,8 @@ use tugofwar_core::runtime::{Simd, Task, pool};
 use crate::convert::{choose, exception};
 
 const POLL: Duration = Duration::from_millis(40);
+/// After a call this long, spare memory goes back to the system, where NumPy can use it.
+const LONG: Duration = Duration::from_secs(1);
 
 #[pyclass(frozen, module = "tugofwar._core")]
 pub struct Runner {
@@ -48,7 +50,7 @@ impl Runner {
         work: impl FnOnce(&Task) -> tugofwar_core::Result<T> + Send,
     ) -> PyResult<T> {
         let pool = pool(self.threads).map_err(exception)?;
-        let task = &Task::new(self.simd);
+        let (task, start) = (&Task::new(self.simd), Instant::now());
         let outcome = py.detach(|| {
             let (sender, receiver) = sync_channel(1);
             // The scope waits for the work, also after a cancellation.
@@ -65,6 +67,9 @@ impl Runner {
                 }
             })
         })?;
+        if start.elapsed() > LONG {
+            pool.spawn_broadcast(|_| mimalloc::collect(true));
+        }
         match outcome {
             Ok(Ok(result)) => result.map_err(exception),
             _ => Err(PyRuntimeError::new_err(

@@ -177,6 +177,8 @@ impl Csr {
                 Ok(writer)
             })
             .collect();
+        // Whatever `write` owns makes room for the copy.
+        drop(write);
         let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
         (0..n).for_each(|i| offsets[i + 1] += offsets[i]);
         let (mut columns, mut weights) = (vec![0; offsets[n]], vec![0.0; offsets[n]]);

@@ -26,7 +26,7 @@ pub(super) fn symmetrize(matrix: Csr, rule: Symmetrize, task: &Task) -> Result<C
         return Ok(matrix);
     }
     let transpose = matrix.transpose(task)?;
-    Csr::from_rows(matrix.n_rows(), task, Vec::new, |own, i, writer| {
+    Csr::from_rows(matrix.n_rows(), task, Vec::new, move |own, i, writer| {
         own.clear();
         own.extend(matrix.row(i));
         own.sort_unstable_by_key(|&(j, _)| j);

@@ -81,15 +81,16 @@ fn avx2(left: Tile, right: Tile) -> [[i32; TILE]; TILE] {
     let mut products = [[0; TILE]; TILE];
     // Sixteen registers hold the sums of one row and its operands.
     for (products, a) in products.iter_mut().zip(left) {
-        let mut sums = [_mm256_setzero_si256(); TILE];
+        // Four products fit 16 bits without a sign. Taking 2^15 from each such sum makes it fit with
+        // one, which spares a widening, and starting high gives that back.
+        let mut sums = [_mm256_set1_epi32((length as i32).wrapping_shl(16)); TILE];
         for chunk in 0..length {
             for (sum, b) in sums.iter_mut().zip(right) {
-                for (a, b) in load(&a[chunk]).into_iter().zip(load(&b[chunk])) {
-                    *sum = _mm256_add_epi32(
-                        *sum,
-                        _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1)),
-                    );
-                }
+                let ([a0, a1], [b0, b1]) = (load(&a[chunk]), load(&b[chunk]));
+                let fours =
+                    _mm256_add_epi16(_mm256_maddubs_epi16(a0, b0), _mm256_maddubs_epi16(a1, b1));
+                let signed = _mm256_xor_si256(fours, _mm256_set1_epi16(i16::MIN));
+                *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(signed, _mm256_set1_epi16(1)));
             }
         }
         let halves = _mm256_hadd_epi32(

@@ -122,7 +122,9 @@ impl Lists {
         let (list, worst) = (self.list(i), &self.worst[i as usize]);
         let entry = u64::from(bits) << 32 | u64::from(j) << 1 | FRESH;
         let find = || {
-            let place = list.partition_point(|other| other.load(Relaxed) | FRESH < entry);
+            // Unlike a binary search, a count does not wait for one cache line after another.
+            let before = |other: &&AtomicU64| other.load(Relaxed) | FRESH < entry;
+            let place = list.iter().filter(before).count();
             list.get(place)
                 .filter(|other| other.load(Relaxed) | FRESH != entry)
                 .map(|_| place)

@@ -109,18 +109,19 @@ impl<'a> Boundary<'a> {
             .problem
             .nodes
             .iter()
-            .map(|&node| self.layout.position[node as usize]);
+            .map(|&node| self.layout.position[node as usize] as usize);
         let (mut front, mut depth) = (places.collect::<Vec<_>>(), 0);
         while left > 0 && depth < limit {
-            let mut next = Vec::new();
-            for &place in &front {
-                for (neighbor, _) in self.layout.walk.row(place as usize) {
-                    if std::mem::take(&mut open[neighbor]) {
-                        next.push(neighbor as u32);
-                    }
-                }
-                if next.len() == left {
-                    break;
+            let (walk, mut next) = (&self.layout.walk, Vec::new());
+            if 8 * front.len() > open.len() {
+                // A wide front is sooner found from the other side.
+                let borders = |&i: &usize| open[i] && walk.row(i).any(|(j, _)| !open[j]);
+                next.extend((0..open.len()).filter(borders));
+                next.iter().for_each(|&i| open[i] = false);
+            } else {
+                for &place in &front {
+                    let around = walk.row(place).map(|(j, _)| j);
+                    next.extend(around.filter(|&j| std::mem::take(&mut open[j])));
                 }
             }
             (left, front, depth) = (left - next.len(), next, depth + 1);
