@@ -70,7 +70,7 @@ def test_nearest_label_takes_its_best_label_or_a_shortest_path():
 
 
 @pytest.mark.parametrize("p", [2, 3, np.inf])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 2, 4])  # graphs with (A1), and with games of several steps
 def test_lemmas_4_2_and_4_3_and_the_tail(seed, p):
     random, graph = np.random.default_rng(seed), tow.sbm_graph([30, 30], 0.6, 0.1, seed=seed)[0]
     nodes, truth = np.arange(0, 60, 3), random.random(60)

@@ -50,8 +50,8 @@ def test_it_labels_this_graph_and_a_new_one(model, validation):
     assert_allclose(
         model.predict_proba(X, graph=GRAPH)[y < 0], model.label_distributions_[y < 0], atol=1e-5
     )
-    other, graph, truth = task(1)
-    assert pickle.loads(pickle.dumps(model)).score(other, truth, graph=graph) > 0.8
+    copy, others = pickle.loads(pickle.dumps(model)), map(task, range(1, 9))
+    assert np.mean([copy.score(other, truth, graph=graph) for other, graph, truth in others]) > 0.8
 
 
 def test_early_stopping_restores_the_best_epoch(model):

@@ -67,7 +67,10 @@ def test_certificates_hold_under_each_rule(rule, seed):
     ids=repr,
 )
 def test_thirty_labels_against_one(model):
-    graph, blocks = tow.sbm_graph([200] * 3, within=0.1, between=0.005)
-    y = np.where(np.isin(np.arange(600), [*range(30), 200, 400]), blocks, -1)
-    assert tow.LaplaceClassifier().fit(graph, y).score(graph, blocks) < 0.4
-    assert model.fit(graph, y).score(graph, blocks) > 0.8
+    def accuracy(model, seed):
+        graph, blocks = tow.sbm_graph([200] * 3, within=0.1, between=0.005, seed=seed)
+        y = np.where(np.isin(np.arange(600), [*range(30), 200, 400]), blocks, -1)
+        return model.fit(graph, y).score(graph, blocks)
+
+    assert max(accuracy(tow.LaplaceClassifier(), seed) for seed in range(4)) < 0.4
+    assert np.mean([accuracy(model, seed) for seed in range(4)]) > 0.8

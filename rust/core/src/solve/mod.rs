@@ -4,8 +4,8 @@
 //! and the p-Laplacian". Their `Γ` is `nodes`, `g` is `values`, and `u = T u` holds off `Γ`.
 //!
 //! `method` chooses between `bracket` and `harmonic`, which search for a subsolution and a
-//! supersolution by any means.
-//! Only `certificate` and the outward rounding in `boundary` have to be right.
+//! supersolution by any means. Only `certificate` and the outward rounding in `boundary` have to be
+//! right.
 //!
 //! `equations`, `diffusion`, `eikonal` and `auction` serve the paper's other learners.
 
