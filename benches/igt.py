@@ -13,6 +13,7 @@ from .data import network
 from .harness import header, race, row
 from .process import measure
 
+CALLS = 10
 MILLION = """
 import time
 import numpy as np
@@ -27,6 +28,15 @@ print(time.perf_counter() - start, graph.n_edges, (model.transduction_ == blocks
 """
 
 
+def repeated(
+    matrix: CoreMatrix | TorchMatrix, table: torch.Tensor, series: list[float]
+) -> torch.Tensor:
+    """One call after another, as when isometries are learned."""
+    for _ in range(CALLS):
+        result = matrix.apply(table, series)
+    return result
+
+
 def run() -> None:
     graphs = {name: network(name)[0] for name in ("cora", "pubmed")}
     graphs["block model"] = tow.sbm_graph([100_000] * 2, 1e-4, 1e-5)[0]
@@ -35,11 +45,11 @@ def run() -> None:
     for name, graph in graphs.items():
         A = normalized_adjacency(graph)
         kinds = CoreMatrix(A, Runtime()), TorchMatrix(A, torch.device("cpu"))
-        for columns in 10, 100 if graph.n_nodes > 10**5 else 500:
+        for columns in 2, 10, 16, 100 if graph.n_nodes > 10**5 else 500:
             table = torch.randn(graph.n_nodes, columns)
-            core, theirs = race(*(partial(kind.apply, table, series) for kind in kinds), rounds=7)
+            core, theirs = race(*(partial(repeated, kind, table, series) for kind in kinds))
             assert torch.allclose(core.result, theirs.result, atol=1e-4)
-            times = (f"{1000 * timed.seconds:.2f} ms" for timed in (core, theirs))
+            times = (f"{1000 * timed.seconds / CALLS:.2f} ms" for timed in (core, theirs))
             row(
                 name, f"{graph.n_nodes:,}", columns, *times, f"{theirs.seconds / core.seconds:.1f}×"
             )

@@ -11,7 +11,7 @@ from tugofwar.arguments import Integers
 from .data import load
 from .harness import header, race, row
 
-K = 10
+K, LONGER = 10, 14
 
 
 def run() -> None:
@@ -28,6 +28,10 @@ def run() -> None:
         "tugofwar": lambda: tow.nearest_neighbors(X, K, n_jobs=2)[0],
         "tugofwar, one thread": lambda: tow.nearest_neighbors(X, K, n_jobs=1)[0],
         "pynndescent, warm": lambda: NNDescent(X, n_neighbors=K + 1, n_jobs=2).neighbor_graph[0],
+        # It needs longer lists to reach a recall of 0.98.
+        f"pynndescent, warm, lists of {LONGER}": lambda: NNDescent(
+            X, n_neighbors=LONGER, n_jobs=2
+        ).neighbor_graph[0][:, : K + 1],
         "GraphLearning": lambda: gl.weightmatrix.knnsearch(X, K + 1, method="annoy")[0],
     }
     timed = race(*searches.values())

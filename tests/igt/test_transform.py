@@ -22,11 +22,10 @@ WORDS = X * (X > 1.3)
 SAFE = [{"scale": 2}, {"scale": 4}, {"operator": "lazy", "scale": 3}, {"operator": "pagerank"}]
 
 
-@pytest.fixture(params=["core", "torch"])
+@pytest.fixture(params=[0, 1000], ids=["core", "torch"])
 def backend(request, monkeypatch):
-    """GPUs use torch's products, which can be tried on the CPU too."""
-    if request.param == "torch":
-        monkeypatch.setattr(products, "on_device", lambda a, at, _: products.TorchMatrix(a, at))
+    """Sends tables of every width to one product. GPUs use torch's."""
+    monkeypatch.setattr(products, "WIDE", request.param)
 
 
 @pytest.mark.usefixtures("backend")

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,6 +11,8 @@ from torch import Tensor
 
 from .. import _core
 from ..runtime import Runtime
+
+WIDE = 10  # columns, from which the core is the faster
 
 
 def csr_tensor(matrix: sp.csr_array, device: torch.device) -> Tensor:
@@ -38,7 +41,7 @@ class TorchMatrix:
 
 
 class CoreMatrix:
-    """The same on the CPU, where it is the faster at every size in docs/igt.md."""
+    """The same in the core, which works on 16 columns at a time."""
 
     def __init__(self, matrix: sp.csr_array, runtime: Runtime) -> None:
         structure = matrix.indptr.astype(np.uintp), matrix.indices.astype(np.uint32)
@@ -51,7 +54,18 @@ class CoreMatrix:
         )
 
 
+class CpuMatrix:
+    """Hands each table to the faster of the two, as measured in docs/benchmarks.md."""
+
+    def __init__(self, matrix: sp.csr_array, runtime: Runtime) -> None:
+        self._core = cache(partial(CoreMatrix, matrix, runtime))
+        self._torch = cache(partial(TorchMatrix, matrix, torch.device("cpu")))
+
+    def apply(self, table: Tensor, series: Sequence[float] | None = None) -> Tensor:
+        return (self._core() if table.shape[1] >= WIDE else self._torch()).apply(table, series)
+
+
 def on_device(
     matrix: sp.csr_array, device: torch.device, runtime: Runtime
-) -> CoreMatrix | TorchMatrix:
-    return CoreMatrix(matrix, runtime) if device.type == "cpu" else TorchMatrix(matrix, device)
+) -> CpuMatrix | TorchMatrix:
+    return CpuMatrix(matrix, runtime) if device.type == "cpu" else TorchMatrix(matrix, device)

@@ -11,6 +11,7 @@ import scipy.io
 import scipy.sparse as sp
 
 from .. import _core
+from ..arguments import Integers
 from ..graph import Graph
 from ..runtime import Runtime
 from ..storage import MARK
@@ -182,8 +183,17 @@ def _read_edges(source: Source, weights: Weights, known: Collection[str]) -> Net
         raise source.error("it holds no edges. Check that it is the right file.")
     for row in cells.index[(cells.iloc[:, pair] == "").any(axis=1)][:1]:
         raise source.error("an edge needs two ids, and this has fewer. Mend or drop it.", row)
-    codes, ids = pd.factorize(pd.concat([cells.iloc[:, k] for k in pair]), sort=True)
-    if ids.str.fullmatch(r"-?[0-9]{1,18}").all():  # so that 2 comes before 10
-        order = np.argsort(ids.astype(np.int64), kind="stable")
-        codes, ids = np.argsort(order)[codes], ids[order]
+    codes, ids = _number(pd.concat([cells.iloc[:, k] for k in pair]))
     return _join(source, codes[: len(cells)], codes[len(cells) :], values, ids, cells.index)
+
+
+def _number(ends: pd.Series) -> tuple[Integers, pd.Index]:
+    """The position of each end among the sorted ids, in which 2 comes before 10."""
+    if ends.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():  # no two of these are one number
+        codes, numbers = pd.factorize(ends.astype("int64[pyarrow]").to_numpy(), sort=True)
+        return codes, pd.Index(numbers.astype(str))
+    codes, ids = pd.factorize(ends, sort=True)
+    if ids.str.fullmatch(r"-?[0-9]{1,18}").all():
+        order = np.argsort(ids.astype(np.int64), kind="stable")
+        return np.argsort(order)[codes], ids[order]
+    return codes, ids

@@ -12,6 +12,7 @@ from .layout import SPACES, count_titles, find_separator, split
 from .source import Source
 
 SAMPLE, PIECE, MAX_LINE = 200, 4 * 10**6, 2**25  # lines; cells; characters
+PIECE_ROWS = 2**15  # pandas hashes the text of a piece, which is slow once it outgrows the cache
 COMMENT = re.compile(r"^[ \t]*[#%].*", re.MULTILINE)
 PLAIN_COMMENT = re.compile(r"^[ \t]*[#%]+( .*|)$", re.MULTILINE)
 TRAILING_COMMENT = re.compile(r"[ \t]# .*")
@@ -86,7 +87,7 @@ class TextTable:
                     stream,
                     sep=r"\s+" if self.separator == SPACES else self.separator,
                     dtype=dict.fromkeys(map(str, [*texts, width]), str),
-                    chunksize=max(PIECE // (width + 8), 100),
+                    chunksize=min(max(PIECE // (width + 8), 100), PIECE_ROWS),
                     index_col=False,
                     keep_default_na=False,
                     na_values=[""],

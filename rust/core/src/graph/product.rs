@@ -7,19 +7,21 @@ use super::Csr;
 use crate::Result;
 use crate::error::require;
 use crate::runtime::lanes::{F32x16, Lanes};
-use crate::runtime::{Isa, Task, parallel, vectorize};
+use crate::runtime::{Isa, Task, parallel, prefetch, tabulate, vectorize};
 
 /// Waking another thread costs about as much as this many entries.
 const GRAIN: usize = 40_000;
 /// Rows are taken by length within windows of this many, so the processor can predict their ends.
 const WINDOW: usize = 512;
+/// A row of the table is asked for this many entries before its use.
+const AHEAD: usize = 32;
 
-/// A matrix of any shape in compressed rows.
+/// A matrix of any shape in compressed rows, which are stored in `order`.
 #[derive(Debug)]
 pub struct Sparse {
     offsets: Vec<usize>,
-    columns: Vec<u32>,
-    values: Vec<f32>,
+    /// Columns and values, and then `AHEAD` spare ones.
+    entries: Vec<(u32, f32)>,
     width: usize,
     order: Vec<usize>,
 }
@@ -36,11 +38,16 @@ impl Sparse {
         for window in order.chunks_mut(WINDOW) {
             window.sort_by_key(|&i| offsets[i + 1] - offsets[i]);
         }
+        let (mut entries, mut ends) = (Vec::with_capacity(values.len() + AHEAD), vec![0]);
+        for &i in &order {
+            entries.extend((offsets[i]..offsets[i + 1]).map(|k| (columns[k], values[k])));
+            ends.push(entries.len());
+        }
+        entries.extend([(0, 0.0); AHEAD]);
         Ok(Self {
             order,
-            offsets,
-            columns,
-            values,
+            offsets: ends,
+            entries,
             width,
         })
     }
@@ -69,20 +76,10 @@ impl Sparse {
         let firsts: Vec<_> = (0..columns).step_by(F32x16::N).collect();
         // Batches run side by side while they fit in the cache, and else one at a time.
         for group in firsts.chunks(if self.width < 1 << 16 { 8 } else { 1 }) {
-            // One reading of the table fills them all, since its rows may be far apart.
-            let mut batches: Vec<_> = group
-                .iter()
-                .map(|_| Vec::with_capacity(self.width))
-                .collect();
-            for row in table.chunks(columns) {
-                for (batch, &first) in batches.iter_mut().zip(group) {
-                    batch.push(pad(&row[first..]));
-                }
-            }
-            let found = parallel(batches, |batch| match series {
+            let found = parallel(self.read(table, columns, group), |batch| match series {
                 Some(series) => self.clenshaw(series, &batch, task),
                 None => {
-                    let mut image = vec![F32x16::all(0.0); self.height()];
+                    let mut image = tabulate(self.height(), |_| F32x16::all(0.0));
                     self.step(1.0, &batch, None, &mut image, task)
                         .map(|()| image)
                 }
@@ -103,14 +100,31 @@ impl Sparse {
         Ok(result)
     }
 
+    /// The batches that start at the columns `firsts`.
+    fn read(&self, table: &[f32], columns: usize, firsts: &[usize]) -> Vec<Vec<F32x16>> {
+        // Lanes past the end of a row take what follows it, and are dropped with the result.
+        let at = |i: usize, first: usize| pad(&table[i * columns + first..]);
+        if let &[first] = firsts {
+            return vec![tabulate(self.width, |i| at(i, first))];
+        }
+        // One reading of the table fills them all, since its rows may be far apart.
+        let mut batches: Vec<_> = firsts
+            .iter()
+            .map(|_| Vec::with_capacity(self.width))
+            .collect();
+        for i in 0..self.width {
+            for (batch, &first) in batches.iter_mut().zip(firsts) {
+                batch.push(at(i, first));
+            }
+        }
+        batches
+    }
+
     /// The recurrence `b[k] = c[k] x + 2 M b[k + 1] - b[k + 2]`, without the 2 in its last step.
     fn clenshaw(&self, series: &[f32], x: &[F32x16], task: &Task) -> Result<Vec<F32x16>> {
         let degree = series.len() - 1;
-        let mut last: Vec<_> = x
-            .iter()
-            .map(|&x| x * F32x16::splat(series[degree]))
-            .collect();
-        let mut before = vec![F32x16::all(0.0); x.len()];
+        let mut last = tabulate(x.len(), |i| x[i] * F32x16::splat(series[degree]));
+        let mut before = tabulate(x.len(), |_| F32x16::all(0.0));
         for k in (0..degree).rev() {
             let factor = if k == 0 { 1.0 } else { 2.0 };
             let term = (series[k] != 0.0).then_some((series[k], x));
@@ -131,17 +145,20 @@ impl Sparse {
     ) -> Result<()> {
         let rows = self
             .height()
-            .div_ceil(1 + self.values.len() / GRAIN)
+            .div_ceil(1 + self.entries.len() / GRAIN)
             .max(1)
             .next_multiple_of(WINDOW);
         parallel(image.chunks_mut(rows).enumerate(), |(chunk, image)| {
             task.check()?;
             vectorize!(task.simd, |isa| {
                 let splat = |value: f32| isa.load(F32x16::splat(value));
-                for &i in &self.order[chunk * rows..][..image.len()] {
+                for (place, &i) in (chunk * rows..).zip(&self.order[chunk * rows..][..image.len()])
+                {
                     let slot = &mut image[i - chunk * rows];
-                    let (row, mut sum) = (self.offsets[i]..self.offsets[i + 1], splat(0.0));
-                    for (&j, &value) in self.columns[row.clone()].iter().zip(&self.values[row]) {
+                    let (start, end) = (self.offsets[place], self.offsets[place + 1]);
+                    let (soon, mut sum) = (&self.entries[start + AHEAD..end + AHEAD], splat(0.0));
+                    for (&(j, value), &(next, _)) in self.entries[start..end].iter().zip(soon) {
+                        prefetch(field.as_ptr().wrapping_add(next as usize));
                         sum = sum + isa.load(field[j as usize]) * splat(value);
                     }
                     sum = sum * splat(factor) - isa.load(*slot);

@@ -19,12 +19,12 @@ type Tile<'a> = [&'a [Chunk]; TILE];
 #[inline(always)]
 pub(crate) fn dots(simd: Simd, left: Tile, right: Tile) -> [[i32; TILE]; TILE] {
     match simd.0 {
-        // SAFETY: the level proves the features.
+        // SAFETY: the level and the guard prove the features.
         #[cfg(target_arch = "x86_64")]
-        Level::Avx512(_) => unsafe { avx512(left, right) },
-        // SAFETY: the level proves the features.
+        Level::Avx512(_) if is_x86_feature_detected!("avx512vnni") => unsafe { vnni(left, right) },
+        // SAFETY: either level proves the features.
         #[cfg(target_arch = "x86_64")]
-        Level::Avx2(_) => unsafe { avx2(left, right) },
+        Level::Avx512(_) | Level::Avx2(_) => unsafe { avx2(left, right) },
         #[cfg(target_arch = "aarch64")]
         Level::Neon(_) => plain(left, right),
         Level::Scalar(_) => plain(left, right),
@@ -42,8 +42,8 @@ fn plain(left: Tile, right: Tile) -> [[i32; TILE]; TILE] {
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx512f,avx512bw")]
-fn avx512(left: Tile, right: Tile) -> [[i32; TILE]; TILE] {
+#[target_feature(enable = "avx512f,avx512vnni")]
+fn vnni(left: Tile, right: Tile) -> [[i32; TILE]; TILE] {
     // SAFETY: both types are 64 plain bytes.
     let load = |chunk: &Chunk| unsafe { std::mem::transmute::<Chunk, __m512i>(*chunk) };
     let length = left[0].len();
@@ -52,8 +52,7 @@ fn avx512(left: Tile, right: Tile) -> [[i32; TILE]; TILE] {
     for chunk in 0..length {
         for (sums, a) in sums.iter_mut().zip(left) {
             for (sum, b) in sums.iter_mut().zip(right) {
-                let pairs = _mm512_maddubs_epi16(load(&a[chunk]), load(&b[chunk]));
-                *sum = _mm512_add_epi32(*sum, _mm512_madd_epi16(pairs, _mm512_set1_epi16(1)));
+                *sum = _mm512_dpbusd_epi32(*sum, load(&a[chunk]), load(&b[chunk]));
             }
         }
     }
