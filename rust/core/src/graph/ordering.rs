@@ -23,7 +23,8 @@ pub(super) struct Ordering {
 
 #[derive(Clone, Copy)]
 struct Visit {
-    /// Nearly 1, plus `STEPS` times the share of the neighbours that are placed. Minus infinity once placed.
+    /// Nearly 1, plus `STEPS` times the share of the neighbours that are placed. Minus infinity
+    /// once placed.
     share: f32,
     /// What one more neighbour adds to `share`.
     step: f32,

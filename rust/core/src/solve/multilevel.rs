@@ -2,8 +2,8 @@
 //!
 //! On a smooth field `T` acts like a random walk that is faster along the gradient, because the
 //! players always take the longest steps. So the true residual is handed to the multigrid of the
-//! walk with equal weights, and the answer is divided by that speed. Sweeps remove the roughness that
-//! this leaves, and Anderson mixing the error that comes of ignoring directions.
+//! walk with equal weights, and the answer is divided by that speed. Sweeps remove the roughness
+//! that this leaves, and Anderson mixing the error that comes of ignoring directions.
 
 use super::boundary::Batch;
 use super::linear::Correction;

@@ -114,7 +114,7 @@ impl<'a, V: Value> Relaxation<'a, V> {
                         plain |= 1 << lane;
                         let trust = self.trust.get(lane);
                         if trust > 0.0 {
-                            // The corrections may have undone the best step, which is then no fair measure.
+                            // Corrections may have undone the best step, so it is no fair measure.
                             guard.best = change.get(lane);
                             let less = if trust > LEAST_TRUST {
                                 0.6 * trust
