@@ -53,6 +53,9 @@ def _draw(table: pd.DataFrame, figure: Figure, settings: Settings) -> None:
             trials, x="labels_a_class", y="accuracy", by="method", log=True, ax=ax
         )
         ax.set(title=name, xlabel="Labels a class", ylabel="Accuracy (%)")
+        (legend := ax.get_legend()).remove()
+    methods = [text.get_text() for text in legend.get_texts()]
+    figure.legend(legend.legend_handles, methods, loc="outside lower center", ncols=5)
 
 
 FEW_LABELS = Experiment(
