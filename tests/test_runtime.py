@@ -1,4 +1,5 @@
 import multiprocessing
+import signal
 import subprocess
 import sys
 import threading
@@ -77,10 +78,13 @@ def test_python_threads_can_share_a_graph():
     ],
     ids=["solve", "search", "play"],
 )
-def test_ctrl_c(call):
+def test_ctrl_c(call, request):
     """The interrupt comes from a Python thread, so the call must also release the GIL."""
     import _thread
 
+    # A shell's background job starts with SIGINT ignored, and these calls would never end.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     path = gallery.path(100_000)
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
