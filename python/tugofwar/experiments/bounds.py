@@ -6,7 +6,7 @@ import pandas as pd
 import tugofwar as tow
 
 from .. import plots
-from .experiment import Experiment, Figure, Row, Settings, grid
+from .experiment import Experiment, Figure, Row, Settings, grid, share_legend
 
 NEIGHBORS = 150  # on average, so that more points go with a smaller ε
 EPSILON, RATE = 0.05, 0.2  # what one panel holds fixed while the other varies it
@@ -49,9 +49,7 @@ def _draw(table: pd.DataFrame, figure: Figure, settings: Settings) -> None:
         trials = table[table.varied == varied]
         plots.learning_curves(trials, x=varied, y="value", by="quantity", log=True, ax=ax)
         ax.set(yscale="log", xlabel=title, ylabel="Largest |u − g|")
-        (legend := ax.get_legend()).remove()
-    names = [text.get_text() for text in legend.get_texts()]
-    figure.legend(legend.legend_handles, names, loc="outside lower center", ncols=3)
+    share_legend(figure, 3)
 
 
 BOUNDS = Experiment(_cases, _trial, _draw, trials=5)

@@ -15,7 +15,7 @@ with needing("plot"):
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["Axes", "Experiment", "Figure", "Row", "Settings", "grid", "overlay"]
+__all__ = ["Axes", "Experiment", "Figure", "Row", "Settings", "grid", "overlay", "share_legend"]
 
 Row: TypeAlias = dict[str, Any]
 
@@ -52,6 +52,15 @@ class Experiment:
 
 def grid(**axes: Any) -> list[Row]:
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def share_legend(figure: Figure, columns: int) -> None:
+    """Replaces the panels' legends, which are all alike, with one below them."""
+    legends: list[Any] = [ax.get_legend() for ax in figure.axes]
+    for legend in legends:
+        legend.remove()
+    names = [text.get_text() for text in legend.get_texts()]
+    figure.legend(legend.legend_handles, names, loc="outside lower center", ncols=columns)
 
 
 def overlay(ax: Axes, settings: Settings, name: str) -> None:

@@ -15,7 +15,7 @@ import tugofwar as tow
 from .. import plots
 from ..igt import IGT, IGTClassifier
 from .citations import OPTIONS, bench, names
-from .experiment import Experiment, Figure, Row, Settings, grid
+from .experiment import Experiment, Figure, Row, Settings, grid, share_legend
 
 
 def _prepare(settings: Settings) -> Any:
@@ -53,9 +53,7 @@ def _draw(table: pd.DataFrame, figure: Figure, settings: Settings) -> None:
             trials, x="labels_a_class", y="accuracy", by="method", log=True, ax=ax
         )
         ax.set(title=name, xlabel="Labels a class", ylabel="Accuracy (%)")
-        (legend := ax.get_legend()).remove()
-    methods = [text.get_text() for text in legend.get_texts()]
-    figure.legend(legend.legend_handles, methods, loc="outside lower center", ncols=5)
+    share_legend(figure, 5)
 
 
 FEW_LABELS = Experiment(
