@@ -17,6 +17,7 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 import tugofwar as tow
+from tugofwar import _core
 from tugofwar._base.arguments import Floats, Integers, Singles
 from tugofwar._base.runtime import Runtime
 from tugofwar.graph import matrices
@@ -26,7 +27,7 @@ from tugofwar.inference.confidence import Confidence
 from tugofwar.inference.ensemble import Ensemble
 from tugofwar.inference.evidence import Evidence
 from tugofwar.inference.first_labels import first_labels
-from tugofwar.inference.novelty import novelty_odds
+from tugofwar.inference.novelty import Novelty
 from tugofwar.inference.reach import bridged
 from tugofwar.methods.problem import Problem
 from tugofwar.methods.sources import tables, views
@@ -114,11 +115,12 @@ def collect(name: str) -> Iterator[Draw]:
             codes[truth[problem.nodes]] = problem.codes
             rows = np.setdiff1d(np.flatnonzero(problem.reachable & (truth >= 0)), problem.nodes)
             rows = np.resize(np.random.default_rng(seed).permutation(rows), ROWS)
+            trial = found.trial
             yield Draw(
                 *((name, per_class, how), seen.kind, found.names, weights.signs(found)),
-                *(found.shares, np.bincount(problem.codes), found.scores[:, rows]),
-                *(codes[truth[rows]], central[rows], novelty_odds(seen, problem)[rows]),
-                *(found.hidden, problem.codes[found.places], central[problem.nodes[found.places]]),
+                *(found.shares, np.bincount(problem.codes), found.opinions.stacked(rows)),
+                *(codes[truth[rows]], central[rows], Novelty(seen, problem).odds(rows)),
+                *(trial.opinions.stacked(), trial.codes, central[trial.nodes]),
             )
 
 
@@ -153,7 +155,8 @@ def fit_parts(draws: list[Draw]) -> Floats:
 
     The logits keep one spread, or sources with large scores would win by their size alone.
     """
-    grams = [np.tensordot(d.scores, d.scores, ((1, 2), (1, 2))) / d.scores[0].size for d in draws]
+    centered = (draw.scores - draw.scores.mean(axis=2, keepdims=True) for draw in draws)
+    grams = [np.tensordot(own, own, ((1, 2), (1, 2))) / own[0].size for own in centered]
 
     def loss(slopes: Floats) -> tuple[float, Floats]:
         total, gradient = 0.0, np.zeros_like(slopes)
@@ -186,16 +189,21 @@ def fit_total(draws: list[Draw], parts: Floats) -> Floats:
 def outcomes(draw: Draw) -> Iterator[tuple[Floats, Any, Any]]:
     """The design, what was right and the truth: of the rows, and then of the hidden labels."""
     prior = weights.prior_weights(draw.kind, draw.names, draw.signs)
-    own = weights.updated_weights(prior, draw.hidden, draw.hidden_truth, draw.shares)
+    own = weights.updated_weights(
+        prior, draw.hidden, draw.hidden_truth, draw.hidden_truth, draw.shares
+    )
     own = weights.hedged(own, draw.kind, draw.names, draw.counts.mean())
     for scores, truth, central, among in (
         (draw.scores, draw.truth, draw.centrality, None),
         (draw.hidden, draw.hidden_truth, draw.hidden_centrality, float(draw.counts.mean())),
     ):
-        logits = np.tensordot(own.astype(np.float32), scores, 1)
-        found = clues.row_clues(logits, scores, own)
+        tables = list(map(np.ascontiguousarray, scores))
+        _, picks, (_, tops, agreeing) = _core.combine(
+            tables, own, scores[0].shape, Runtime().quiet()
+        )
+        found = clues.row_clues(tops, agreeing / np.float32(own.sum()))
         design = clues.design(found, central, draw.signs, draw.kind, among)
-        yield design, logits.argmax(axis=1) == truth, truth
+        yield design, picks == truth, truth
 
 
 def _logistic(cases: list[tuple[Floats, Any, Floats]]) -> Floats:

@@ -1,30 +1,42 @@
 from collections.abc import Callable, Sequence
-from typing import Self, TypeAlias, TypedDict, final, type_check_only
+from typing import Self, TypeAlias, TypedDict, TypeVar, final, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
 
 __all__ = [
     "Graph",
+    "Index",
     "Runner",
     "Sparse",
     "assign",
     "block_model",
+    "by_likeness",
+    "combine",
+    "cut",
     "diffuse",
     "eikonal",
+    "fingerprint",
+    "gaussians",
+    "greens",
     "homeward",
     "limits",
-    "nearest",
+    "listed_products",
     "play",
     "query",
     "simd_levels",
     "solve",
     "solve_linear",
+    "spread",
+    "standardize",
     "sweep_seconds",
+    "vote",
     "within",
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
+_Singles: TypeAlias = NDArray[np.float32]
+_Table = TypeVar("_Table", _Floats, _Singles)
 _Nodes: TypeAlias = NDArray[np.uint32]
 _Rows: TypeAlias = tuple[NDArray[np.uintp], _Nodes, _Floats]
 _Features: TypeAlias = (
@@ -32,6 +44,8 @@ _Features: TypeAlias = (
 )
 _Player: TypeAlias = _Floats | NDArray[np.int64] | str
 _Lists: TypeAlias = tuple[_Nodes, _Floats, float | None]
+_Problem: TypeAlias = tuple[Graph, _Floats, _Floats, _Floats, _Nodes, _Nodes, int]
+_Three: TypeAlias = tuple[float, float, float]
 
 @type_check_only
 class _Solution(TypedDict):
@@ -64,8 +78,21 @@ class Graph:
     @property
     def n_edges(self) -> int: ...
     def reweighted(self, weights: _Floats, runner: Runner) -> Graph: ...
+    def equals(self, other: Graph) -> bool: ...
+    def largest_weight(self, runner: Runner) -> float: ...
+    def degrees(self, runner: Runner) -> _Floats: ...
+    def groups(self, least: int, runner: Runner) -> _Nodes: ...
+    def merged(self, groups: _Nodes, runner: Runner) -> Graph: ...
     def rows(self) -> _Rows: ...
     def components(self, runner: Runner) -> _Nodes: ...
+
+@final
+class Index:
+    def __new__(
+        cls, data: _Features, k: int, metric: str, method: str, seed: int, runner: Runner
+    ) -> Self: ...
+    def neighbors(self, data: _Features, runner: Runner) -> _Lists: ...
+    def query(self, data: _Features, queries: _Features, runner: Runner) -> _Lists | None: ...
 
 @final
 class Sparse:
@@ -80,9 +107,6 @@ def simd_levels() -> list[str]: ...
 def block_model(
     sizes: Sequence[int], within: float, between: float, seed: int, runner: Runner
 ) -> Graph: ...
-def nearest(
-    data: _Features, k: int, metric: str, method: str, seed: int, runner: Runner
-) -> _Lists: ...
 def query(
     data: _Features, queries: _Features, k: int, metric: str, distinct: bool, runner: Runner
 ) -> _Lists: ...
@@ -104,8 +128,41 @@ def solve_linear(
     runner: Runner,
 ) -> tuple[_Floats, bool, int]: ...
 def diffuse(
-    graph: Graph, rates: _Floats, coefficients: _Floats, values: _Floats, runner: Runner
-) -> _Floats: ...
+    graph: Graph, rates: _Floats, coefficients: _Floats, values: _Table, runner: Runner
+) -> _Table: ...
+def fingerprint(data: NDArray[np.uint8], runner: Runner) -> int: ...
+def greens(
+    problem: _Problem, tol: float, max_iter: int, runner: Runner
+) -> tuple[_Singles, bool, int]: ...
+def standardize(problem: _Problem, scores: _Singles, runner: Runner) -> _Singles: ...
+def vote(
+    problem: _Problem,
+    start: _Singles,
+    shares: _Floats,
+    params: tuple[int, list[_Floats], _Three, float],
+    runner: Runner,
+) -> _Singles: ...
+def gaussians(
+    problem: _Problem,
+    points: _Singles,
+    guess: _Singles,
+    shares: _Floats,
+    params: tuple[int, _Three, float, float, float, list[float], int],
+    runner: Runner,
+) -> _Singles: ...
+def by_likeness(
+    graph: Graph, params: tuple[_Floats, float, float, int], runner: Runner
+) -> Graph: ...
+def cut(graph: Graph, codes: _Nodes, sample: int, runner: Runner) -> float: ...
+def combine(
+    tables: Sequence[_Singles], weights: _Floats, shape: tuple[int, int], runner: Runner
+) -> tuple[_Singles, _Nodes, list[_Singles]]: ...
+def spread(
+    graph: Graph, start: tuple[_Nodes, _Singles], weights: _Three, steps: int, runner: Runner
+) -> tuple[_Nodes, _Singles]: ...
+def listed_products(
+    points: _Singles, slopes: _Singles, classes: _Nodes, runner: Runner
+) -> _Singles: ...
 def eikonal(
     graph: Graph, sources: Sequence[Sequence[int]], p: float, runner: Runner
 ) -> _Floats: ...

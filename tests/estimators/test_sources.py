@@ -51,8 +51,8 @@ def test_kernel_ridge(points, problem):
     sizes = worth**ridge.LIFT
     targets = problem.indicators - np.average(problem.indicators, axis=0, weights=sizes)
     twin.fit(kernel[problem.nodes], sizes[:, None] * targets, worth / sizes)
-    assert_allclose(model.scores(points), twin.predict(kernel), atol=2e-3)
-    assert_allclose(model.scores(sp.csr_array(points)), twin.predict(kernel), atol=2e-3)
+    assert_allclose(model.scores(points, Runtime()), twin.predict(kernel), atol=2e-3)
+    assert_allclose(model.scores(sp.csr_array(points), Runtime()), twin.predict(kernel), atol=2e-3)
 
 
 def test_logistic_regression(points, problem, monkeypatch):
@@ -84,14 +84,16 @@ def test_gaussians_find_the_best_rule_from_a_poor_start(random):
         PreparedGraph(tow.knn_graph(points), None), truth[:2], truth[:2], 2, Runtime()
     )
     guess, best = points @ points[:2].T / 2, points[:, 0] > 0
-    found = gaussians.gaussians(points, problem, guess, np.array([0.5, 0.5]), None)
+    found = gaussians.gaussians(points, problem, guess, np.array([0.5, 0.5]), smooth=False)
     assert np.mean(guess.argmax(axis=1) == best) < 0.9
     assert np.mean(found.argmax(axis=1) == best) > 0.98
 
 
 def test_principal_components(random):
     table = random.normal(size=(200, 6)) * [9, 5, 3, 1, 1, 1] @ random.normal(size=(6, 6)) + 1e4
-    found = principal.fit_axes(table, 2, unit_rows=False, standardize=False).project(table)
+    found = principal.fit_axes(table, 2, unit_rows=False, standardize=False).project(
+        table, Runtime()
+    )
     twin = PCA(2, svd_solver="full").fit_transform(table) / table.std(axis=0).max()
     assert_allclose(np.abs(found), np.abs(twin), atol=1e-3)
 
@@ -119,9 +121,11 @@ def test_many_hidden_labels_find_the_true_weights(random):
     codes = (np.tensordot(true, hidden, 1) + random.gumbel(size=(20_000, 3))).argmax(axis=1)
     prior, even = np.full(3, 0.5), np.full(3, 1 / 3)
     # Room for wrong labels makes the weights somewhat larger, but keeps their ratios.
-    found = weights.updated_weights(prior, hidden, codes, even)
+    found = weights.updated_weights(prior, hidden, codes, codes, even)
     assert_allclose(found / found.sum(), true / true.sum(), atol=0.05)
-    assert_array_equal(weights.updated_weights(prior, hidden[:, :0], codes[:0], even), prior)
+    assert_array_equal(
+        weights.updated_weights(prior, hidden[:, :0], codes[:0], codes[:0], even), prior
+    )
 
 
 def test_hidden_labels_stand_for_all_rows():

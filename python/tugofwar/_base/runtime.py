@@ -3,14 +3,17 @@
 import inspect
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import joblib
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -75,6 +78,24 @@ class Runtime:
 
     def quiet(self) -> _core.Runner:
         return _core.Runner(self.threads, None, os.environ.get("TUGOFWAR_SIMD"))
+
+    def by_blocks(self, work: Callable[[slice], NDArray[Any]], n: int, step: int) -> NDArray[Any]:
+        """Stacks the results for blocks of ``step`` rows, which share the threads.
+
+        Under ``serial_blas`` this is how products use all cores, with the same bits on any number.
+        """
+        first, later = work(slice(0, step)), range(step, n, step)
+        if not later:
+            return first
+        result = np.empty((n, *first.shape[1:]), first.dtype)
+        result[:step] = first
+
+        def fill(start: int) -> None:
+            result[start : start + step] = work(slice(start, start + step))
+
+        with ThreadPoolExecutor(min(self.threads, len(later))) as pool:
+            list(pool.map(fill, later))  # after an error or Ctrl-C, this cancels the rest
+        return result
 
     @contextmanager
     def step(self, title: str) -> Iterator[_core.Runner]:

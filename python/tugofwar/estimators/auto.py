@@ -1,10 +1,12 @@
 """The default classifier."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -12,15 +14,17 @@ from .._base import arguments
 from .._base.arguments import Flags, Floats, Integers
 from .._base.docstrings import documented, documented_like
 from ..graph.containers import Contents, unpack
+from ..graph.domain import Domain
 from ..graph.matrices import Matrix
 from ..graph.space import FeatureSpace
-from ..inference.calibration import Calibrator
+from ..inference.calibration import Calibrator, LeadCalibrator
 from ..inference.explanation import influence
 from ..inference.extension import Extension
 from ..inference.learners import Blend, Combined, Learner
+from ..inference.outcome import Outcome
 from ..inference.outlook import accuracy_range
 from ..inference.validation import CrossValidation
-from ..methods.problem import BLANK, Problem, Scores
+from ..methods.problem import BLANK, Problem
 from .graph_classifier import GraphClassifier
 from .labels import PerRow
 from .node_features import NodeFeatures
@@ -76,7 +80,7 @@ class AutoClassifier(GraphClassifier):
         super().__setstate__(state)
         if "method" not in state and "_calibrator" in vars(self):  # fitted in format 1
             self.method = "blend"
-            self._learner: Learner = Blend(self._calibrator)
+            self._learner: Learner = Blend(cast(LeadCalibrator, self._calibrator))
 
     @documented_like(GraphClassifier.fit)
     def fit(self, X: Matrix, y: PerRow, *, graph: Matrix = None) -> Self:
@@ -111,12 +115,12 @@ class AutoClassifier(GraphClassifier):
         self._fit(self._data(X, y), y)
         self._extension: Extension | None = None
         if isinstance(self._learner, Combined):
-            self._extension = self._learner.extension(self._node_values)
+            self._extension = self._learner.extension(self._outcome)
             self._learner.warn_if_near_chance()
         return self
 
-    def _solve(self, problem: Problem, data: Contents) -> tuple[Scores, Calibrator]:
-        earlier = None if problem.start is None else self._learner
+    def _solve(self, problem: Problem, data: Contents) -> tuple[Outcome, Calibrator]:
+        earlier = getattr(self, "_learner", None) if self.warm_start else None
         self._node_features: NodeFeatures | None = None
         if self.method == "blend":
             self._learner = Blend.fit(problem, earlier)
@@ -127,10 +131,39 @@ class AutoClassifier(GraphClassifier):
             reader, table = NodeFeatures.read(data.features)
             self._node_features = None if table is None else reader
             self._learner = Combined.fit(problem, table, earlier)
-        return self._learner.scores, self._learner.calibrator
+        return self._learner.outcome(self.balance), self._learner.calibrator
 
-    def _scores(self, problem: Problem) -> Scores:
-        return self._learner.rescore(problem)
+    def _outcome_of(self, problem: Problem) -> Outcome:
+        return self._learner.relabel(problem, self.balance)
+
+    def _start(self, domain: Domain) -> Floats | None:
+        return self.scores_[domain.distinct.firsts] if self.method == "blend" else None
+
+    def _keep_tables(self, outcome: Outcome) -> None:
+        """With many classes they are large, so they wait until they are asked for."""
+        self._outcome = outcome
+        for name in "scores_", "label_distributions_", "_node_values":
+            self.__dict__.pop(name, None)
+
+    @cached_property
+    def scores_(self) -> Floats:
+        """The chance of each class by the sources' weighted scores, or the blend's votes."""
+        self._fitted()
+        return self._distinct.expand(self._outcome.values, np.nan)
+
+    @cached_property
+    def label_distributions_(self) -> Floats:
+        """The scores as rows that sum to 1."""
+        self._fitted()
+        return self._row_distributions(self._outcome)
+
+    @property
+    def _node_distributions(self) -> Any:
+        return self._outcome.distributions if "_outcome" in vars(self) else self._node_values
+
+    def _averaged(self, weights: sp.csr_array) -> Floats:
+        means = weights @ self._node_distributions
+        return means if isinstance(means, np.ndarray) else means.toarray()
 
     def _interpolate(self, X: Matrix) -> tuple[Floats, Flags]:
         check_is_fitted(self)
@@ -165,10 +198,8 @@ class AutoClassifier(GraphClassifier):
     @property
     def validation_(self) -> CrossValidation | None:
         """These labels also helped to weigh the sources. ``cross_validate`` has no such bias."""
-        calibrator = self._fitted()
-        places, prediction = calibrator.predictor.held_out
-        nodes = calibrator.problem.nodes[places]
-        return self._summarize(nodes, prediction.codes) if nodes.size else None
+        nodes, codes = self._fitted().held_out
+        return self._summarize(nodes, codes) if nodes.size else None
 
     @property
     def evidence_(self) -> dict[str, float]:
@@ -180,7 +211,8 @@ class AutoClassifier(GraphClassifier):
         """The mean of the rows' chances, in the order of ``classes_``, or else ``class_prior``."""
         if (given := self._fitted().problem.shares) is not None:
             return given.copy()
-        totals = self.label_distributions_[self.reachable_].sum(axis=0)
+        nodes = self._distinct.nodes
+        totals = (np.bincount(nodes[nodes >= 0]) * self._reachable) @ self._node_distributions
         return totals / totals.sum()
 
     @property
@@ -245,8 +277,6 @@ class AutoClassifier(GraphClassifier):
 
     def _labeled_rows(self, problem: Problem) -> Integers:
         """For each labelled node, its first row that was given the node's class."""
-        codes = np.full(problem.graph.n_nodes, BLANK)
-        codes[problem.nodes] = problem.codes
-        given = self._labels.codes
+        codes, given = problem.given, self._labels.codes
         rows = np.flatnonzero((given != BLANK) & (given == self._distinct.expand(codes, BLANK)))
         return rows[np.unique(self._distinct.nodes[rows], return_index=True)[1]]

@@ -11,11 +11,11 @@ from ..methods.linear import MAX_STEPS
 from ..methods.problem import Problem, Scores
 from ..methods.registry import AUTOMATIC
 from .auto import AutoClassifier
-from .graph_classifier import GraphClassifier
+from .method_classifier import MethodClassifier
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class RegistryClassifier(GraphClassifier):
+class RegistryClassifier(MethodClassifier):
     method: str
     options: Mapping[str, Any] = field(default_factory=dict)
 
@@ -27,10 +27,10 @@ class RegistryClassifier(GraphClassifier):
         return {**registry.defaults(self.method), **self.options}.get("max_iter", MAX_STEPS)
 
 
-def classifier(name: str, **options: Any) -> GraphClassifier:
+def classifier(name: str, **options: Any) -> MethodClassifier:
     """``options`` are those of all graph classifiers, and the method's own."""
     arguments.choice("method", name, [*AUTOMATIC, *registry.METHODS])
-    shared = {f.name: options.pop(f.name) for f in fields(GraphClassifier) if f.name in options}
+    shared = {f.name: options.pop(f.name) for f in fields(MethodClassifier) if f.name in options}
     own = {} if name in AUTOMATIC else registry.defaults(name)
     if unused := [option for option in options if option not in own]:
         raise ValueError(Message(Argument(unused[0]), f" has no effect on {name}. Leave it out."))

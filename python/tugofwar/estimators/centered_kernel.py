@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from .._base.docstrings import documented
 from ..methods import registry
 from ..methods.problem import Problem, Scores
-from .graph_classifier import GraphClassifier
+from .method_classifier import MethodClassifier
 
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class CenteredKernelClassifier(GraphClassifier):
+class CenteredKernelClassifier(MethodClassifier):
     """Spreads the labels with ``H W H``, the weights with their row and column means removed.
 
     Parameters

@@ -16,11 +16,14 @@ from .._base.docstrings import documented
 from ..graph.distinct import DistinctRows
 from ..inference.calibration import Calibrator
 from ..inference.decision import Decision
+from ..inference.outcome import Outcome
 from ..inference.validation import CrossValidation, folds
 from ..methods.problem import BLANK, Problem
 from . import copies
 from .base import Estimator
 from .labels import Labels
+
+STATUSES = np.array(["given", "unreachable", "tied", "predicted"])
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -55,24 +58,33 @@ class Classifier(ClassifierMixin, Estimator, ABC):
         """The class of every node, for the fitted problem with some labels hidden."""
 
     def _keep_labels(
-        self, labels: Labels, distinct: DistinctRows, decision: Decision, calibrator: Calibrator
+        self,
+        labels: Labels,
+        distinct: DistinctRows,
+        decision: Decision | Outcome,
+        calibrator: Calibrator,
     ) -> None:
         """``labels`` are those of the rows. The decision and the calibrator speak of the nodes."""
         given, codes = labels.codes != BLANK, distinct.expand(decision.codes, BLANK)
-        distributions = distinct.expand(decision.distributions, 1 / labels.classes.size)
-        # A row keeps its given label even if it is empty, or its copies outvote it.
-        overruled = np.flatnonzero(given & (codes != labels.codes))
-        distributions[overruled] = labels.codes[overruled, None] == np.arange(labels.classes.size)
         self._labels, self._distinct, self._calibrator = labels, distinct, calibrator
         self._codes = np.where(given, labels.codes, codes)
         self.classes_: NDArray[Any] = labels.classes
         self.transduction_ = labels.decode(self._codes)
-        self.label_distributions_ = distributions
-        self.status_ = np.select(
-            [given, codes == BLANK, distinct.expand(decision.tied, False)],
-            ["given", "unreachable", "tied"],
-            "predicted",
+        cases = [given, codes == BLANK, distinct.expand(decision.tied, False)]
+        self.status_ = STATUSES[np.select(cases, [0, 1, 2], 3)]
+
+    def _row_distributions(self, decision: Decision | Outcome) -> Floats:
+        labels, table, even = self._labels, decision.distributions, 1 / self.classes_.size
+        if not isinstance(table, np.ndarray):
+            table = table.toarray()
+            table[decision.codes == BLANK] = even
+        table, codes = (
+            self._distinct.expand(*own) for own in [(table, even), (decision.codes, BLANK)]
         )
+        # A row keeps its given label even if it is empty, or its copies outvote it.
+        overruled = np.flatnonzero((labels.codes != BLANK) & (codes != labels.codes))
+        table[overruled] = labels.codes[overruled, None] == np.arange(labels.classes.size)
+        return table
 
     def _fitted(self) -> Calibrator:
         check_is_fitted(self)
@@ -86,8 +98,8 @@ class Classifier(ClassifierMixin, Estimator, ABC):
 
         It is worked out on first use, by hiding labels in turn.
         """
-        chances, nodes = self._fitted().chances, self._distinct.nodes
-        confidence = np.where(nodes < 0, 0.0, chances[nodes, self._codes])
+        calibrator, nodes = self._fitted(), self._distinct.nodes
+        confidence = np.where(nodes < 0, 0.0, calibrator.chance_of(nodes, self._codes))
         if not self._distinct.is_identity:
             confidence *= copies.support(self._labels, self._distinct, self._codes)
         return np.where(self._labels.codes == BLANK, confidence, 1.0)
@@ -99,8 +111,7 @@ class Classifier(ClassifierMixin, Estimator, ABC):
         It is NaN for unlabelled rows, and for labels that cannot be hidden.
         """
         calibrator, given = self._fitted(), self._labels.codes
-        codes = np.full(calibrator.problem.graph.n_nodes, BLANK)
-        codes[calibrator.problem.nodes] = calibrator.problem.codes
+        codes = calibrator.problem.given
         chances = self._distinct.expand(calibrator.agreement, np.nan)
         # A label that its copies outvote has at most the chance that theirs leaves.
         chances = np.where(given == self._distinct.expand(codes, BLANK), chances, 1 - chances)

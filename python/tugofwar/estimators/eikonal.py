@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from .._base.docstrings import documented
 from ..methods import registry
 from ..methods.problem import Problem, Scores
-from .graph_classifier import GraphClassifier
+from .method_classifier import MethodClassifier
 
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class EikonalClassifier(GraphClassifier):
+class EikonalClassifier(MethodClassifier):
     """Gives each node the nearest class, by a distance that many paths shorten.
 
     For each class ``Σ_j w_ij max(u_i - u_j, 0)^p = 1`` off its labels. ``scores_`` is ``-u``, so

@@ -9,6 +9,7 @@ from sklearn.utils.validation import validate_data
 from .._base import arguments
 from .._base.runtime import warn
 from ..graph import kernels, matrices, precomputed
+from ..graph.builders import indexed_graph
 from ..graph.containers import Contents, unpack
 from ..graph.distinct import DistinctRows, distinct_rows
 from ..graph.domain import Domain
@@ -16,7 +17,7 @@ from ..graph.graph import same_weights
 from ..graph.ids import warn_if_shuffled
 from ..graph.kernels import Kernel
 from ..graph.matrices import Features, Matrix
-from ..graph.neighbors import METHODS, METRICS
+from ..graph.neighbors import METHODS, METRICS, Index
 from ..graph.precomputed import PRECOMPUTED, Distances, Similarities
 from ..graph.scales import ScaleWarning, uneven_scales
 from ..graph.space import FeatureSpace
@@ -96,22 +97,36 @@ class GraphBuilder(Estimator):
         last: Domain | None = getattr(self, "_domain", None) if self.warm_start else None
         k, runtime = self.n_neighbors, self._runtime
         if data.links is None and not self._is_pairwise:
-            distinct = distinct_rows(data.features, k, self.metric, runtime)
-            table = distinct.select(data.features)
-            own = FeatureSpace.of(table, k, self.metric, self.kernel, self.search)
-            if last is not None and own.has_graph_of(last.space) and distinct == last.distinct:
-                return replace(last, space=own, ids=data.ids)
-            graph = own.graph(arguments.seed("random_state", self.random_state), runtime)
-            return Domain.of(graph, distinct, own, data.ids)
+            return self._domain_of_features(data, last)
         space: Similarities | Distances | None = None
         distinct = DistinctRows.identity(data.n_rows)
         if data.links is not None:
             graph = data.links
         elif self.kernel == PRECOMPUTED:
-            graph, space = precomputed.similarity_graph(data.features, runtime), Similarities()
+            space = Similarities(matrices.fingerprint(data.features, runtime.quiet()))
+            if last is not None and last.space == space:
+                return replace(last, ids=data.ids)
+            graph = precomputed.similarity_graph(data.features, runtime)
         else:
             graph, distinct = precomputed.distance_graph(data.features, k, self.kernel, runtime)
             space = Distances(k, self.kernel, distinct)
         if last is not None and distinct == last.distinct and same_weights(graph, last.graph):
             graph = last.graph if np.array_equal(graph.ids, last.graph.ids) else graph
         return Domain.of(graph, distinct, space, data.ids)
+
+    def _domain_of_features(self, data: Contents, last: Domain | None) -> Domain:
+        seed, runtime = arguments.seed("random_state", self.random_state), self._runtime
+        index = Index(self.n_neighbors, self.metric, self.search, seed)
+        checksum = matrices.fingerprint(data.features, runtime.quiet())
+        if (
+            last
+            and isinstance(old := last.space, FeatureSpace)
+            and old.checksum == checksum
+            and old.has_rule(index, self.kernel)
+        ):
+            own = replace(old, table=last.distinct.select(data.features))
+            return replace(last, space=own, ids=data.ids)
+        distinct = distinct_rows(data.features, index.k, self.metric, runtime)
+        own = FeatureSpace(distinct.select(data.features), index, self.kernel, checksum)
+        graph = indexed_graph(own.table, index, self.kernel, runtime)
+        return Domain.of(graph, distinct, own, data.ids)

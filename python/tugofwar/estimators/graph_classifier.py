@@ -17,10 +17,9 @@ from ..graph.matrices import Matrix
 from ..graph.prepared import PreparedGraph
 from ..graph.space import FeatureSpace
 from ..inference.calibration import Calibrator
-from ..inference.decision import decide
-from ..inference.selection import FOLD_TOL, Selection
+from ..inference.outcome import Outcome
 from ..methods.linear import MAX_STEPS
-from ..methods.problem import BLANK, Problem, Scores
+from ..methods.problem import BLANK, Problem
 from . import copies
 from .classifier import Classifier
 from .graph_estimator import GraphEstimator
@@ -54,15 +53,20 @@ class GraphClassifier(Classifier, GraphEstimator):
     balance: bool = False
 
     @abstractmethod
-    def _scores(self, problem: Problem) -> Scores: ...
+    def _solve(self, problem: Problem, data: Contents) -> tuple[Outcome, Calibrator]:
+        """The outcome, and what judges its confidence."""
 
-    def _solve(self, problem: Problem, data: Contents) -> tuple[Scores, Calibrator]:
-        """The scores, and what judges their confidence.
+    @abstractmethod
+    def _outcome_of(self, problem: Problem) -> Outcome:
+        """For the fitted problem with some labels hidden."""
 
-        That is the best method at hand, so a learner is unsure where it departs from that method,
-        even if its own scores are not.
-        """
-        return self._scores(problem), Calibrator(Selection(problem, FOLD_TOL))
+    @abstractmethod
+    def _start(self, domain: Domain) -> Floats | None:
+        """The last fit's scores for the nodes, if they help on the same graph and classes."""
+
+    @abstractmethod
+    def _keep_tables(self, outcome: Outcome) -> None:
+        """Provides ``scores_``, ``label_distributions_`` and what ``predict`` averages."""
 
     @documented
     def fit(self, X: Matrix, y: PerRow) -> Self:
@@ -108,20 +112,17 @@ class GraphClassifier(Classifier, GraphEstimator):
             shares=shares,
             slack=getattr(self, "slack", 0.0),
             seed=arguments.seed("random_state", self.random_state),
-            start=self.scores_[domain.distinct.firsts] if warm else None,
+            start=self._start(domain) if warm else None,
         )
-        scores, calibrator = self._solve(problem, data)
-        problem = calibrator.problem
-        decision = decide(problem, self._checked(scores), self.balance)
-
-        given, expand = labels.codes != BLANK, domain.distinct.expand
-        self._keep_domain(domain, problem.reachable, given)
-        self._keep_labels(labels, domain.distinct, decision, calibrator)
-        self._node_values = decision.distributions
-        self.scores_: Floats = expand(scores.values, np.nan)
-        self.certified_ = expand(decision.certified, False) | given
-        self.error_bound_ = float(scores.errors.max())
-        self.converged_, self.n_iter_ = scores.converged, max(scores.iterations, 1)
+        outcome, calibrator = self._solve(problem, data)
+        given = labels.codes != BLANK
+        self._check(outcome)
+        self._keep_domain(domain, calibrator.problem.reachable, given)
+        self._keep_labels(labels, domain.distinct, outcome, calibrator)
+        self._keep_tables(outcome)
+        self.certified_ = domain.distinct.expand(outcome.certified, False) | given
+        self.error_bound_, self.converged_ = outcome.error_bound, outcome.converged
+        self.n_iter_ = max(outcome.iterations, 1)
         return self
 
     def _prepared(self, domain: Domain) -> PreparedGraph:
@@ -133,13 +134,13 @@ class GraphClassifier(Classifier, GraphEstimator):
     def _iteration_limit(self) -> int:
         return getattr(self, "max_iter", MAX_STEPS)
 
-    def _checked(self, scores: Scores) -> Scores:
-        if not scores.converged:
-            warn_unconverged(scores.errors.max(), scores.iterations, self._iteration_limit)
-        return scores
+    def _check(self, outcome: Outcome) -> None:
+        if not outcome.converged:
+            warn_unconverged(outcome.error_bound, outcome.iterations, self._iteration_limit)
 
     def _relabel(self, problem: Problem) -> Integers:
-        return decide(problem, self._checked(self._scores(problem)), self.balance).codes
+        self._check(outcome := self._outcome_of(problem))
+        return outcome.codes
 
     @documented
     def predict_proba(self, X: Matrix) -> Floats:

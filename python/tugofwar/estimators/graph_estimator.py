@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
@@ -91,7 +92,10 @@ class GraphEstimator(GraphBuilder, ABC):
             points = precomputed.in_order(points, domain.ids)
         points = self._read(points, reset=False)
         weights = domain.space.interpolation(points, self._reachable, self._runtime)
-        return weights @ np.nan_to_num(self._node_values), weights.sum(axis=1) > 0
+        return self._averaged(weights), weights.sum(axis=1) > 0
+
+    def _averaged(self, weights: sp.csr_array) -> Floats:
+        return weights @ np.nan_to_num(self._node_values)
 
     def _predictions(self, X: Matrix) -> tuple[NDArray[Any], Ids | None]:
         """What to score for new rows or for the fitted graph, with the ids that ``y`` may name."""

@@ -6,14 +6,14 @@ from .._base import arguments
 from .._base.docstrings import documented
 from ..methods import registry
 from ..methods.problem import Problem, Scores
-from .graph_classifier import GraphClassifier
+from .method_classifier import MethodClassifier
 
 METHODS = {None: "laplace", "wnll": "wnll", "properly": "properly", "poisson": "pwll"}
 
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class LaplaceClassifier(GraphClassifier):
+class LaplaceClassifier(MethodClassifier):
     """Solves ``L^order u = 0`` off the labels, on weights that may be raised near them.
 
     Parameters

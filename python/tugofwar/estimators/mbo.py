@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from .._base.docstrings import documented
 from ..methods import registry
 from ..methods.problem import Problem, Scores
-from .graph_classifier import GraphClassifier
+from .method_classifier import MethodClassifier
 
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class PoissonMBOClassifier(GraphClassifier):
+class PoissonMBOClassifier(MethodClassifier):
     """Sharpens Poisson learning into a cut with the sizes of ``class_prior``, which is required.
 
     Parameters
@@ -42,7 +42,7 @@ class PoissonMBOClassifier(GraphClassifier):
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class VolumeMBOClassifier(GraphClassifier):
+class VolumeMBOClassifier(MethodClassifier):
     """Looks for a small cut with the sizes of ``class_prior``, which is required.
 
     Parameters

@@ -15,9 +15,10 @@ import tugofwar
 from .._base.runtime import Runtime
 from ..graph.distinct import DistinctRows
 from ..graph.domain import Domain
+from ..graph.neighbors import Index
 from ..graph.prepared import PreparedGraph
 from ..graph.space import FeatureSpace
-from ..inference.calibration import Calibrator
+from ..inference.calibration import LeadCalibrator
 from ..inference.selection import CANDIDATES, DEFAULT, Selection, Winner
 from ..inference.validation import CrossValidation, HeldOut, Prediction
 from ..methods.problem import Problem, Scores
@@ -77,7 +78,7 @@ def migrate(state: dict[str, Any]) -> dict[str, Any]:
     if found == 1:
         if "_points" in state:
             points = state.pop("_points")
-            state["_space"] = points and _rebuilt(FeatureSpace, points)
+            state["_space"] = points and _space(points)
         if "_labels" in state:
             state["_labels"] = _rebuilt(Labels, state["_labels"])
         if "_belief" in state:
@@ -97,7 +98,14 @@ def _rebuilt(kind: Any, stored: Stored, **changes: Any) -> Any:
     return kind(**{name: getattr(stored, name) for name in kept} | changes)
 
 
-def _calibrator(belief: Stored, space: FeatureSpace | None) -> Calibrator:
+def _space(points: Stored) -> FeatureSpace:
+    """New rows were placed by an exact search. Its checksum is of another kind, so a warm refit
+    builds the graph again."""
+    index = Index(points.k, points.metric, "exact", 0)
+    return FeatureSpace(points.table, index, points.kernel, points.checksum)
+
+
+def _calibrator(belief: Stored, space: FeatureSpace | None) -> LeadCalibrator:
     old, choice = belief.problem, belief.choice
     graph = PreparedGraph(old.graph, old.runtime.n_jobs)
     selection = Selection(_rebuilt(Problem, old, graph=graph, space=space), choice.blend.tol)
@@ -108,7 +116,7 @@ def _calibrator(belief: Stored, space: FeatureSpace | None) -> Calibrator:
         if hasattr(choice, "scores"):
             logits = choice.blend.mean if chosen == DEFAULT else None
             selection.scores = _rebuilt(Scores, choice.scores, logits=logits)
-    calibrator = Calibrator(selection)
+    calibrator = LeadCalibrator(selection)
     for name in {"chances", "agreement", "_line"} & vars(belief).keys():
         setattr(calibrator, name, getattr(belief, name))
     return calibrator

@@ -7,12 +7,12 @@ from .._base.docstrings import documented
 from ..inference.early_stopping import until_certified
 from ..methods import registry
 from ..methods.problem import Problem, Scores
-from .graph_classifier import GraphClassifier
+from .method_classifier import MethodClassifier
 
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class PLaplaceClassifier(GraphClassifier):
+class PLaplaceClassifier(MethodClassifier):
     """Solves the p-Laplace equation for each class against the rest, with a proven error bound.
 
     Parameters

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from .._base.docstrings import documented
 from ..methods import registry
 from ..methods.problem import Problem, Scores
-from .graph_classifier import GraphClassifier
+from .method_classifier import MethodClassifier
 
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class PoissonClassifier(GraphClassifier):
+class PoissonClassifier(MethodClassifier):
     """Solves ``L u = B`` with the labels as sources, which works with very few of them.
 
     Parameters

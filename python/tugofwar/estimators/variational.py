@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from .._base.docstrings import documented
 from ..methods import registry
 from ..methods.problem import Problem, Scores
-from .graph_classifier import GraphClassifier
+from .method_classifier import MethodClassifier
 
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class VariationalPLaplaceClassifier(GraphClassifier):
+class VariationalPLaplaceClassifier(MethodClassifier):
     """Minimises ``Σ w_xy |u(x) - u(y)|^p`` for each class, by Newton's method.
 
     Each step is a linear solve, so this is far slower than :class:`PLaplaceClassifier`.

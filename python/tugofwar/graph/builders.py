@@ -15,7 +15,7 @@ from . import kernels, matrices
 from .graph import Graph
 from .kernels import Kernel
 from .matrices import Features, Matrix
-from .neighbors import METRICS, Lists, given_lists, nearest_neighbors, query, search
+from .neighbors import METRICS, Index, Lists, given_lists, nearest_neighbors, query
 
 Nodes = NDArray[np.uint32]
 
@@ -73,13 +73,33 @@ def knn_graph(
         lists = given_lists(neighbors, k)
         if table is not None and table.shape[0] != len(lists.indices):
             raise ValueError(f"X has {table.shape[0]} rows, but neighbors {len(lists.indices)}.")
-    elif table is None:
+        return _joined(lists, table, (k, metric, kernel, mutual), runtime)
+    if table is None:
         raise ValueError("knn_graph needs X, or neighbors=(indices, distances).")
-    elif table.shape[0] == 1:
-        lists = query(table, table, 1, metric, runtime, distinct=True)  # checks the one row
-    else:
-        lists = search(table, min(k, table.shape[0] - 1), metric, method, seed, runtime)
+    bits = arguments.seed("seed", seed)
+    # The index is not kept, so that its memory is free before the graph takes its own.
+    rule = k, metric, kernel, mutual
+    return _joined(_own_lists(table, Index(k, metric, method, bits), runtime), table, rule, runtime)
 
+
+def indexed_graph(table: Features, index: Index, kernel: Kernel, runtime: Runtime) -> Graph:
+    """As ``knn_graph``, with an index that the caller keeps."""
+    rule = index.k, index.metric, kernel, False
+    return _joined(_own_lists(table, index, runtime), table, rule, runtime)
+
+
+def _own_lists(table: Features, index: Index, runtime: Runtime) -> Lists:
+    if (others := table.shape[0] - 1) == 0:
+        return query(table, table, 1, index.metric, runtime, distinct=True)  # checks the one row
+    if others < index.k:
+        index = Index(others, index.metric, index.method, index.seed)
+    return index.neighbors(table, runtime)
+
+
+def _joined(
+    lists: Lists, table: Features | None, rule: tuple[int, str, Kernel, bool], runtime: Runtime
+) -> Graph:
+    k, metric, kernel, mutual = rule
     n, radii = len(lists.indices), kernels.radii(lists.distances)
     rows, columns, lengths = _edges(np.arange(n), lists)
     owners = rows
@@ -95,10 +115,10 @@ def knn_graph(
     if kernel == "symgaussian":
         other = radii[rows + columns - owners]
         own = np.sqrt(own) * np.sqrt(np.where(other > 0, other, own))
-    rule = "mutual" if mutual else "max" if kernel == "uniform" else "mean"
+    merge = "mutual" if mutual else "max" if kernel == "uniform" else "mean"
     weights = kernels.weigh(kernel, lengths, own)
     del lengths, own
-    return Graph._wrap(_core.Graph.from_entries(n, rows, columns, weights, rule, runtime.quiet()))
+    return Graph._wrap(_core.Graph.from_entries(n, rows, columns, weights, merge, runtime.quiet()))
 
 
 def _edges(points: Integers, lists: Lists) -> tuple[Nodes, Nodes, Floats]:

@@ -84,7 +84,7 @@ def distinct_rows(table: Features, k: int, metric: str, runtime: Runtime) -> Dis
     if empty.all():
         raise ValueError("every row of the features is all zeros. Check how they were made.")
     with np.errstate(all="ignore"):  # numbers that overflow are not close to anything
-        rows = _Sketch(table, metric)
+        rows = _Sketch(table, metric, runtime)
         if not np.isfinite(rows.places).all():
             check_finite(table)
             rows.places = np.nan_to_num(rows.places)
@@ -139,7 +139,7 @@ def near_copies(
 class _Sketch:
     """A table with the place of each row along a few random directions."""
 
-    def __init__(self, table: Features, metric: str) -> None:
+    def __init__(self, table: Features, metric: str, runtime: Runtime) -> None:
         self.table, self.metric = table, metric
         self.random = np.random.default_rng(0)
         n, width = table.shape
@@ -149,15 +149,16 @@ class _Sketch:
         directions = self.random.standard_normal(
             (DIRECTIONS, min(width, BLOCK) if sparse else width)
         )
-        self.places = np.empty((DIRECTIONS, n))
-        for start in range(0, n, self.step):
-            block = self._rows(part := slice(start, start + self.step))
-            if sparse:
-                folded = block.data, block.indices % BLOCK, block.indptr
-                block = sp.csr_array(folded, (block.shape[0], directions.shape[1]))
-                self.places[:, part] = [block @ direction for direction in directions]
-            else:  # not by BLAS, which rounds equal rows differently
-                self.places[:, part] = np.einsum("kj,ij->ki", directions, block)
+
+        @np.errstate(all="ignore")
+        def places(rows: slice) -> Floats:
+            block = self._rows(rows)
+            if not sparse:  # not by a product of matrices, which rounds equal rows differently
+                return np.einsum("kj,ij->ik", directions, block)
+            folded = block.data, block.indices % BLOCK, block.indptr
+            return sp.csr_array(folded, (block.shape[0], directions.shape[1])) @ directions.T
+
+        self.places = np.ascontiguousarray(runtime.by_blocks(places, n, self.step).T)
 
     def _rows(self, which: Integers | slice) -> Any:
         """As the metric sees them."""

@@ -35,9 +35,13 @@ def empty_rows(table: Features, metric: str, like: Features | None = None) -> Fl
 def _zero_rows(table: Features) -> Flags:
     if isinstance(table, sp.csr_array):
         return np.diff(np.r_[0, np.cumsum(table.data != 0)][table.indptr]) == 0
-    # One column rules out most rows of most tables.
-    zero = table[:, table.shape[1] // 2] == 0
-    return zero & ~table.any(axis=1) if zero.any() else zero
+    # A few columns rule out most rows of most tables.
+    rows = np.arange(len(table))
+    for column in np.linspace(0, table.shape[1] - 1, 12).astype(int)[[6, 4, 8, 2, 10, 5, 7]]:
+        rows = rows[table[rows, column] == 0]
+    if 8 * rows.size > len(table):  # copying so many would cost more than reading all
+        return np.logical_not(table.any(axis=1))
+    return np.isin(np.arange(len(table)), rows[~table[rows].any(axis=1)])
 
 
 def _is_normalized(table: Features) -> bool:

@@ -322,7 +322,7 @@ class Graph:
 def same_weights(one: Graph, other: Graph) -> bool:
     if (one.n_nodes, one.n_edges) != (other.n_nodes, other.n_edges):
         return False
-    return one is other or not (one.to_scipy() - other.to_scipy()).count_nonzero()
+    return one._core is other._core or one._core.equals(other._core)
 
 
 def require_graph(graph: object) -> None:

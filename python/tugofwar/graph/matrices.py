@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from .. import _core
 from .._base import arguments
 from .._base.arguments import Floats
 from .._base.extras import is_instance
@@ -141,3 +142,10 @@ def for_search(*tables: Features) -> list[Any]:
         for table in sparse
         for offsets, _, values in [compressed(table)]
     ]
+
+
+def fingerprint(table: Features, runner: _core.Runner) -> int:
+    """A number that changes with the table's contents."""
+    parts = [table] if isinstance(table, np.ndarray) else [table.data, table.indices, table.indptr]
+    flat = (np.ascontiguousarray(part).reshape(-1).view(np.uint8) for part in parts)
+    return hash((*table.shape, table.dtype.num, *(_core.fingerprint(own, runner) for own in flat)))

@@ -1,6 +1,6 @@
 """Nearest-neighbour search."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -65,29 +65,54 @@ def nearest_neighbors(
     ([1, 0, 1], [1.0, 1.0, 9.0])
     """
     k, runtime = arguments.count("k", k), Runtime(n_jobs, progress)
-    indices, distances = search(matrices.features(X), k, metric, method, seed, runtime)
+    index = Index(k, metric, method, arguments.seed("seed", seed))
+    indices, distances = index.neighbors(matrices.features(X), runtime)
     return indices, distances
 
 
-def search(
-    table: Features, k: int, metric: str, method: str, seed: Seed, runtime: Runtime
-) -> Lists:
-    arguments.choice("metric", metric, METRICS)
-    arguments.choice("method", method, METHODS)
-    (data,) = matrices.for_search(table)
-    with runtime.step("Finding neighbours") as runner:
-        bits = arguments.seed("seed", seed)
-        indices, distances, recall = _core.nearest(data, k, metric, method, bits, runner)
-    if recall is not None and recall < POOR_RECALL:
-        warn(
-            Message(
-                f"the approximate search found about {recall:.0%} of the true neighbours. Reduce "
-                "the dimension of the features",
-                Advice(", or build the graph with ", Argument("method", "exact")),
-                ".",
+class Index:
+    """Finds a table's neighbours, and keeps what speeds up later queries to the same table.
+
+    That is not pickled, but made again on use. Sparse rows keep nothing, and are scanned.
+    """
+
+    def __init__(self, k: int, metric: str, method: str, seed: int) -> None:
+        arguments.choice("metric", metric, METRICS)
+        arguments.choice("method", method, METHODS)
+        self.k, self.metric, self.method, self.seed = k, metric, method, seed
+        self._kept: _core.Index | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Index, (self.k, self.metric, self.method, self.seed)
+
+    def _made(self, data: Any, runner: _core.Runner) -> _core.Index:
+        if self._kept is None:
+            self._kept = _core.Index(data, self.k, self.metric, self.method, self.seed, runner)
+        return self._kept
+
+    def neighbors(self, table: Features, runtime: Runtime) -> Lists:
+        (data,) = matrices.for_search(table)
+        with runtime.step("Finding neighbours") as runner:
+            indices, distances, recall = self._made(data, runner).neighbors(data, runner)
+        if recall is not None and recall < POOR_RECALL:
+            warn(
+                Message(
+                    f"the approximate search found about {recall:.0%} of the true neighbours. "
+                    "Reduce the dimension of the features",
+                    Advice(", or build the graph with ", Argument("method", "exact")),
+                    ".",
+                )
             )
-        )
-    return Lists(indices.astype(np.intp), distances)
+        return Lists(indices.astype(np.intp), distances)
+
+    def query(self, table: Features, queries: Features, runtime: Runtime) -> Lists:
+        """As near to exact as the table's own neighbours are."""
+        if isinstance(table, np.ndarray) and self.k < len(table):
+            data, wanted = matrices.for_search(table, queries)
+            with runtime.step("Finding neighbours") as runner:
+                if found := self._made(data, runner).query(data, wanted, runner):
+                    return Lists(found[0].astype(np.intp), found[1])
+        return query(table, queries, self.k, self.metric, runtime)
 
 
 def query(

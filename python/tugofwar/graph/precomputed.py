@@ -30,6 +30,8 @@ SMALL = 10  # below this many rows, a dense matrix can have any look by chance
 class Similarities:
     """Places new rows by their similarities to the fitted ones."""
 
+    checksum: int  # of their matrix
+
     def interpolation(self, points: Features, usable: Flags, runtime: Runtime) -> sp.csr_array:
         points = _checked(points, "similarities")
         return normalize(canonical("X", points) @ sp.diags_array(usable.astype(float)), "l1")

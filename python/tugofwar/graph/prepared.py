@@ -1,18 +1,21 @@
 """A graph with all that the methods derive from it, each worked out once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from .. import _core
-from .._base.arguments import Floats, Integers
+from .._base.arguments import Floats, Integers, Singles
 from .._base.runtime import Runtime
-from .._base.series import chebyshev
+from .._base.series import heat
 from .graph import Graph
+
+T = TypeVar("T")
+Table = TypeVar("Table", Floats, Singles)
 
 
 class PreparedGraph:
@@ -24,34 +27,57 @@ class PreparedGraph:
     def __init__(self, original: Graph, n_jobs: int | None) -> None:
         self.original, self.n_jobs = original, n_jobs
         self.n_nodes, self.n_edges = original.n_nodes, original.n_edges
+        self.n_rows = self.n_nodes  # what the nodes stand for
+        self._derived: dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]] = {}
         self._subgraphs: dict[int, tuple[Integers, PreparedGraph]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PreparedGraph, (self.original, self.n_jobs)
 
+    @property
+    def runner(self) -> _core.Runner:
+        return Runtime(self.n_jobs).quiet()
+
+    def derived(self, make: Callable[..., T], *arguments: Hashable) -> T:
+        """``make(self, *arguments)``, which is kept until it is asked for with other arguments."""
+        if make not in self._derived or self._derived[make][0] != arguments:
+            self._derived[make] = arguments, make(self, *arguments)
+        return self._derived[make][1]
+
     @cached_property
-    def _scaled(self) -> tuple[sp.csr_array, float]:
-        matrix = self.original.to_scipy()
-        unit = float(matrix.data.max(initial=0.0)) or 1.0
-        matrix.data /= unit
-        return matrix, unit
-
-    @property
     def matrix(self) -> sp.csr_array:
-        return self._scaled[0]
+        matrix = self.original.to_scipy()
+        matrix.data /= self.unit
+        return matrix
 
-    @property
+    @cached_property
     def unit(self) -> float:
         """The largest weight."""
-        return self._scaled[1]
+        return self.original._core.largest_weight(self.runner)
 
     @cached_property
     def degrees(self) -> Floats:
-        return self.matrix @ np.ones(self.n_nodes)
+        return self.original._core.degrees(self.runner)
+
+    @cached_property
+    def rates(self) -> Floats:
+        """The chance that a step of the walk leaves each node."""
+        return (self.degrees > 0).astype(np.float64)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The rows that each node stands for."""
+        return np.ones(self.n_nodes)
 
     @cached_property
     def component(self) -> Integers:
         return self.original.components(n_jobs=self.n_jobs)
+
+    def largest(self, values: Floats) -> Floats:
+        """The largest of the nodes' values in each component."""
+        found = np.full(self.component.max() + 1, -np.inf)
+        np.maximum.at(found, self.component, values)
+        return found
 
     def at_ends(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """A value for each node, read at the row and at the column of each entry of ``matrix``."""
@@ -60,7 +86,7 @@ class PreparedGraph:
     def reweighted(self, factors: Floats) -> "PreparedGraph":
         """The graph with each entry of ``matrix`` multiplied by its factor. No edge is lost."""
         weights = np.maximum(self.matrix.data * factors, 1e-300)
-        core = self.original._core.reweighted(weights, Runtime(self.n_jobs).quiet())
+        core = self.original._core.reweighted(weights, self.runner)
         graph = PreparedGraph(Graph._wrap(core), self.n_jobs)
         graph.component = self.component
         return graph
@@ -78,13 +104,11 @@ class PreparedGraph:
                 self._subgraphs[part] = order[block], PreparedGraph(graph, self.n_jobs)
         return (self._subgraphs[part] for part in components.tolist())
 
-    def diffuse(self, table: Floats, series: Floats, rates: Floats | None = None) -> Floats:
+    def diffuse(self, table: Table, series: Floats, rates: Floats | None = None) -> Table:
         """A Chebyshev series of ``I + rates (P - I)``, by default of the random walk ``P``."""
-        rates = (self.degrees > 0).astype(np.float64) if rates is None else rates
-        table, runner = np.ascontiguousarray(table), Runtime(self.n_jobs).quiet()
-        return _core.diffuse(self.original._core, rates, series, table, runner)
+        rates, table = self.rates if rates is None else rates, np.ascontiguousarray(table)
+        return _core.diffuse(self.original._core, rates, series, table, self.runner)
 
-    def heat(self, table: Floats, time: float) -> Floats:
+    def heat(self, table: Table, time: float) -> Table:
         """The mean of ``table`` where a walk ends that takes ``time`` steps on average."""
-        degree = 16 + int(6 * np.sqrt(time))
-        return self.diffuse(table, chebyshev(lambda x: np.exp(time * (x - 1)), degree, 1e-3))
+        return self.diffuse(table, heat(time, 1e-3))

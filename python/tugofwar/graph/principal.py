@@ -4,15 +4,17 @@ A wide table that is mostly zeros is taken for a bag of words. Its counts are we
 and its rows scaled to unit length. What is decided depends on the values, not on their storage.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import scipy.linalg
 import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from .._base.arguments import Floats, Integers, Singles
+from .._base.runtime import Runtime
 from .matrices import Features
 
 WORDS_WIDTH, WORDS_DENSITY = 100, 0.1
@@ -44,7 +46,7 @@ class WordAxes:
     def weighted(self, table: Features) -> sp.csr_array:
         return _weighted(table, self.columns, self.weights)
 
-    def project(self, table: Features) -> Singles:
+    def project(self, table: Features, runtime: Runtime) -> Singles:
         return self.weighted(table) @ self.axes - self.center
 
 
@@ -54,35 +56,55 @@ class DenseAxes:
     center: Floats
     units: Floats
     axes: Singles
+    shares: Floats  # of the variance, along each axis
 
     @classmethod
     def fit(cls, table: Features, count: int, unit_rows: bool, standardize: bool) -> Self:
         step = 1 + table.shape[0] // max(SAMPLE // table.shape[1], MIN_SAMPLE)
         sample = _dense(table[::step], unit_rows)
-        center = (sample / len(sample)).sum(axis=0)
+        center = np.full(len(sample), 1 / len(sample)) @ sample
         sample -= center
-        largest = np.maximum(np.abs(sample).max(axis=0), 1e-300)
-        spreads = largest * (sample / largest).std(axis=0)
+        largest = np.maximum(np.maximum(sample.max(axis=0), -sample.min(axis=0)), 1e-300)
+        points = np.divide(sample, largest, out=np.empty(sample.shape, np.float32))
+        spreads = largest * points.std(axis=0)
         # A column that varies by rounding alone is constant.
         varied = spreads > np.maximum(1e-13 * np.abs(center), 1e-290)
         units = np.where(varied, spreads if standardize else spreads.max(), np.inf)
-        points = (sample / units).astype(np.float32)
+        points *= np.where((factors := largest / units) > 1e-15, factors, 0).astype(np.float32)
         if points.shape[1] <= EXACT_WIDTH:
-            axes = np.linalg.eigh(points.T @ points)[1][:, ::-1][:, :count]
+            squares, axes = scipy.linalg.eigh(points.T @ points, driver="evd")
+            squares, axes = squares[::-1][:count], axes[:, ::-1][:, :count]
         else:
-            axes = randomized_svd(points, min(count, len(points)), n_iter=2, random_state=0)[2].T
-        return cls(unit_rows, center, units, np.ascontiguousarray(axes))
+            _, sizes, rows = randomized_svd(
+                points, min(count, len(points)), n_iter=2, random_state=0
+            )
+            squares, axes = sizes**2, rows.T
+        shares = squares / (np.vecdot(points, points).sum(dtype=np.float64) or 1.0)
+        return cls(unit_rows, center, units, np.ascontiguousarray(axes), shares)
 
-    def project(self, table: Features) -> Singles:
-        points = np.empty((table.shape[0], self.axes.shape[1]), np.float32)
-        step = 1 + BLOCK // table.shape[1]
-        for start in range(0, len(points), step):
-            block = _dense(table[start : start + step], self.unit_rows)
-            block -= self.center
-            with np.errstate(over="ignore"):
-                block /= self.units
-            points[start : start + step] = np.clip(block, -FAR, FAR).astype(np.float32) @ self.axes
-        return points
+    def first(self, count: int, enough: float) -> Self:
+        """With only so many axes, if those hold ``enough`` of the variance."""
+        if self.shares[:count].sum() < enough:
+            return self
+        return replace(self, axes=self.axes[:, :count].copy(), shares=self.shares[:count])
+
+    def project(self, table: Features, runtime: Runtime) -> Singles:
+        with np.errstate(over="ignore"):
+            center, axes = (
+                own.astype(np.float32) for own in (self.center, self.axes.T / self.units)
+            )
+        single = isinstance(table, np.ndarray) and table.dtype == np.float32 and not self.unit_rows
+
+        def block(rows: slice) -> Singles:
+            with np.errstate(over="ignore", invalid="ignore"):
+                if single and np.abs(points := (table[rows] - center) @ axes.T).max() < FAR:
+                    return points
+                own = _dense(table[rows], self.unit_rows)
+                own -= self.center
+                own /= self.units
+            return np.clip(own, -FAR, FAR, out=own).astype(np.float32) @ self.axes
+
+        return runtime.by_blocks(block, table.shape[0], 1 + BLOCK // table.shape[1])
 
 
 def fit_axes(

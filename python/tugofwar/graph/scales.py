@@ -19,7 +19,9 @@ def uneven_scales(table: Features, names: Sequence[str] | None) -> str | None:
     if not isinstance(table, np.ndarray):
         return None
     with np.errstate(all="ignore"):  # the search names any NaN
-        spreads = table[:: 1 + table.size // 2**21].std(axis=0, dtype=np.float64)
+        spreads = table[:: 1 + min(table.size // 2**19, len(table) // 256)].std(
+            axis=0, dtype=np.float64
+        )
     varied = np.flatnonzero((spreads > 0) & np.isfinite(spreads))
     if not varied.size:
         return None

@@ -1,8 +1,6 @@
 """A feature table with the rule that makes its rows neighbours."""
 
-import zlib
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,53 +8,27 @@ import scipy.sparse as sp
 from .._base.arguments import Flags
 from .._base.runtime import Runtime
 from . import kernels
-from .builders import knn_graph
 from .empty import empty_rows
-from .graph import Graph
 from .kernels import Kernel
 from .matrices import Features
-from .neighbors import Lists, query
+from .neighbors import Index, Lists
 
 
 @dataclass(frozen=True)
 class FeatureSpace:
     table: Features
-    k: int
-    metric: str
+    index: Index
     kernel: Kernel
-    search: str
-    checksum: int  # of the table as it was given, since its owner may change it in place
+    checksum: int  # of the table as it was given, copies and all: its owner may change it in place
 
-    @classmethod
-    def of(cls, table: Features, k: int, metric: str, kernel: Kernel, search: str) -> Self:
-        parts = (
-            (table.data, table.indices, table.indptr)
-            if isinstance(table, sp.csr_array)
-            else [table]
-        )
-        checksum = hash(tuple(zlib.crc32(np.ascontiguousarray(part).data) for part in parts))
-        return cls(table, k, metric, kernel, search, checksum)
+    @property
+    def metric(self) -> str:
+        return self.index.metric
 
-    def has_graph_of(self, other: object) -> bool:
-        if not isinstance(other, FeatureSpace):
-            return False
-        same = (
-            getattr(self, name) == getattr(other, name)
-            for name in ("checksum", "k", "metric", "kernel", "search")
-        )
-        return self.table.shape == other.table.shape and all(same)
-
-    def graph(self, seed: int, runtime: Runtime) -> Graph:
-        return knn_graph(
-            self.table,
-            self.k,
-            metric=self.metric,
-            kernel=self.kernel,
-            method=self.search,
-            seed=seed,
-            n_jobs=runtime.n_jobs,
-            progress=runtime.progress,
-        )
+    def has_rule(self, index: Index, kernel: Kernel) -> bool:
+        """The seed does not count: with fresh ones a refit would never find its graph."""
+        own, other = ((rule.k, rule.metric, rule.method) for rule in (self.index, index))
+        return own == other and self.kernel == kernel
 
     def interpolation(self, points: Features, usable: Flags, runtime: Runtime) -> sp.csr_array:
         """For each new point, weights on its nearest ``usable`` rows that sum to 1, or all zeros.
@@ -64,7 +36,7 @@ class FeatureSpace:
         An empty row has no weights.
         """
         if not (empty := empty_rows(points, self.metric, like=self.table)).any():
-            lists = query(self.table, points, self.k, self.metric, runtime)
+            lists = self.index.query(self.table, points, runtime)
             return interpolation(lists, self.kernel, usable)
         weights = sp.csr_array((0, usable.size))
         if (kept := np.flatnonzero(~empty)).size:

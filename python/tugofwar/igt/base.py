@@ -24,7 +24,7 @@ from ..graph import Graph
 from ..graph.distinct import DistinctRows
 from ..graph.matrices import Features, Matrix, plain
 from ..graph.prepared import PreparedGraph
-from ..inference.calibration import Calibrator, ProbabilityPredictor
+from ..inference.calibration import LeadCalibrator, ProbabilityPredictor
 from ..inference.decision import Decision
 from ..methods.problem import BLANK, FeatureProblem, Problem, Scores
 from . import inputs
@@ -146,8 +146,9 @@ class NodeClassifier(Classifier):
         decision = Decision(chances.argmax(axis=1), chances, np.zeros_like(tied), tied)
         predictor = ProbabilityPredictor(problem, trainer, scores)
         self._keep_labels(
-            labels, DistinctRows.identity(graph.n_nodes), decision, Calibrator(predictor)
+            labels, DistinctRows.identity(graph.n_nodes), decision, LeadCalibrator(predictor)
         )
+        self.label_distributions_ = self._row_distributions(decision)
         return self
 
     def _relabel(self, problem: Problem) -> Integers:

@@ -3,26 +3,23 @@
 from typing import get_args
 
 import numpy as np
-from scipy.special import logit
 
 from .._base.arguments import Floats, Integers, Singles
-from ..methods.sources.tables import softmax
 from ..methods.sources.views import Kind
 from .weights import CHOSEN
 
 SUREST = 0.998
+CENTRAL = -1.5, 1.0  # the range in which centrality counts
 
 
-def row_clues(logits: Singles, scores: Singles, weights: Floats) -> Floats:
-    """For each row: the log odds of its best class, and how much of the weight agrees with it."""
-    top = np.clip(softmax(logits).max(axis=1), 1 - SUREST, SUREST)
-    best = np.take_along_axis(scores, logits.argmax(axis=1)[None, :, None], axis=2)[..., 0]
-    agreeing = weights @ (best >= scores.max(axis=2)) / (weights.sum() + 1e-12)
-    return np.c_[logit(top), 2 * agreeing - 1]
+def row_clues(tops: Singles, agreeing: Singles) -> Singles:
+    """From the chance of each row's best class, and the share of the weight that agrees with it."""
+    tops = np.clip(tops, 1 - SUREST, SUREST)
+    return np.column_stack([np.log(tops / (1 - tops)), 2 * agreeing - 1])
 
 
 def design(
-    own: Floats, centrality: Floats, signs: Floats, kind: Kind, hidden_among: float | None
+    own: Singles, centrality: Floats, signs: Floats, kind: Kind, hidden_among: float | None
 ) -> Floats:
     """The terms of the log odds. Hidden labels give the labels a class that they were among.
 
@@ -31,8 +28,23 @@ def design(
     """
     hidden = [0.0] * 3 if hidden_among is None else [1.0, 1 / hidden_among, signs[CHOSEN]]
     shared = np.r_[signs, [kind == other for other in get_args(Kind)[1:]], hidden]
-    terms = own, np.clip(centrality, -1.5, 1.0)[:, None], np.tile(shared, (len(own), 1))
+    terms = own, np.clip(centrality, *CENTRAL)[:, None], np.tile(shared, (len(own), 1))
     return np.hstack([*terms, own[:, :1] * shared[1:] / 3])
+
+
+def odds(
+    own: Singles,
+    centrality: Floats,
+    signs: Floats,
+    kind: Kind,
+    hidden_among: float | None,
+    slopes: Floats,
+) -> Floats:
+    """``design`` times ``slopes``. It is linear in a row's three clues, so four rows give all."""
+    corners = np.eye(4, 3, -1, np.float32)
+    base, *others = design(corners[:, :2], np.eye(4)[3], signs, kind, hidden_among) @ slopes
+    top, agreeing, central = np.array(others) - base
+    return base + top * own[:, 0] + agreeing * own[:, 1] + central * np.clip(centrality, *CENTRAL)
 
 
 def spreads(per_class: float) -> Floats:

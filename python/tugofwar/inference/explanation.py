@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import shortest_path
 from .._base.arguments import Floats
 from .._base.series import chebyshev
 from ..methods.problem import Problem
-from ..methods.sources import panel as sources
+from ..methods.sources import opinions as sources
 from ..methods.sources.ridge import distances
 from ..methods.sources.tables import balancing
 from ..methods.sources.views import Views
@@ -30,7 +30,7 @@ def influence(views: Views, problem: Problem, parts: dict[str, float], node: int
     walked = parts.get(sources.GRAPH, 0.0) + parts.get(sources.NEARBY, 0.0)
     found = [(walked, _by_walks(views, problem, node))]
     if part := parts.get(sources.PATTERNS):
-        shared = views.patterns[problem.nodes] @ views.patterns[[node]].T
+        shared = views.patterns.of(problem.nodes) @ views.patterns.of(np.array([node])).T
         found.append((part, shared.toarray().ravel()))
     for name in [name for name in tables if name in parts]:
         gaps = distances(tables[name][[node]], tables[name][problem.nodes])[0]

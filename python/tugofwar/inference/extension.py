@@ -12,55 +12,76 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import softmax
 
-from .._base.arguments import Flags, Floats
+from .._base.arguments import Flags, Floats, Integers, Singles
+from .._base.runtime import serial_blas
 from ..graph.matrices import Features
 from ..graph.neighbors import query
 from ..graph.principal import WordAxes
 from ..graph.space import interpolation
+from ..methods.sources.opinions import logs
 from ..methods.sources.ridge import KernelRidge
-from ..methods.sources.tables import centered
+from ..methods.sources.tables import centered, evenly, product
 from .ensemble import Ensemble
+from .outcome import Outcome
 
 FLOOR = 1e-3
 NEIGHBORS = 30
+SAMPLE = 8192  # rows for the linear fit
 PENALTY = 1e-3  # of the linear fit, for points of mean squared length 1
 SAME = 1e-4  # a new row this near its neighbours' mean is a copy of them
 
 
 class Extension:
-    def __init__(self, ensemble: Ensemble, distributions: Floats) -> None:
+    def __init__(self, ensemble: Ensemble, outcome: Outcome) -> None:
         assert ensemble.views.points is not None
         self.ensemble, self.views, self.points = ensemble, ensemble.views, ensemble.views.points
-        self.distributions = distributions
+        self.outcome = outcome
 
     @cached_property
-    def _split(self) -> tuple[KernelRidge, Floats, Floats]:
-        """The ridge, the slopes of the linear fit, and what is left at each fitted row."""
-        problem, table = self.ensemble.problem, self.views.table
-        ridge, rows = KernelRidge.fit(table, problem), np.flatnonzero(problem.reachable)
-        rest = np.log(self.distributions + FLOOR) - self.ensemble.ridge_weight * ridge.scores(table)
-        design = self.points[rows] - self.points[rows].mean(axis=0)
+    def _model(self) -> tuple[KernelRidge, Singles]:
+        """The ridge, and the slopes of the linear fit to what it leaves."""
+        problem = self.ensemble.problem
+        ridge, rows = KernelRidge.fit(self.views.table, problem), np.flatnonzero(problem.reachable)
+        rows = rows[evenly(rows.size, SAMPLE)]
+        design = self.points[rows]
+        design -= design.mean(axis=0)
         gram = (design.T @ design).astype(np.float64)
         gram += np.eye(len(gram)) * (PENALTY * np.trace(gram) + 1e-12)
-        slopes = np.linalg.solve(gram, design.T @ centered(rest[rows]))
-        return ridge, slopes, rest - self.points @ slopes
+        slopes = np.linalg.solve(gram, design.T @ centered(self._rest(ridge, rows)))
+        return ridge, slopes.astype(np.float32)
 
+    def _rest(self, ridge: KernelRidge, rows: Integers | slice) -> Singles:
+        scores = ridge.scores(self.views.table[rows], self.ensemble.problem.runtime)
+        chances = self.outcome.distributions[rows].astype(np.float32)
+        return logs(chances, FLOOR) - np.float32(self.ensemble.ridge_weight) * scores
+
+    @cached_property
+    def _residuals(self) -> Singles:
+        """What is left at each fitted row."""
+        (ridge, slopes), runtime = self._model, self.ensemble.problem.runtime
+        return self._rest(ridge, slice(None)) - product(self.points, slopes, runtime)
+
+    @serial_blas()
     def chances(self, table: Features, neighbors: sp.csr_array | None) -> tuple[Floats, Flags]:
         """For new rows, and which of them have any. ``neighbors`` weighs the fitted rows for each.
 
         Without them, the nearest rows by the principal components are taken.
         """
-        (ridge, slopes, residuals), problem = self._split, self.ensemble.problem
-        points = self.views.place(table)
-        own: Any = points
-        if isinstance(self.views.axes, WordAxes):
-            own = self.views.axes.weighted(table)
+        problem, distributions = self.ensemble.problem, self.outcome.distributions
+        if neighbors is None or not sp.issparse(distributions):
+            points = self.views.place(table, problem.runtime)
         if neighbors is None:
             lists = query(self.points, points, NEIGHBORS, "euclidean", problem.runtime)
             neighbors = interpolation(lists, "gaussian", problem.reachable)
-        direct = self.ensemble.ridge_weight * ridge.scores(own) + points @ slopes
-        chances = softmax(direct + neighbors @ residuals, axis=1)
-        gaps = np.linalg.norm(points - neighbors @ self.points, axis=1)
-        copies = gaps <= SAME * (1 + np.linalg.norm(points, axis=1))
-        chances = np.where(copies[:, None], neighbors @ self.distributions, chances)
-        return chances, neighbors.sum(axis=1) > 0
+        means, known = neighbors @ distributions, neighbors.sum(axis=1) > 0
+        if isinstance(
+            means, sp.csr_array
+        ):  # shortlists have no ridge, and no score for most classes
+            return means.toarray(), known
+        (ridge, slopes), axes = self._model, self.views.axes
+        own: Any = axes.weighted(table) if isinstance(axes, WordAxes) else points
+        direct = self.ensemble.ridge_weight * ridge.scores(own, problem.runtime) + points @ slopes
+        chances = softmax(direct + neighbors @ self._residuals, axis=1)
+        gaps = points - neighbors.astype(np.float32) @ self.points
+        copies = np.sqrt(np.vecdot(gaps, gaps)) <= SAME * (1 + np.sqrt(np.vecdot(points, points)))
+        return np.where(copies[:, None], means, chances), known

@@ -1,23 +1,26 @@
 """The two learners behind ``AutoClassifier``, with all that it reports of them."""
 
-from dataclasses import replace
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Self, TypeAlias, cast
 
 import numpy as np
 
-from .._base.arguments import Floats
+from .._base.arguments import Flags, Floats
 from .._base.runtime import serial_blas, warn
-from ..methods.problem import Problem, Scores
+from ..graph.matrices import fingerprint
+from ..methods.problem import Problem
 from ..methods.sources import views as viewing
-from ..methods.sources.panel import GRAPH
+from ..methods.sources.likeness import largeness
+from ..methods.sources.opinions import GRAPH
 from ..methods.sources.views import Described, Views
 from ..solvers import TOL
-from .calibration import Calibrator
+from .calibration import LeadCalibrator
 from .confidence import Confidence
 from .ensemble import Ensemble
 from .extension import Extension
-from .novelty import novelty_odds
+from .novelty import Novelty
+from .outcome import Decided, Judged, Outcome
 from .outlook import is_near_chance
 from .reach import bridged
 from .selection import Selection
@@ -37,44 +40,46 @@ ADVICE = {
 
 
 class Combined:
-    def __init__(self, ensemble: Ensemble) -> None:
-        self.ensemble, self.calibrator = ensemble, Confidence(ensemble)
+    def __init__(self, ensemble: Ensemble, origin: Hashable) -> None:
+        """``origin`` tells whether other views of the same graph would be the same."""
+        self.ensemble, self.calibrator, self.origin = ensemble, Confidence(ensemble), origin
         self.views, self.parts = ensemble.views, ensemble.parts
 
     @classmethod
     @serial_blas()
     def fit(cls, problem: Problem, table: Described | None, earlier: "Learner | None") -> Self:
-        """``table`` holds features of a given graph's nodes. ``earlier`` had the same graph."""
+        """``table`` holds features of a given graph's nodes."""
         graph, space, seed = problem.graph, problem.space, problem.seed
-        if table is not None:
+        features = table and (fingerprint(table.table, graph.runner), table.known.tobytes())
+        size = largeness(graph.n_nodes, problem.n_classes)
+        origin, reusable = (graph, seed, space is None, features or size), None
+        if isinstance(earlier, Combined) and earlier.origin == origin:
+            views, reusable = earlier.views, earlier.ensemble.reusable
+        elif table is not None:
             views = viewing.of_both(graph, table, seed, problem.runtime)
-        elif isinstance(earlier, Combined) and earlier._has_views_of(problem):
-            views = earlier.views
         elif space is None:
             views = viewing.of_links(graph, problem.n_classes, seed)
         else:
             views = viewing.of_features(graph, space.table, space.metric, problem.n_classes, seed)
-        start = earlier.ensemble.start if isinstance(earlier, Combined) else None
-        return cls(Ensemble(views, bridged(views, replace(problem, start=start))))
+        return cls(Ensemble(views, bridged(views, problem), reusable), origin)
 
-    def _has_views_of(self, problem: Problem) -> bool:
-        own, kind = self.ensemble.problem, "links" if problem.space is None else "features"
-        return self.views.kind == kind and (own.graph, own.seed) == (problem.graph, problem.seed)
-
-    @property
-    def scores(self) -> Scores:
-        return self.ensemble.scores()
+    def outcome(self, balance: bool) -> Outcome:
+        problem = self.ensemble.problem
+        if balance or problem.shares is not None:
+            return Decided(problem, self.ensemble.scores(), balance)
+        return Judged(self.ensemble)
 
     @serial_blas()
-    def rescore(self, problem: Problem) -> Scores:
-        return Ensemble(self.views, problem).scores()
+    def relabel(self, problem: Problem, balance: bool) -> Outcome:
+        return Combined(Ensemble(self.views, problem), self.origin).outcome(balance)
 
-    def extension(self, distributions: Floats) -> Extension | None:
-        return None if self.views.points is None else Extension(self.ensemble, distributions)
+    def extension(self, outcome: Outcome) -> Extension | None:
+        """None where new rows just take the mean of their neighbours."""
+        return None if self.views.points is None else Extension(self.ensemble, outcome)
 
-    @property
+    @cached_property
     def novelty_odds(self) -> Floats:
-        return self.calibrator.novelty_odds
+        return self.calibrator.novelty.odds(self.ensemble.verdict.nodes)
 
     @property
     def title(self) -> str:
@@ -82,17 +87,17 @@ class Combined:
 
     @property
     def reason(self) -> str:
-        places, prediction = self.calibrator.predictor.held_out
-        if not places.size:
+        if not (right := self._right).size:
             return "weighted by the data's own signs, as too few classes have a label to spare"
-        right = np.count_nonzero(prediction.codes == self.ensemble.problem.codes[places])
-        return f"weighted by validation, with {right} of {places.size} hidden labels right"
+        return f"weighted by validation, with {right.sum()} of {right.size} hidden labels right"
+
+    @property
+    def _right(self) -> Flags:
+        return self.ensemble.hidden.codes == self.ensemble.trial.codes
 
     def warn_if_near_chance(self) -> None:
-        own = self.ensemble
-        codes, rows = own.problem.codes[own.places], own.problem.nodes[own.places]
-        right = own.picks(own.hidden_logits, rows) == codes
-        if is_near_chance(codes, right, own.problem.n_classes):
+        own, right = self.ensemble, self._right
+        if is_near_chance(own.trial.codes, right, own.problem.n_classes):
             warn(
                 f"the result is near chance: {right.sum()} of {right.size} hidden labels were "
                 "predicted rightly, and guessing could do as well. Check that the labels belong "
@@ -103,26 +108,28 @@ class Combined:
 class Blend:
     """The best of some graph methods. It has one source, and no model of the features."""
 
-    def __init__(self, calibrator: Calibrator) -> None:
+    def __init__(self, calibrator: LeadCalibrator) -> None:
         self.calibrator, self.selection = calibrator, cast(Selection, calibrator.predictor)
         self.views = Views("links", calibrator.problem.graph)
         self.parts = {GRAPH: 1.0}
 
     @classmethod
     def fit(cls, problem: Problem, earlier: "Learner | None") -> Self:
-        start = earlier.selection if isinstance(earlier, Blend) else None
-        return cls(Calibrator(Selection(problem, TOL, start)))
+        start = (
+            earlier.selection if isinstance(earlier, Blend) and problem.start is not None else None
+        )
+        return cls(LeadCalibrator(Selection(problem, TOL, start)))
 
-    @property
-    def scores(self) -> Scores:
-        return self.selection.scores
+    def outcome(self, balance: bool) -> Outcome:
+        return Decided(self.selection.problem, self.selection.scores, balance)
 
-    def rescore(self, problem: Problem) -> Scores:
-        return Selection(problem, TOL).scores
+    def relabel(self, problem: Problem, balance: bool) -> Outcome:
+        return Decided(problem, Selection(problem, TOL).scores, balance)
 
     @cached_property
     def novelty_odds(self) -> Floats:
-        return novelty_odds(self.views, self.calibrator.problem)
+        problem = self.calibrator.problem
+        return Novelty(self.views, problem).odds(np.arange(problem.graph.n_nodes))
 
     @property
     def title(self) -> str:

@@ -33,7 +33,7 @@ def _near_islands(views: Views, problem: Problem) -> Flags:
     Such a part is a tight group within a known class. One that lies far off may be anything.
     """
     lost = np.flatnonzero(~problem.reachable)
-    free = np.setdiff1d(np.flatnonzero(problem.reachable), problem.nodes)
+    free = np.flatnonzero(problem.reachable & problem.free)
     if not (lost.size and free.size):
         return problem.reachable
     labeled = views.table[problem.nodes[at_most(problem, MAX_LABELS)]]

@@ -7,44 +7,75 @@ Variance does not depend on the answers, so a whole batch can be planned, and it
 The constants were chosen on Fashion-MNIST.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
-from .._base.arguments import Floats, Integers
+from .._base.arguments import Floats, Integers, Singles
+from .._base.runtime import serial_blas
+from ..graph.coarse import coarsened
 from ..graph.prepared import PreparedGraph
 from ..methods.problem import Problem
 
 # The kernel is sketched by this many smoothed random columns, made a batch at a time.
 BATCHES, BATCH = 12, 16
 SAMPLE, CANDIDATES = 8000, 1500
+COARSE_SAMPLE = 3000  # a coarse graph has few more nodes to tell apart
 NOISE = 0.2  # the variance of a label around the field
 FLOOR = 0.1  # the weight of a row that looks sure: a whole cluster can be confidently wrong
 
 
-def suggest(problem: Problem, chances: Floats, n: int) -> Integers:
-    """``chances`` holds each row's chance of each class."""
-    graph = problem.graph
+@serial_blas()
+def suggest(
+    problem: Problem,
+    graph: PreparedGraph,
+    sureness: Callable[[Integers], Floats],
+    guesses: Integers,
+    n: int,
+) -> Integers:
+    """``sureness`` gives some nodes' chances of having the classes in ``guesses``."""
     first = _unreachable_hubs(problem, graph.degrees)[:n]
-    known = np.r_[problem.nodes, first]
-    free = np.setdiff1d(np.arange(problem.graph.n_nodes), known)
+    known, is_free = np.r_[problem.nodes, first], problem.free
+    is_free[first] = False
+    free = np.flatnonzero(is_free)
     if (wanted := min(n - first.size, free.size)) == 0:
         return first
-    random = np.random.default_rng(problem.seed)
-    # A hub's label is the most likely to be that of its surroundings.
-    around = graph.heat(graph.degrees[:, None], 10.0)[free, 0]
-    hubs = free[np.argsort(-graph.degrees[free] / np.maximum(around, 1e-300), kind="stable")]
-    candidates = random.permutation(hubs[: max(free.size // 16, 200, 3 * wanted)])
+    random, hubs = np.random.default_rng(problem.seed), graph.derived(_hubs)
+    candidates = random.permutation(hubs[is_free[hubs]][: max(free.size // 16, 200, 3 * wanted)])
     candidates = candidates[: max(CANDIDATES, 3 * wanted)]
     sample = random.permutation(free)[:SAMPLE]
 
     modes = np.clip((problem.nodes.size + wanted) / 4, problem.n_classes, BATCHES * BATCH / 4)
-    time = _diffusion_time(graph, modes, random)
-    sketch = _sketch(graph, time, np.r_[candidates, sample, known], random)
+    if (coarse := graph.derived(coarsened)) is None:
+        time = _diffusion_time(graph, modes, random)
+        sketch: Any = _sketch(graph, time, np.r_[candidates, sample, known], random)
+    else:
+        # The modes are rounded, so that the next few calls find the same sketch.
+        rounded, sample = 1.25 ** round(np.log(modes) / np.log(1.25)), sample[:COARSE_SAMPLE]
+        time = coarse.derived(_kept_time, rounded, problem.seed)
+        groups = coarse.groups[np.r_[candidates, sample, known]]
+        sketch = coarse.derived(_kept_sketch, time, problem.seed)[groups]
     offered, points, seen = np.split(sketch, np.cumsum([candidates.size, sample.size]))
-    doubt = 1 - chances[sample].max(axis=1) + FLOOR
-    guesses = chances[candidates].argmax(axis=1)
+    points = points * np.sqrt(1 - sureness(sample) + FLOOR, dtype=sketch.dtype)[:, None]
     counts = np.maximum(np.bincount(problem.codes, minlength=problem.n_classes), 1.0)
-    picks = _plan(offered, (points.T * doubt) @ points, seen, guesses, counts, wanted)
+    picks = _plan(offered, points.T @ points, seen, guesses[candidates], counts, wanted)
     return np.r_[first, candidates[picks]]
+
+
+def _hubs(graph: PreparedGraph) -> Integers:
+    """All nodes, hubs first. A hub's label is the most likely to be that of its surroundings."""
+    around = graph.heat(graph.degrees[:, None], 10.0)[:, 0]
+    return np.argsort(-graph.degrees / np.maximum(around, 1e-300), kind="stable")
+
+
+def _kept_time(graph: PreparedGraph, modes: float, seed: int) -> float:
+    return _diffusion_time(graph, modes, np.random.default_rng(seed))
+
+
+def _kept_sketch(graph: PreparedGraph, time: float, seed: int) -> Singles:
+    rows = np.arange(graph.n_nodes)
+    return _sketch(graph, time, rows, np.random.default_rng(seed)).astype(np.float32)
 
 
 def _unreachable_hubs(problem: Problem, degrees: Floats) -> Integers:
@@ -89,13 +120,16 @@ def _plan(
 
     A class that has many labels gains less, which keeps the counts even.
     """
-    covariances = candidates @ np.linalg.inv(np.eye(len(importance)) + labeled.T @ labeled / NOISE)
+    precision = np.eye(len(importance)) + labeled.T @ labeled / NOISE
+    covariances = candidates @ np.linalg.inv(precision).astype(candidates.dtype)
     weighted, picks = covariances @ importance, np.empty(wanted, np.intp)
     for turn in range(wanted):
         variances = np.einsum("ij,ij->i", covariances, candidates) + NOISE
         gains = np.einsum("ij,ij->i", covariances, weighted) / variances / counts[guesses]
         gains[picks[:turn]] = -np.inf
         picks[turn] = best = gains.argmax()
+        if turn + 1 == wanted:
+            break
         counts[guesses[best]] += 1
         shares = (covariances @ candidates[best] / variances[best])[:, None]
         covariances, weighted = (

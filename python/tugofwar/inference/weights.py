@@ -6,10 +6,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
+from .. import _core
 from .._base.arguments import Floats, Integers, Singles
 from ..graph.prepared import PreparedGraph
 from ..methods.sources.likeness import largeness
-from ..methods.sources.panel import AROUND, GAUSSIANS, GRAPH, LOGISTIC, PATTERNS
+from ..methods.sources.opinions import AROUND, GAUSSIANS, GRAPH, LOGISTIC, NEARBY, PATTERNS
 from .evidence import Evidence
 from .priors import PRIORS
 
@@ -22,6 +23,8 @@ KEPT = 15  # so many hidden labels can cut a weight to a quarter, and more can c
 HEDGE = 0.45  # the share of the Gaussians' weight that is moved, with many labels
 TINY = 100  # nodes
 MAX_HIDDEN = 2**21  # hidden labels times classes
+SAMPLE = 2**15  # nodes whose edges show what a labelling cuts
+RIVALS = LOGISTIC, PATTERNS, GAUSSIANS, NEARBY  # the first of these is compared with the graph
 
 
 def signs(evidence: Evidence) -> Floats:
@@ -30,20 +33,16 @@ def signs(evidence: Evidence) -> Floats:
     Where the graph's own labelling cuts many edges, classes are not its clusters. Where the
     Gaussians cut far more than it does, classes are clusters but not round.
     """
-    views, problem = evidence.panel.views, evidence.panel.problem
-    picks = {
-        name: scores.argmax(axis=1)
-        for name, scores in zip(evidence.names, evidence.scores, strict=True)
-    }
-    own, reached = _cut(views.graph, picks[GRAPH]), problem.reachable
-    other = _cut(views.graph, picks.get(GAUSSIANS, picks[GRAPH]))
-    rival = picks.get(LOGISTIC, picks.get(PATTERNS))
+    views, problem, found = evidence.views, evidence.problem, evidence.opinions
+    picks, steadiness = found.picks(GRAPH), evidence.trial.steadiness
+    own, reached = _cut(views.graph, picks), problem.reachable
+    other = _cut(views.graph, found.picks(GAUSSIANS)) if GAUSSIANS in found.scores else own
+    rival = found.picks(next(name for name in RIVALS if name in found.scores))
     chance = 1 / problem.n_classes
 
     def above_chance(share: Any) -> Any:
         return 2 * (share - chance) / (1.001 - chance) - 1
 
-    steadiness = np.zeros(2) if evidence.steadiness is None else above_chance(evidence.steadiness)
     return np.array(
         [
             1.0,
@@ -51,10 +50,10 @@ def signs(evidence: Evidence) -> Floats:
             np.log(np.clip(own, 0.01, 1) / 0.1) / 2,
             np.clip(np.log(other / own), 0, 1.5) - 0.5,
             np.log(np.clip(problem.n_classes, 2, 50) / 6) / 2,
-            above_chance(np.mean((rival == picks[GRAPH])[reached])),
+            above_chance(np.mean((rival == picks)[reached])),
             views.unusual,
-            evidence.steadiness is not None,
-            *steadiness,
+            steadiness is not None,
+            *(np.zeros(2) if steadiness is None else above_chance(steadiness)),
             evidence.counted,
             largeness(views.graph.n_nodes, problem.n_classes) - 0.5,
             _chosen(views.centrality, problem.nodes),
@@ -71,10 +70,9 @@ def _chosen(centrality: Floats, nodes: Integers) -> float:
 
 def _cut(graph: PreparedGraph, codes: Integers) -> float:
     """The chance that one step of a walk changes the class, over that for unrelated nodes."""
-    one, other = graph.at_ends(codes)
-    steps = graph.matrix.data / np.repeat(graph.degrees, np.diff(graph.matrix.indptr))
+    changes = _core.cut(graph.original._core, codes.astype(np.uint32), SAMPLE, graph.runner)
     shares = np.bincount(codes) / codes.size
-    return float((steps @ (one != other) / codes.size + 0.005) / (1.005 - shares @ shares))
+    return float((changes + 0.005) / (1.005 - shares @ shares))
 
 
 def prior_weights(kind: str, names: list[str], signs: Floats) -> Floats:
@@ -85,7 +83,7 @@ def prior_weights(kind: str, names: list[str], signs: Floats) -> Floats:
 
 def first_weights(evidence: Evidence, signs: Floats) -> Floats:
     """In a tiny graph any labelling cuts many edges, so that is no sign of unlike neighbours."""
-    views = evidence.panel.views
+    views = evidence.views
     fading = min(views.graph.n_nodes / TINY, 1.0) ** 2
     scales = [fading if name in (PATTERNS, AROUND) else 1.0 for name in evidence.names]
     return prior_weights(views.kind, evidence.names, signs) * scales
@@ -99,16 +97,18 @@ def importance(codes: Integers, shares: Floats) -> Floats:
     return weights * (weights.sum() / (weights @ weights))
 
 
-def updated_weights(prior: Floats, hidden: Singles, codes: Integers, shares: Floats) -> Floats:
+def updated_weights(
+    prior: Floats, hidden: Singles, codes: Integers, columns: Integers, shares: Floats
+) -> Floats:
     """The most probable weights, none of them negative, given the hidden labels' ``codes``.
 
+    ``columns`` says where those are among the scores, or has -1 for one that is on no shortlist.
     The last source is the class sizes. A few unlucky labels must not leave them to decide alone.
     """
-    if not codes.size:
+    if not (rows := np.flatnonzero(columns >= 0)[:: 1 + hidden[0].size // MAX_HIDDEN]).size:
         return prior
-    step = 1 + hidden[0].size // MAX_HIDDEN
-    scores, codes = hidden[:, ::step].astype(np.float64), codes[::step]
-    worth, given = importance(codes, shares), (np.arange(codes.size), codes)
+    scores, codes = hidden[:, rows].astype(np.float64), codes[rows]
+    worth, given = importance(codes, shares), (np.arange(rows.size), columns[rows])
     spread = COMMON_SPREAD * prior[:-1].sum() + OWN_SPREAD * prior
 
     def loss(weights: Floats) -> tuple[float, Floats]:
@@ -129,7 +129,7 @@ def hedged(weights: Floats, kind: str, names: list[str], per_class: float) -> Fl
     Hidden labels can seldom tell the two apart. On average they do alike, but where classes are
     not round the Gaussians fall well behind, and more labels do not help them.
     """
-    if kind != "features":
+    if kind != "features" or LOGISTIC not in names:
         return weights
     moved = HEDGE * per_class / (per_class + 10) * weights[names.index(GAUSSIANS)]
     return weights + moved * np.array([{GAUSSIANS: -1, LOGISTIC: 2}.get(own, 0) for own in names])

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from .. import _core
 from .._base import arguments
@@ -23,22 +24,34 @@ class Estimate(NamedTuple):
 def solve_poisson(
     problem: Problem, source: Floats, start: Floats | None, tol: float, max_iter: int
 ) -> Estimate:
-    """Solves ``L u = source`` with ``Σ d u = 0`` on a connected graph. Columns must sum to 0.
+    """Solves ``L u = source`` with ``Σ d u = 0`` on each component, where columns must sum to 0.
 
-    The residual is brought below ``tol`` times the mean size of the source, which is the scale
-    on which ``u`` varies away from the sources.
+    On each, the residual is brought below ``tol`` times the mean size of the source, which is the
+    scale on which ``u`` varies away from the sources.
     """
-    degrees = problem.graph.degrees
-    scale = np.abs(source).sum() / degrees.sum() / source.shape[1] or 1.0
-    ground = int(degrees.argmax())
-    guess = np.zeros_like(source) if start is None else (start - start[ground]) / scale
-    forcing = source / (scale * degrees[:, None])
+    graph, parts = problem.graph, problem.graph.component
+    degrees = np.maximum(graph.degrees, 1e-300)
+    volumes, ground = np.bincount(parts, degrees), graph.derived(_grounds)
+    rows = np.flatnonzero(np.einsum("ij,ij->i", source, source))
+    totals = np.zeros((volumes.size, source.shape[1]))
+    np.add.at(totals, parts[rows], np.abs(source[rows]))
+    sizes = totals.sum(axis=1) / np.maximum(np.count_nonzero(totals, axis=1), 1)
+    scales = np.where(sizes > 0, sizes / volumes, 1.0)[parts, None]
+    guess = np.zeros_like(source) if start is None else (start - start[ground][parts]) / scales
+    forcing = source / (scales * degrees[:, None])
     values, converged, iterations = solve_linear(
-        problem.graph, forcing, np.array([ground]), guess, tol, max_iter, problem.runtime
+        graph, forcing, ground, guess, tol, max_iter, problem.runtime
     )
-    values -= np.einsum("i,ij", degrees, values) / degrees.sum()
-    values *= scale
+    averaging = sp.csc_array((degrees / volumes[parts], parts, np.arange(parts.size + 1)))
+    values -= np.asarray(averaging @ values)[parts if volumes.size > 1 else 0]
+    values *= scales
     return Estimate(values, converged, iterations)
+
+
+def _grounds(graph: PreparedGraph) -> Integers:
+    """The first node of the highest degree in each component."""
+    highest = np.flatnonzero(graph.degrees == graph.largest(graph.degrees)[graph.component])
+    return highest[np.unique(graph.component[highest], return_index=True)[1]]
 
 
 def solve_linear(

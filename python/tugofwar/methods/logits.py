@@ -12,7 +12,7 @@ from .problem import Problem
 SHORT = 16  # columns
 
 
-def row_sums(table: Floats) -> Floats:
+def row_sums(table: NDArray[Any]) -> NDArray[Any]:
     return np.einsum("ij->i", table)[:, None]  # several times faster than sum on short rows
 
 

@@ -1,31 +1,50 @@
 """Poisson learning: ``L u = B``, with the labels as sources."""
 
 import numpy as np
+from scipy.ndimage import median
 
-from .._base.arguments import Floats
+from .._base.arguments import Flags, Floats
 from ..solvers import TOL
-from .components import by_component
 from .linear import MAX_STEPS, solve_poisson
+from .logits import row_maxima
 from .problem import Problem, Scores
+
+SAMPLE = 4096  # rows of a component
 
 
 def poisson(
     problem: Problem, *, tol: float = TOL, max_iter: int = MAX_STEPS, even: bool = False
 ) -> Scores:
     """If ``even``, each class is a source of the same strength, however many labels it has."""
+    unit, source = problem.graph.unit, sources(problem, even)
+    start = None
+    if problem.start is not None:
+        start = np.nan_to_num(problem.start) * unit * _contested(problem)[problem.component]
+    values, converged, iterations = solve_poisson(problem, source, start, tol, max_iter)
+    values /= unit
+    resolution = tol * _typical(problem, values)
+    values[~problem.reachable] = np.nan
+    return Scores(values, resolution, converged, iterations)
 
-    def connected(part: Problem) -> Scores:
-        unit = part.graph.unit
-        start = None if part.start is None else np.nan_to_num(part.start) * unit
-        values, converged, iterations = solve_poisson(
-            part, sources(part, even), start, tol, max_iter
-        )
-        values /= unit
-        typical = np.median(np.abs(values[:: 1 + len(values) // 4096]))
-        resolution = tol * max(typical, 1e-6 * np.abs(values).max())
-        return Scores(values, resolution, converged, iterations)
 
-    return by_component(problem, connected, alone=0.0)
+def _contested(problem: Problem) -> Flags:
+    """For each component the classes that have a label in it, if two or more do."""
+    return problem.present & (problem.present.sum(axis=1, keepdims=True) > 1)
+
+
+def _typical(problem: Problem, values: Floats) -> Floats:
+    """At each node the median size of its component's values, or a millionth of their largest."""
+    parts, sizes = problem.component, np.abs(values)
+    order, counts = np.argsort(parts, kind="stable"), np.bincount(parts)
+    turns = np.arange(order.size) - (np.cumsum(counts) - counts)[parts[order]]
+    rows = order[turns % (1 + counts // SAMPLE)[parts[order]] == 0]
+    places, classes = np.nonzero(_contested(problem)[parts[rows]])
+    medians = np.zeros(counts.size)
+    if places.size:
+        owners = parts[rows[places]]
+        index = np.unique(owners)
+        medians[index] = median(sizes[rows[places], classes], owners, index)
+    return np.maximum(medians, 1e-6 * problem.graph.largest(row_maxima(sizes)[:, 0]))[parts, None]
 
 
 def sources(problem: Problem, even: bool = False) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -33,7 +33,28 @@ class Problem:
 
     @property
     def indicators(self) -> Floats:
-        return np.eye(self.n_classes)[self.codes]
+        return (self.codes[:, None] == np.arange(self.n_classes)).astype(np.float64)
+
+    @cached_property
+    def given(self) -> Integers:
+        """The class of each node, or ``BLANK``."""
+        codes = np.full(self.graph.n_nodes, BLANK)
+        codes[self.nodes] = self.codes
+        return codes
+
+    @property
+    def free(self) -> Flags:
+        return self.given == BLANK
+
+    @property
+    def for_core(self) -> Any:
+        graph, labels = self.graph, (own.astype(np.uint32) for own in (self.nodes, self.codes))
+        weights = graph.sizes, graph.degrees, graph.rates
+        return graph.original._core, *weights, *labels, self.n_classes
+
+    def on(self, graph: PreparedGraph) -> "Problem":
+        """The labels alone, on another graph, whose components they reach."""
+        return Problem(graph, self.nodes, self.codes, self.n_classes, self.runtime, seed=self.seed)
 
     @property
     def labels_per_class(self) -> float:
@@ -56,12 +77,15 @@ class Problem:
         """The strength of each label as a source. If ``even``, each class has the same in all.
 
         Many labels tell the class sizes by their counts, so that correction shrinks as labels are
-        added, and is gone once half of the nodes have one.
+        added, and is gone once half of a component's nodes have one.
         """
         if not even:
             return np.ones(self.nodes.size)
-        groups = self.component[self.nodes] * self.n_classes + self.codes
-        return np.bincount(groups)[groups] ** min(0.0, 2 * groups.size / self.graph.n_nodes - 1)
+        parts = self.component[self.nodes]
+        labeled = np.bincount(parts)[parts] / np.bincount(self.component, self.graph.sizes)[parts]
+        groups = parts * self.n_classes + self.codes
+        _, group, counts = np.unique(groups, return_inverse=True, return_counts=True)
+        return counts[group].astype(np.float64) ** np.minimum(0.0, 2 * labeled - 1)
 
     def means(self, table: Floats) -> Floats:
         """At each node, the mean of the rows of ``table`` over its component.
@@ -91,7 +115,9 @@ class Problem:
 
     @cached_property
     def reachable(self) -> Flags:
-        return np.isin(self.component, self.component[self.nodes])
+        labeled = np.zeros(self.component.max() + 1, dtype=bool)
+        labeled[self.component[self.nodes]] = True
+        return labeled[self.component]
 
     @cached_property
     def allowed(self) -> Flags:

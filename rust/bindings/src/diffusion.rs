@@ -1,26 +1,46 @@
 //! Diffusion.
 
-use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use tugofwar_core::diffusion;
+use tugofwar_core::runtime::Real;
 
-use crate::convert::{Table, slice, table};
+use crate::convert::{slice, table};
 use crate::graph::Graph;
 use crate::runner::Runner;
 
+#[derive(FromPyObject)]
+pub enum Values<'py> {
+    F32(PyReadonlyArray2<'py, f32>),
+    F64(PyReadonlyArray2<'py, f64>),
+}
+
+/// The result has the precision of `values`.
 #[pyfunction]
 pub fn diffuse<'py>(
-    py: Python<'py>,
     graph: &Graph,
     rates: PyReadonlyArray1<f64>,
     coefficients: PyReadonlyArray1<f64>,
-    values: PyReadonlyArray2<f64>,
+    values: Values<'py>,
     runner: &Runner,
-) -> PyResult<Table<'py, f64>> {
-    let (rates, coefficients, columns) = (slice(&rates)?, slice(&coefficients)?, values.shape()[1]);
-    let values = slice(&values)?;
+) -> PyResult<Bound<'py, PyAny>> {
+    let (rates, coefficients) = (slice(&rates)?, slice(&coefficients)?);
+    match values {
+        Values::F32(values) => run(graph, rates, coefficients, &values, runner),
+        Values::F64(values) => run(graph, rates, coefficients, &values, runner),
+    }
+}
+
+fn run<'py, T: Real + Element>(
+    graph: &Graph,
+    rates: &[f64],
+    coefficients: &[f64],
+    values: &PyReadonlyArray2<'py, T>,
+    runner: &Runner,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, columns, values) = (values.py(), values.shape()[1], slice(values)?);
     let found = runner.run(py, |task| {
         diffusion::diffuse(&graph.0, rates, coefficients, values, columns, task)
     })?;
-    table(py, found, columns)
+    table(py, found, columns).map(Bound::into_any)
 }

@@ -80,6 +80,39 @@ impl Graph {
         self.0.n_edges()
     }
 
+    fn equals(&self, other: &Self) -> bool {
+        self.0.matrix() == other.0.matrix()
+    }
+
+    fn largest_weight(&self, py: Python<'_>, runner: &Runner) -> PyResult<f64> {
+        runner.run(py, |_| Ok(self.0.largest_weight()))
+    }
+
+    fn degrees<'py>(&self, py: Python<'py>, runner: &Runner) -> PyResult<Vector<'py, f64>> {
+        let found = runner.run(py, |_| Ok(self.0.degrees()))?;
+        Ok(PyArray1::from_vec(py, found))
+    }
+
+    fn groups<'py>(
+        &self,
+        py: Python<'py>,
+        least: usize,
+        runner: &Runner,
+    ) -> PyResult<Vector<'py, u32>> {
+        let found = runner.run(py, |task| self.0.groups(least, task))?;
+        Ok(PyArray1::from_vec(py, found))
+    }
+
+    fn merged(
+        &self,
+        py: Python<'_>,
+        groups: PyReadonlyArray1<u32>,
+        runner: &Runner,
+    ) -> PyResult<Self> {
+        let groups = slice(&groups)?;
+        runner.run(py, |task| self.0.merged(groups, task).map(Self))
+    }
+
     fn rows<'py>(&self, py: Python<'py>) -> Compressed<'py> {
         compressed(py, self.0.matrix())
     }

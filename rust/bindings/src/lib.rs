@@ -5,6 +5,7 @@ mod assignment;
 mod convert;
 mod diffusion;
 mod eikonal;
+mod fingerprint;
 mod game;
 mod graph;
 mod linear;
@@ -13,6 +14,7 @@ mod plaplace;
 mod probe;
 mod product;
 mod runner;
+mod sources;
 
 /// Solvers allocate fields of many megabytes. The system allocator returns each to the kernel and
 /// faults it in again page by page; this one keeps them, in huge pages.
@@ -28,13 +30,15 @@ mod _core {
     #[pymodule_export]
     use crate::eikonal::eikonal;
     #[pymodule_export]
+    use crate::fingerprint::fingerprint;
+    #[pymodule_export]
     use crate::game::{homeward, play};
     #[pymodule_export]
     use crate::graph::{Graph, block_model};
     #[pymodule_export]
     use crate::linear::solve_linear;
     #[pymodule_export]
-    use crate::neighbors::{nearest, query, within};
+    use crate::neighbors::{Index, query, within};
     #[pymodule_export]
     use crate::plaplace::solve;
     #[pymodule_export]
@@ -43,4 +47,8 @@ mod _core {
     use crate::product::Sparse;
     #[pymodule_export]
     use crate::runner::{Runner, simd_levels};
+    #[pymodule_export]
+    use crate::sources::{
+        by_likeness, combine, cut, gaussians, greens, listed_products, spread, standardize, vote,
+    };
 }

@@ -55,34 +55,60 @@ fn lists(py: Python<'_>, found: Neighbors, k: usize) -> PyResult<Lists<'_>> {
     ))
 }
 
-#[pyfunction]
-pub fn nearest<'py>(
-    py: Python<'py>,
-    data: Input,
-    k: usize,
-    metric: &str,
-    method: &str,
-    seed: u64,
-    runner: &Runner,
-) -> PyResult<Lists<'py>> {
-    let (metric, method) = (
-        choose("metric", metric, METRICS)?,
-        choose("method", method, METHODS)?,
-    );
-    let (data, params) = (
-        data.features()?,
-        Params {
+/// It holds none of the rows, so each method takes the table that it was made from.
+#[pyclass(frozen, module = "tugofwar._core")]
+pub struct Index(neighbors::Index, Params);
+
+#[pymethods]
+impl Index {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        data: Input,
+        k: usize,
+        metric: &str,
+        method: &str,
+        seed: u64,
+        runner: &Runner,
+    ) -> PyResult<Self> {
+        let params = Params {
             k,
-            metric,
-            method,
+            metric: choose("metric", metric, METRICS)?,
+            method: choose("method", method, METHODS)?,
             seed,
-        },
-    );
-    lists(
-        py,
-        runner.run(py, |task| neighbors::nearest(data, params, task))?,
-        k,
-    )
+        };
+        let data = data.features()?;
+        Ok(Self(
+            runner.run(py, |task| neighbors::Index::new(data, params, task))?,
+            params,
+        ))
+    }
+
+    fn neighbors<'py>(
+        &self,
+        py: Python<'py>,
+        data: Input,
+        runner: &Runner,
+    ) -> PyResult<Lists<'py>> {
+        let data = data.features()?;
+        lists(
+            py,
+            runner.run(py, |task| self.0.neighbors(data, task))?,
+            self.1.k,
+        )
+    }
+
+    fn query<'py>(
+        &self,
+        py: Python<'py>,
+        data: Input,
+        queries: Input,
+        runner: &Runner,
+    ) -> PyResult<Option<Lists<'py>>> {
+        let (data, queries) = (data.features()?, queries.features()?);
+        let found = runner.run(py, |task| self.0.query(data, queries, task))?;
+        found.map(|found| lists(py, found, self.1.k)).transpose()
+    }
 }
 
 #[pyfunction]

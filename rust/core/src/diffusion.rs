@@ -6,44 +6,44 @@
 use crate::chebyshev::clenshaw;
 use crate::error::{Result, require};
 use crate::graph::Graph;
-use crate::graph::columns::{Columns, with_lanes};
+use crate::graph::columns::with_lanes;
 use crate::graph::pass::Direction;
-use crate::graph::rows::Value;
-use crate::runtime::{Isa, Task, parallel, tabulate, vectorize};
+use crate::graph::rows::{Rows, Value};
+use crate::runtime::lanes::Real;
+use crate::runtime::{Isa, Task, parallel, vectorize};
 
 /// `Σ coefficients[k] T_k(M) table`, to about `f32` precision if `M` has its spectrum in `[-1, 1]`.
-pub fn diffuse(
+pub fn diffuse<T: Real>(
     graph: &Graph,
     rates: &[f64],
     coefficients: &[f64],
-    table: &[f64],
+    table: &[T],
     columns: usize,
     task: &Task,
-) -> Result<Vec<f64>> {
+) -> Result<Vec<T>> {
     require!(
         rates.len() == graph.n_nodes() && !coefficients.is_empty(),
         "give a rate for each node, and at least one coefficient."
     );
     let renumbered = graph.renumbered(task)?;
-    let rates = tabulate(rates.len(), |place| rates[renumbered.order[place] as usize]);
-    let mut result = vec![0.0; table.len()];
+    let rates = renumbered.placed(rates);
+    let mut result = vec![T::of(0.0); table.len()];
     for batch in renumbered.batches(table, columns)? {
         with_lanes!(batch.width(), V => {
-            batch.write(&polynomial::<V>(&batch, &rates, coefficients, &batch.read(table), task)?, &mut result)
+            batch.write(&polynomial::<V>(&renumbered.walk, &rates, coefficients, &batch.read(table), task)?, &mut result)
         });
     }
     Ok(result)
 }
 
-/// The polynomial applied to one batch of columns.
-fn polynomial<V: Value>(
-    batch: &Columns,
+/// The polynomial applied to one field. `rates` are by position.
+pub(crate) fn polynomial<V: Value>(
+    rows: &Rows,
     rates: &[f64],
     coefficients: &[f64],
     x: &[V],
     task: &Task,
 ) -> Result<Vec<V>> {
-    let rows = &batch.renumbered.walk;
     let step = |coefficient: f64, factor: f64, newer: &mut [V], older: &mut [V]| {
         task.check()?;
         let blocks = rows.pass(newer).into_iter().zip(rows.split(older));

@@ -3,9 +3,9 @@
 //! Imports point down this list, and `tests/imports.rs` checks that:
 //!
 //! 1. `probe`: measures the machine.
-//! 2. `plaplace`: the certified solver.
-//! 3. `linear`, `diffusion`, `eikonal`, `assignment`, `product`, `neighbors` and `game`: one kernel
-//!    each. None imports another.
+//! 2. `plaplace`: the certified solver. `sources`: the default learner's kernels.
+//! 3. `linear`, `diffusion`, `eikonal`, `assignment`, `product`, `neighbors`, `game` and
+//!    `fingerprint`: one kernel each. None imports another.
 //! 4. `graph`: the graph, and the pass over its edges. `chebyshev`: polynomials of a matrix.
 //! 5. `runtime`: threads, cancellation and SIMD.
 //! 6. `error`.
@@ -17,6 +17,7 @@ mod chebyshev;
 pub mod diffusion;
 pub mod eikonal;
 mod error;
+pub mod fingerprint;
 pub mod game;
 pub mod graph;
 pub mod linear;
@@ -25,5 +26,6 @@ pub mod plaplace;
 pub mod probe;
 pub mod product;
 pub mod runtime;
+pub mod sources;
 
 pub use error::{Error, Result};

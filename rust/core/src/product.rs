@@ -104,7 +104,7 @@ impl SparseMatrix {
     /// The batches that start at the columns `firsts`.
     fn read(&self, table: &[f32], columns: usize, firsts: &[usize]) -> Vec<Vec<F32x16>> {
         // Lanes past the end of a row take what follows it, and are dropped with the result.
-        let at = |i: usize, first: usize| pad(&table[i * columns + first..]);
+        let at = |i: usize, first: usize| F32x16::padded(&table[i * columns + first..]);
         if let &[first] = firsts {
             return vec![tabulate(self.width, |i| at(i, first))];
         }
@@ -175,14 +175,4 @@ impl SparseMatrix {
         .into_iter()
         .collect()
     }
-}
-
-/// The first 16 values, or all of them and then zeros.
-#[inline]
-fn pad(row: &[f32]) -> F32x16 {
-    F32x16(
-        row.first_chunk()
-            .copied()
-            .unwrap_or_else(|| std::array::from_fn(|lane| row.get(lane).copied().unwrap_or(0.0))),
-    )
 }

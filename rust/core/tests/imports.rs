@@ -11,11 +11,12 @@ use std::path::Path;
 /// The core's top-level modules. Each may import only from the rows below its own.
 const LAYERS: &[&[&str]] = &[
     &["probe"],
-    &["plaplace"],
+    &["plaplace", "sources"],
     &[
         "assignment",
         "diffusion",
         "eikonal",
+        "fingerprint",
         "game",
         "linear",
         "neighbors",

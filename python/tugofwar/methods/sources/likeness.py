@@ -5,14 +5,15 @@ nor do classes that are smaller than such a walk, so its strength follows the ro
 """
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
+from ... import _core
+from ..._base.series import heat
+from ...graph import Graph
 from ...graph.prepared import PreparedGraph
 
-STEPS, COLUMNS = 10.0, 48  # of the walks, and of the random sketch that compares them
+STEPS = 10.0  # of the walks
 SMALL, LARGE = 200, 800  # rows per class
 FLOOR = 1e-3
-BLOCK = 2**14  # edges to compare at a time
 
 
 def largeness(n_rows: int, n_classes: int) -> float:
@@ -24,12 +25,8 @@ def by_likeness(graph: PreparedGraph, n_classes: int, seed: int) -> PreparedGrap
     strength = largeness(graph.n_nodes, n_classes)
     if not strength or not graph.n_edges:
         return graph
-    noise = np.random.default_rng(seed).standard_normal((graph.n_nodes, COLUMNS), np.float32)
-    walks = graph.heat(noise / np.sqrt(np.maximum(graph.degrees, 1e-9))[:, None], STEPS)
-    walks = normalize(walks - graph.degrees @ walks / graph.degrees.sum()).astype(np.float32)
-    one, other = graph.at_ends(np.arange(graph.n_nodes))
-    gaps = np.empty(one.size)
-    for start in range(0, gaps.size, BLOCK):
-        part = slice(start, start + BLOCK)
-        gaps[part] = 1 - np.einsum("ij,ij->i", walks[one[part]], walks[other[part]])
-    return graph.reweighted(np.exp(-strength * gaps / max(gaps.mean(), 1e-4)) + FLOOR)
+    params = heat(STEPS, 1e-2), strength, FLOOR, seed
+    core = _core.by_likeness(graph.original._core, params, graph.runner)
+    weakened = PreparedGraph(Graph._wrap(core), graph.n_jobs)
+    weakened.component = graph.component
+    return weakened

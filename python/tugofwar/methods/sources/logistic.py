@@ -14,7 +14,7 @@ from .tables import at_most, balancing, softmax
 
 VARIANCE = 20.0  # of a coefficient's prior, for points of mean squared length 1
 STEPS = 25
-MAX_LABELS, SAMPLE = 20_000, 4096
+MAX_LABELS, SAMPLE = 20_000, 2048
 CORRECTION = 0.6  # the rest of that part may be the true sizes of the classes
 
 
@@ -26,6 +26,9 @@ def logistic(points: Singles, problem: Problem) -> tuple[Singles, Singles]:
     center = weights @ labeled / codes.size
     unit = np.sqrt(np.mean(np.sum((labeled - center) ** 2, axis=1))) + np.float32(1e-12)
     design = np.c_[(labeled - center) / unit, np.ones(codes.size, np.float32)]
+    # The coefficients stay in the span of the labels, which may have far fewer dimensions.
+    basis = np.linalg.qr(design.T)[0] if 1.5 * codes.size < design.shape[1] else None
+    design = design if basis is None else design @ basis
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         chances = softmax(design @ flat.reshape(-1, problem.n_classes).astype(np.float32))
@@ -38,6 +41,7 @@ def logistic(points: Singles, problem: Problem) -> tuple[Singles, Singles]:
     options: Any = {"maxiter": STEPS, "maxcor": 5}
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
     coefficients = found.reshape(-1, problem.n_classes).astype(np.float32)
+    coefficients = coefficients if basis is None else basis @ coefficients
     slopes = coefficients[:-1] / unit
     intercepts = coefficients[-1] - center @ slopes
     levels = points[:: 1 + len(points) // SAMPLE].mean(axis=0) @ slopes + intercepts

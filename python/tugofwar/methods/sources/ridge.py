@@ -7,13 +7,13 @@ import numpy as np
 import scipy.linalg
 
 from ..._base.arguments import Floats, Integers, Singles
+from ..._base.runtime import Runtime
 from ..problem import Problem
-from .tables import at_most, balancing
+from .tables import BLOCK, at_most, balancing
 
 PENALTY = 0.05
 LIFT = 0.25  # the power of a label's weight by which its target grows. The rest eases its penalty.
 MAX_LABELS = 2000  # the solve takes their cube
-BLOCK = 2**20  # kernel values to hold at a time
 
 
 def dual_weights(gram: Any, codes: Integers, n_classes: int, penalty: float) -> Singles:
@@ -53,16 +53,21 @@ class KernelRidge:
         values *= -1 / self.width
         return np.exp(values, out=values)
 
-    def scores(self, table: Any) -> Singles:
-        step = 1 + BLOCK // len(self.weights)
-        starts = range(0, max(table.shape[0], 1), step)
-        return np.vstack([self.kernel(table[at : at + step]) @ self.weights for at in starts])
+    def scores(self, table: Any, runtime: Runtime) -> Singles:
+        def block(rows: slice) -> Singles:
+            return self.kernel(table[rows]) @ self.weights
+
+        return runtime.by_blocks(block, table.shape[0], 1 + BLOCK // max(len(self.weights), 256))
+
+
+def _squared_lengths(rows: Any) -> Singles:
+    return np.vecdot(rows, rows) if isinstance(rows, np.ndarray) else (rows * rows).sum(axis=1)
 
 
 def distances(rows: Any, others: Any) -> Singles:
     squares = rows @ others.T
     squares = squares if isinstance(squares, np.ndarray) else squares.toarray()
     squares *= -2
-    squares += (rows * rows).sum(axis=1)[:, None]
-    squares += (others * others).sum(axis=1)
+    squares += _squared_lengths(rows)[:, None]
+    squares += _squared_lengths(others)
     return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)

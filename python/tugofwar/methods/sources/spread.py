@@ -1,67 +1,97 @@
 """The sources that spread labels over a graph."""
 
 import numpy as np
-import scipy.sparse as sp
 
-from ..._base.arguments import Floats
-from ..._base.series import chebyshev
-from ...graph.prepared import PreparedGraph
-from ..logits import row_sums, soft_labels
+from ... import _core
+from ..._base.arguments import Floats, Singles
+from ..._base.series import chebyshev, heat
+from ..linear import MAX_STEPS
+from ..logits import row_sums
 from ..problem import Problem
+from .patterns import Patterns
 from .ridge import MAX_LABELS, dual_weights
 from .tables import at_most
 
 ROUNDS = 3
 STEPS, LAST_STEPS = 4.0, 1.5  # of diffusion, in a round and at the end
+HEAT_ERROR = 1e-2
 # What the start weighs at first, and what it and the vote weigh in each round.
 FIRST_WEIGHT, START_WEIGHT, VOTE_WEIGHT = 2.0, 0.5, 6.0
 RESTRAINT = 0.5  # the power of its excess over its expected size that a class is divided by
 PAGERANK = chebyshev(lambda x: 0.1 / (1 - 0.9 * x), 40, 1e-3)
 EVEN_STEPS = chebyshev(lambda x: 1 / (1 - 0.7 * x**2), 24, 1e-3)
 PATTERN_PENALTY = 0.5
+# Poisson learning only starts the vote, so a large graph stops once a step changes it by a few
+# percent. A small one is solved closely, since it may have exact ties.
+CHANGES = {1000: 1e-5, 10_000: 1e-2, 30_000: 5e-2}
 
 
-def vote(problem: Problem, start: Floats, shares: Floats) -> Floats:
+def greens(problem: Problem) -> tuple[Singles, bool, int]:
+    """Each class's Green's function, whether they converged, and in how many steps."""
+    logs = np.log([*CHANGES]), np.log([*CHANGES.values()])
+    tol = float(np.exp(np.interp(np.log(problem.graph.n_rows), *logs)))
+    return _core.greens(problem.for_core, tol, MAX_STEPS, problem.graph.runner)
+
+
+def poisson(problem: Problem, greens: Singles) -> Singles:
+    """Poisson learning with even masses, but for a factor on each component."""
+    totals = np.zeros(problem.present.shape, np.float32)
+    np.add.at(totals, (problem.component[problem.nodes], problem.codes), problem.masses(even=True))
+    totals /= np.maximum(totals.sum(axis=1, keepdims=True), 1e-9)
+    if len(totals) == 1:
+        return greens @ (np.diag(totals[0]) - totals.T @ totals)
+    shares = totals[problem.component]
+    return shares * (greens - np.einsum("ij,ij->i", greens, shares)[:, None])
+
+
+def standardized(problem: Problem, scores: Singles) -> Singles:
+    return _core.standardize(problem.for_core, scores, problem.graph.runner)
+
+
+def vote(problem: Problem, start: Singles, shares: Floats) -> Singles:
     """Sharpens standardised scores by letting each node's surroundings vote.
 
     This finds classes that are clusters. A class that outgrows its share gets weaker votes.
     """
-    graph, chances = problem.graph, soft_labels(problem, FIRST_WEIGHT * start)
-    for _ in range(ROUNDS):
-        votes = np.maximum(graph.heat(chances, STEPS), 1e-9)
-        votes /= (problem.means(votes * graph.degrees[:, None]) / shares + 1e-300) ** RESTRAINT
-        votes *= problem.present[problem.component] + 1e-9
-        logits = votes * (VOTE_WEIGHT / row_sums(votes)) + START_WEIGHT * start
-        chances = soft_labels(problem, logits)
-    return np.maximum(graph.heat(chances, LAST_STEPS), 0.0)
+    series = [heat(time, HEAT_ERROR) for time in (STEPS, LAST_STEPS)]
+    params = ROUNDS, [own / own.sum() for own in series], (FIRST_WEIGHT, START_WEIGHT, VOTE_WEIGHT)
+    runner = problem.graph.runner
+    return _core.vote(problem.for_core, start, shares, (*params, RESTRAINT), runner)
 
 
-def pagerank(problem: Problem) -> Floats:
+def strengths(problem: Problem) -> Floats:
+    """Of the labels as sources of PageRank, under which each class has the same in all."""
+    graph = problem.graph
+    relative = graph.degrees[problem.nodes] / (graph.degrees.sum() / graph.n_rows or 1.0)
+    return 1 / np.bincount(problem.codes)[problem.codes] / np.maximum(relative, 0.05)
+
+
+def pagerank(problem: Problem) -> Singles:
     """How much of each class's labels a short walk from each node meets."""
-    degrees = problem.graph.degrees
-    relative = np.maximum(degrees[problem.nodes] / (degrees.mean() or 1.0), 0.05)
-    sources = np.zeros((degrees.size, problem.n_classes))
-    sources[problem.nodes, problem.codes] = 1 / np.bincount(problem.codes)[problem.codes] / relative
-    return np.maximum(problem.graph.diffuse(sources, PAGERANK), 0.0)
+    sources = np.zeros((problem.graph.n_nodes, problem.n_classes), np.float32)
+    sources[problem.nodes, problem.codes] = strengths(problem)
+    ranks = problem.graph.diffuse(sources, PAGERANK)
+    return np.maximum(ranks, 0, out=ranks)
 
 
-def nearby(problem: Problem) -> Floats:
+def nearby(problem: Problem, ranks: Singles) -> Singles:
     """The shares of the labels close by, which finds classes made of many clusters.
 
     Far from every label the shares fade to zero.
     """
-    ranks = pagerank(problem)
-    return ranks / (row_sums(ranks) + 0.03 * ranks.sum() / len(ranks))
+    totals, graph = row_sums(ranks), problem.graph
+    return ranks / (totals + np.float32(0.03 * (graph.sizes @ totals[:, 0]) / graph.n_rows))
 
 
-def link_patterns(problem: Problem, links: PreparedGraph, patterns: sp.csr_array) -> Floats:
+def link_patterns(problem: Problem, patterns: Patterns) -> Singles:
     """Ridge regression on whom each node links to, spread by even numbers of steps.
 
     Nodes that link to the same others are alike, even where links join unlike nodes.
     """
     places = at_most(problem, MAX_LABELS)
-    labeled, codes = patterns[problem.nodes[places]], problem.codes[places]
+    labeled, codes = patterns.of(problem.nodes[places]), problem.codes[places]
     gram = (labeled @ labeled.T).toarray()
     weights = dual_weights(gram, codes, problem.n_classes, PATTERN_PENALTY)
-    scores = links.diffuse((patterns @ (labeled.T @ weights)).astype(np.float64), EVEN_STEPS)
-    return scores / np.sqrt(np.linalg.norm(scores, axis=1, keepdims=True) + 1e-9)
+    scores = patterns.links.diffuse(patterns.overlaps(labeled, weights), EVEN_STEPS)
+    lengths = np.sqrt(np.einsum("ij,ij->i", scores, scores))
+    return np.divide(scores, np.sqrt(lengths + np.float32(1e-9))[:, None], out=scores)

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._base.arguments import Floats, Integers, Singles
+from ..._base.runtime import Runtime
 from ..logits import row_maxima
 from ..problem import Problem
 
 LEAST = -25.0  # the square of a smaller chance may be subnormal, and then products are very slow
+BLOCK = 2**19  # numbers to work on at a time
 
 
 def softmax(logits: NDArray[Any]) -> Singles:
@@ -23,6 +25,19 @@ def centered(scores: NDArray[Any]) -> Singles:
     """Rows that sum to 0."""
     means = np.einsum("ij->i", scores)[:, None] / scores.shape[1]
     return np.subtract(scores, means, dtype=np.float32)
+
+
+def product(table: Singles, slopes: Singles, runtime: Runtime) -> Singles:
+    step = 1 + 4 * BLOCK // max(slopes.shape)
+    return runtime.by_blocks(lambda rows: table[rows] @ slopes, len(table), step)
+
+
+def evenly(n: int, size: int) -> Integers:
+    """Up to ``size`` of ``n`` rows. Unlike a stride, it falls in with no period of their order."""
+    if n <= size:
+        return np.arange(n)
+    turns = np.arange(size)
+    return ((turns + turns * (5**0.5 - 1) / 2 % 1) * (n / size)).astype(np.intp)
 
 
 def balancing(codes: Integers) -> Floats:

@@ -13,16 +13,19 @@ from ..._base.runtime import Runtime
 from ..._base.series import chebyshev
 from ...graph import Graph
 from ...graph.builders import knn_graph
+from ...graph.coarse import LARGE, CoarseGraph
 from ...graph.matrices import Features
 from ...graph.prepared import PreparedGraph
 from ...graph.principal import DenseAxes, WordAxes, fit_axes
 from ...graph.scales import uneven_scales
 from .likeness import by_likeness
+from .patterns import Patterns
 
 # "joined": linked rows have like features, so the two are merged. "apart": they do not.
 Kind: TypeAlias = Literal["features", "links", "joined", "apart"]
 
 AXES, COMPACT_AXES, SMOOTHED_AXES = 256, 128, 48
+ENOUGH = 0.9  # of the variance. If the compact axes hold that, a large table gets no others.
 MANY_AXES = 32  # from here on a row's direction says more than its length
 ALIKE = 0.03  # the least correlation between linked rows for "joined". Citations have 0.2 to 0.4.
 DAMPING = 0.76  # of the PageRank that smooths features over links
@@ -40,7 +43,7 @@ class Described(NamedTuple):
 class Views:
     kind: Kind
     graph: PreparedGraph  # what the labels spread on
-    links: PreparedGraph | None = None  # the user's own
+    links: PreparedGraph | None = None  # the user's own, if their patterns are a source
     axes: WordAxes | DenseAxes | None = None
     points: Singles | None = None  # the principal components
     words: sp.csr_array | None = None  # a bag of words in full, since rare words tell much
@@ -57,12 +60,22 @@ class Views:
         """The features in as much detail as is kept."""
         return self.points if self.words is None else self.words
 
-    @cached_property
-    def patterns(self) -> sp.csr_array:
-        """Whom each row links to, at unit length. A link to a hub says less."""
+    @property
+    def is_nearest(self) -> bool:
+        """Whether the graph joins nearest neighbours, and is no network."""
+        return self.kind == "features" or (self.kind == "links" and self.unusual)
+
+    @property
+    def patterns(self) -> Patterns:
         assert self.links is not None
-        counts = np.maximum(np.diff(self.links.matrix.indptr), 1)
-        return sp.csr_array(normalize(self.links.matrix * counts**-0.25), dtype=np.float32)
+        return self.links.derived(Patterns)
+
+    def on(self, coarse: CoarseGraph) -> "Views":
+        """For a graph of neighbours. One member of each group stands for it."""
+        points, compact = (
+            None if own is None else own[coarse.members] for own in (self.points, self.compact)
+        )
+        return Views(self.kind, coarse, points=points, compact=compact)
 
     @cached_property
     def centrality(self) -> Floats:
@@ -74,10 +87,10 @@ class Views:
         around = np.maximum(self.graph.heat(degrees[:, None], 3.0)[:, 0], 0.0)
         return np.log((degrees + 1e-9) / (around + 1e-9))
 
-    def place(self, table: Features) -> Singles:
+    def place(self, table: Features, runtime: Runtime) -> Singles:
         """The ``points`` of any rows."""
         assert self.axes is not None
-        points = self.axes.project(table)
+        points = self.axes.project(table, runtime)
         return points if self.kind == "features" else _directions(points)
 
 
@@ -86,7 +99,9 @@ def of_links(links: PreparedGraph, n_classes: int, seed: int) -> Views:
     # Every row has its own k neighbours, and few have many more. No social network is like that.
     nearest = bool(counts.min() >= max(5, 0.45 * np.median(counts)))
     graph = by_likeness(links, n_classes, seed) if nearest else links
-    return Views("links", graph, links, unusual=nearest)
+    # In a large graph of neighbours the patterns reach few rows, and get next to no weight.
+    patterned = None if nearest and links.n_nodes >= LARGE else links
+    return Views("links", graph, patterned, unusual=nearest)
 
 
 def of_features(
@@ -94,7 +109,9 @@ def of_features(
 ) -> Views:
     wild = uneven_scales(table, None) is not None
     axes = fit_axes(table, AXES, unit_rows=metric == "cosine" and not wild, standardize=wild)
-    points = axes.project(table)
+    if isinstance(axes, DenseAxes) and graph.n_nodes >= LARGE:
+        axes = axes.first(COMPACT_AXES, ENOUGH)
+    points = axes.project(table, Runtime(graph.n_jobs))
     return Views(
         "features",
         by_likeness(graph, n_classes, seed),
@@ -113,15 +130,15 @@ def of_both(links: PreparedGraph, nodes: Described, seed: int, runtime: Runtime)
     words = axes.weighted(table) if isinstance(axes, WordAxes) else None
     if words is not None:
         known = known & (abs(words).sum(axis=1) > 0)
-    points = _directions(axes.project(table)) * known[:, None]
-    around = links.diffuse(points.astype(np.float64), np.array([0.0, 1.0])).astype(np.float32)
+    points = _directions(axes.project(table, runtime)) * known[:, None]
+    around = links.diffuse(points, np.array([0.0, 1.0]))
     centered, linked = points - points.mean(axis=0), links.degrees > 0
     alike = np.einsum("ij,ij->i", centered, around - points.mean(axis=0))[linked].sum()
     around = _directions(around)
     if alike <= ALIKE * np.sum(centered[linked] ** 2):
         return Views("apart", links, links, axes, points, words, centered, None, around, known)
     smoothed = _directions(_smoothed(links, points))
-    compact = DenseAxes.fit(smoothed, SMOOTHED_AXES, False, False).project(smoothed)
+    compact = DenseAxes.fit(smoothed, SMOOTHED_AXES, False, False).project(smoothed, runtime)
     compact = _directions(compact)
     graph = _merged(links, compact, seed, runtime)
     compact -= compact.mean(axis=0)

@@ -101,38 +101,8 @@ impl Fine<'_> {
 impl Coarse {
     fn new(fine: Fine, task: &Task) -> Result<Self> {
         let (parent, n) = aggregate(fine.rows, fine.degree, task)?;
-        let placed = || (0..).zip(&parent).filter(|&(_, &a)| a != NONE);
-        let mut starts = vec![0; n + 1];
-        placed().for_each(|(_, &a)| starts[a as usize + 1] += 1);
-        (0..n).for_each(|a| starts[a + 1] += starts[a]);
-        let (mut members, mut next) = (vec![0; starts[n] as usize], starts.clone());
-        for (i, &a) in placed() {
-            members[next[a as usize] as usize] = i;
-            next[a as usize] += 1;
-        }
-
-        let scratch = || (vec![-1.0; n], Vec::new());
-        let sums = Csr::from_rows(n, task, scratch, |(sums, touched), a, writer| {
-            for &i in &members[starts[a] as usize..starts[a + 1] as usize] {
-                for (j, weight) in fine.edges(i as usize) {
-                    match sums.get_mut(parent[j] as usize) {
-                        None => {}
-                        Some(sum) if *sum >= 0.0 => *sum += weight,
-                        Some(sum) => {
-                            *sum = weight;
-                            touched.push(parent[j]);
-                        }
-                    }
-                }
-            }
-            for b in touched.drain(..) {
-                let sum = std::mem::replace(&mut sums[b as usize], -1.0);
-                if b as usize != a && sum > 0.0 {
-                    writer.push(b, sum);
-                }
-            }
-            Ok(())
-        })?;
+        let (starts, members) = members_of(&parent, n);
+        let sums = summed_edges(&parent, &starts, &members, |i| fine.edges(i), task)?;
         let degree: Vec<f64> = tabulate(n, |a| sums.row_weights(a).iter().sum());
         let rows = Rows::new(n, task, |a| {
             let degree = degree[a];
@@ -151,6 +121,52 @@ impl Coarse {
     pub fn members(&self, aggregate: usize) -> &[u32] {
         &self.members[self.starts[aggregate] as usize..self.starts[aggregate + 1] as usize]
     }
+}
+
+/// The nodes sorted by their `n` aggregates, after where each aggregate starts.
+pub(super) fn members_of(parent: &[u32], n: usize) -> (Vec<u32>, Vec<u32>) {
+    let placed = || (0..).zip(parent).filter(|&(_, &a)| a != NONE);
+    let mut starts = vec![0; n + 1];
+    placed().for_each(|(_, &a)| starts[a as usize + 1] += 1);
+    (0..n).for_each(|a| starts[a + 1] += starts[a]);
+    let (mut members, mut next) = (vec![0; starts[n] as usize], starts.clone());
+    for (i, &a) in placed() {
+        members[next[a as usize] as usize] = i;
+        next[a as usize] += 1;
+    }
+    (starts, members)
+}
+
+/// The total weight between each two aggregates.
+pub(super) fn summed_edges<I: Iterator<Item = (usize, f64)>>(
+    parent: &[u32],
+    starts: &[u32],
+    members: &[u32],
+    edges: impl Fn(usize) -> I + Sync + Send,
+    task: &Task,
+) -> Result<Csr> {
+    let n = starts.len() - 1;
+    // The last sum takes the edges to nodes of no aggregate.
+    let scratch = || (vec![0.0_f64; n + 1], vec![0; n + 2]);
+    Csr::from_rows(n, task, scratch, |(sums, touched), a, writer| {
+        let mut count = 0;
+        for &i in &members[starts[a] as usize..starts[a + 1] as usize] {
+            for (j, weight) in edges(i as usize) {
+                let b = parent[j].min(n as u32);
+                // A branch on whether `b` is new would often be mispredicted.
+                touched[count] = b;
+                count += usize::from((sums[b as usize] == 0.0) & (weight > 0.0));
+                sums[b as usize] += weight;
+            }
+        }
+        for &b in &touched[..count] {
+            let sum = std::mem::take(&mut sums[b as usize]);
+            if b as usize != a && (b as usize) < n {
+                writer.push(b, sum);
+            }
+        }
+        Ok(())
+    })
 }
 
 /// The aggregate of each node, and how many there are: at most half as many as nodes.

@@ -7,6 +7,7 @@
 pub(crate) mod columns;
 mod csr;
 pub(crate) mod hierarchy;
+mod merging;
 pub(crate) mod operator;
 mod ordering;
 pub(crate) mod pass;

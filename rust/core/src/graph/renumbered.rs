@@ -97,6 +97,14 @@ impl RenumberedGraph {
         Ok(cell.get_or_init(|| hierarchy))
     }
 
+    /// A value for each of the user's nodes, at its position.
+    pub fn placed<T: Copy + Send + Sync>(&self, values: &[T]) -> Vec<T> {
+        self.order
+            .iter()
+            .map(|&node| values[node as usize])
+            .collect()
+    }
+
     pub fn n_components(&self) -> usize {
         self.component.last().map_or(0, |&last| last as usize + 1)
     }

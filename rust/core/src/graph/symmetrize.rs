@@ -1,10 +1,12 @@
 //! From any square matrix to the weights of an undirected graph.
 
+use std::hint::select_unpredictable;
+
 use rayon::prelude::*;
 
-use super::csr::Csr;
+use super::csr::{Csr, balanced_ranges};
 use crate::error::{Error, Result};
-use crate::runtime::Task;
+use crate::runtime::{Task, parallel, scramble};
 
 /// Two weights that differ by less than this share are equal but for rounding, even in `f32`.
 const ROUNDING: f64 = 1e-5;
@@ -97,28 +99,26 @@ fn check_weights(matrix: &Csr) -> Result<()> {
 
 /// Whether the matrix is a valid graph as it stands, in which case no transpose is needed.
 ///
-/// Going down the rows, the entries above the diagonal in column `j` turn up in the order in which
-/// a sorted row `j` holds their mirror images. So one cursor a row finds every mirror image.
+/// An entry and its mirror image get the same hash, which is added above the diagonal and subtracted
+/// below it. So the rows are read once and in order, and an entry without a mirror image goes
+/// unnoticed with a chance of 2^-64.
 fn is_symmetric(matrix: &Csr, task: &Task) -> Result<bool> {
-    let (offsets, columns, weights) = (matrix.offsets(), matrix.columns(), matrix.weights());
-    let mut cursors = offsets.to_vec();
-    for i in 0..matrix.n_rows() {
+    let ranges = balanced_ranges(matrix.offsets(), 1 + matrix.columns().len() / 100_000, 1);
+    let sums = parallel(ranges, |rows| {
         task.check()?;
-        let mut previous = i;
-        for entry in cursors[i]..offsets[i + 1] {
-            let j = columns[entry] as usize;
-            let mirror = cursors[j];
-            if j <= previous
-                || mirror == offsets[j + 1]
-                || columns[mirror] as usize != i
-                || weights[mirror] != weights[entry]
-                || weights[entry] == 0.0
-            {
-                return Ok(false);
+        let (mut sum, mut valid) = (0_u64, true);
+        for i in rows {
+            let mut least = 0;
+            for (j, weight) in matrix.row(i) {
+                let (i, j) = (i as u64, u64::from(j));
+                valid &= (j >= least) & (j != i) & (weight > 0.0);
+                let hash = scramble(scramble(i.min(j) << 32 | i.max(j)) ^ weight.to_bits());
+                sum = sum.wrapping_add(select_unpredictable(i < j, hash, hash.wrapping_neg()));
+                least = j + 1;
             }
-            cursors[j] += 1;
-            previous = j;
         }
-    }
-    Ok(true)
+        Ok(valid.then_some(sum))
+    });
+    let sums = sums.into_iter().collect::<Result<Option<Vec<_>>>>()?;
+    Ok(sums.is_some_and(|sums| sums.into_iter().fold(0, u64::wrapping_add) == 0))
 }

@@ -24,6 +24,15 @@ pub(crate) struct StoppingRule<'a, W> {
     pub report: &'a (dyn Fn(f64) + Sync),
 }
 
+/// When a lane of one run is finished.
+#[derive(Clone, Copy)]
+pub(super) enum Target<V> {
+    /// Its error or else its residual is within this. A lane with an infinite one is left out.
+    Residual(V),
+    /// A step changes it by no more than this share of its size.
+    Change(f64),
+}
+
 /// A linear map that is positive definite in the inner product weighted by `mass`.
 pub(super) trait LinearMap<V> {
     fn task(&self) -> &Task;
@@ -60,16 +69,20 @@ impl<V: Lanes> ConjugateGradients<V> {
         }
     }
 
-    /// Starts from zero, and stops each lane once its error or residual is within `target`. Takes
+    /// Starts from zero, and stops each lane at its `target`. Takes
     /// at least one step and at most `steps`, and returns how many it took.
     pub fn solve(
         &mut self,
         map: &mut impl LinearMap<V>,
-        target: V,
+        target: Target<V>,
         steps: usize,
         report: &dyn Fn(V),
     ) -> Result<usize> {
-        let mut lanes = mask::<V>(|lane| target.get(lane).is_finite());
+        let limit = match target {
+            Target::Residual(limit) => limit,
+            Target::Change(share) => V::all(share),
+        };
+        let mut lanes = mask::<V>(|lane| limit.get(lane).is_finite());
         let mut curvature = V::Wide::all(0.0);
         let ratio = |above: V::Wide, below: V::Wide, lanes: u16| {
             let ratio = V::from_fn(|lane| above.get(lane) / below.get(lane));
@@ -92,9 +105,16 @@ impl<V: Lanes> ConjugateGradients<V> {
             [curvature, slope] = dots(map, &self.direction, [&self.image, &self.residual]);
             let length = ratio(slope, curvature, lanes);
             let left = self.advance(map, length, step == 0);
-            let left = map.error().unwrap_or(left);
+            let left = match target {
+                Target::Residual(_) => map.error().unwrap_or(left),
+                Target::Change(_) => {
+                    let [[moved], [size]] =
+                        [&self.direction, &self.solution].map(|own| dots(map, own, [own]));
+                    length.abs() * V::from_fn(|lane| (moved.get(lane) / size.get(lane)).sqrt())
+                }
+            };
             report(left);
-            lanes &= mask::<V>(|lane| left.get(lane) > target.get(lane) && length.get(lane) != 0.0);
+            lanes &= mask::<V>(|lane| left.get(lane) > limit.get(lane) && length.get(lane) != 0.0);
             if lanes == 0 {
                 return Ok(step + 1);
             }
@@ -151,7 +171,7 @@ impl<V: Lanes> ConjugateGradients<V> {
 }
 
 /// The inner products of `field` with each of `others`, summed in a fixed order.
-fn dots<V: Lanes, const K: usize>(
+pub(super) fn dots<V: Lanes, const K: usize>(
     map: &impl LinearMap<V>,
     field: &[V],
     others: [&[V]; K],

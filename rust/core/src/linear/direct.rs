@@ -34,7 +34,9 @@ impl Direct {
         }
         for k in 0..n {
             let (row, later) = factors[k..].split_first_mut().expect("k is below n");
-            row[k] = 1.0 / (absorption[k] + row[k + 1..].iter().sum::<f64>()).max(1e-100);
+            // The last node of a component that absorbs nothing has no pivot, and stays at zero.
+            let pivot = absorption[k] + row[k + 1..].iter().sum::<f64>();
+            row[k] = f64::from(pivot > 0.0) / pivot.max(1e-100);
             for (i, other) in (k + 1..).zip(later) {
                 other[k] *= row[k];
                 absorption[i] += other[k] * absorption[k];

@@ -32,6 +32,8 @@ impl Diagonal {
                     fine.mass[i] * fine.survival(i)
                 };
             }
+            // A whole component that absorbs nothing has no equation left.
+            free[a] &= coarse.degree[a] + absorption[a] > 0.0;
         }
         let mass: Vec<_> = (0..n)
             .map(|a| (coarse.degree[a] + absorption[a]).max(f64::MIN_POSITIVE))

@@ -4,7 +4,7 @@
 //! coarse problem gets one or two conjugate-gradient steps of its own, which find the right size (a
 //! K-cycle).
 
-use super::cg::{ConjugateGradients, LinearMap};
+use super::cg::{ConjugateGradients, LinearMap, Target};
 use super::direct::Direct;
 use super::level::Level;
 use super::levels::Levels;
@@ -50,7 +50,7 @@ impl<'a, V: Value> Correction<'a, V> {
 
     pub fn solve(&mut self) -> Result<()> {
         let (defect, coarse) = (&self.defect[..], self.coarse);
-        let (fine, mass) = (self.fine.mass, self.cycle.level.mass);
+        let (fine, Level { mass, free, .. }) = (self.fine.mass, self.cycle.level);
         parallel(
             self.solver.residual[..mass.len()]
                 .chunks_mut(CHUNK)
@@ -58,7 +58,8 @@ impl<'a, V: Value> Correction<'a, V> {
             |(chunk, sums)| {
                 vectorize!(self.cycle.task.simd, |isa| {
                     for (aggregate, slot) in (chunk * CHUNK..).zip(sums) {
-                        let (mut sum, unit) = (isa.all(0.0), 1.0 / mass[aggregate]);
+                        let (mut sum, unit) =
+                            (isa.all(0.0), f64::from(free[aggregate]) / mass[aggregate]);
                         for &i in coarse.members(aggregate) {
                             sum = sum + isa.load(defect[i as usize]).times(fine[i as usize] * unit);
                         }
@@ -68,7 +69,12 @@ impl<'a, V: Value> Correction<'a, V> {
             },
         );
         self.solver
-            .solve(&mut *self.cycle, V::all(0.0), self.steps, &|_| ())
+            .solve(
+                &mut *self.cycle,
+                Target::Residual(V::all(0.0)),
+                self.steps,
+                &|_| (),
+            )
             .map(drop)
     }
 

@@ -25,7 +25,12 @@ pub(super) fn restarted<W: Lanes>(
         let steps = MAX_STEPS_PER_ROUND.min(stop.max_iter - *spent);
         let report = |left: W| (stop.report)(left.get(0).ln() / stop.residual.get(0).ln());
         // Aiming lower lets the next round confirm the result in a step or two.
-        let taken = solver.solve(map, stop.residual * W::all(0.05), steps, &report)?;
+        let taken = solver.solve(
+            map,
+            cg::Target::Residual(stop.residual * W::all(0.05)),
+            steps,
+            &report,
+        )?;
         *spent += taken;
         let corrections = &solver.solution[..rows.len()];
         if corrections

@@ -20,8 +20,16 @@ pub(crate) struct System<'a> {
     task: &'a Task,
 }
 
+pub(crate) struct Estimate<V> {
+    pub field: Vec<V>,
+    pub steps: usize,
+    /// The steps that a walk takes to even out the field: the factor by which rounding errors grow.
+    pub length: f64,
+}
+
 impl<'a> System<'a> {
-    /// Every component needs a node that is not `free`.
+    /// On a component whose nodes are all `free`, a right-hand side must have a mean of 0, weighted
+    /// by the degrees, and a solution is known up to a constant.
     pub fn new(renumbered: &'a RenumberedGraph, free: Vec<bool>, task: &'a Task) -> Result<Self> {
         Ok(Self {
             levels: Levels::new(renumbered, Weights::Given, free, task)?,
@@ -44,6 +52,29 @@ impl<'a> System<'a> {
             return Ok(left);
         }
         self.refine::<V::Wide>(field, rhs, stop, spent)
+    }
+
+    /// A rough solution in the precision of `V`, with no residual to vouch for it. A lane stops once
+    /// a step changes it by less than `tol` of its size.
+    pub fn estimate<V: Value>(
+        &self,
+        rhs: Vec<V>,
+        tol: f64,
+        max_iter: usize,
+    ) -> Result<Estimate<V>> {
+        let mut cycle = Cycle::<V>::new(&self.levels, self.task);
+        let mut solver = cg::ConjugateGradients::<V>::new(self.levels.at(0).rows);
+        solver.residual.copy_from_slice(&rhs);
+        let steps = solver.solve(&mut cycle, cg::Target::Change(tol), max_iter, &|_| ())?;
+        let [square, energy] = cg::dots(&cycle, &solver.solution, [&solver.solution, &rhs]);
+        let lengths = (0..V::N).map(|lane| square.get(lane) / (energy.get(lane).abs() + 1e-300));
+        Ok(Estimate {
+            field: solver.solution,
+            steps,
+            length: lengths
+                .max_by(|a, b| a.abs().total_cmp(&b.abs()))
+                .unwrap_or(0.0),
+        })
     }
 
     /// Adds corrections found in the precision of `V` until they stop helping.
@@ -96,7 +127,12 @@ impl<'a> System<'a> {
             let target = V::Wide::all(f64::INFINITY).replace(lanes, target);
             let steps = MAX_STEPS_PER_ROUND.min(stop.max_iter - *spent);
             let report = |left: V| (stop.report)(left.get(0).ln() / stop.residual.get(0).ln());
-            *spent += solver.solve(&mut cycle, target.cast(), steps, &report)?;
+            *spent += solver.solve(
+                &mut cycle,
+                cg::Target::Residual(target.cast()),
+                steps,
+                &report,
+            )?;
             parallel(
                 rows.split(field).into_iter().zip(rows.blocks()),
                 |(values, block)| {

@@ -1,22 +1,19 @@
 //! Approximate search by NN-descent: a neighbour's neighbours are likely to be neighbours too.
 //!
 //! After Dong, Charikar and Li, "Efficient k-nearest neighbor graph construction for generic
-//! similarity measures". How well that holds depends on the data, so a random sample of points is
-//! searched exactly first. The sample tells whether the sketch is fine enough, when to stop, when
+//! similarity measures". How well that holds depends on the data. The sample tells whether
+//! the sketch is fine enough, when to stop, when
 //! the lists must grow, and the recall to report.
-
-use rand::seq::index;
 
 use super::collect::{Collector, Found, Nearest};
 use super::features::ScaledFeatures;
 use super::forest::Tree;
 use super::lists::{Lists, Workspace};
-use super::scan;
+use super::sample::Sample;
 use super::sketch::{Distances, Scratch, Sketch, positive_median};
 use crate::error::Result;
 use crate::runtime::{Task, parallel, scramble, stream};
 
-const SAMPLE: usize = 256;
 const TREES: u64 = 8;
 /// Rounds stop at this recall on the sample.
 const TARGET_RECALL: f64 = 0.993;
@@ -33,7 +30,7 @@ pub(super) fn applies(n: usize, k: usize) -> bool {
     n > 4 * first_length(k)
 }
 
-/// Whether an exact scan would take more than a second or two, and descent much less.
+/// Whether an exact scan would take more than a second or two, and an approximate one much less.
 pub(super) fn is_faster(features: &ScaledFeatures, k: usize) -> bool {
     let pair = features
         .sparse_width()
@@ -47,27 +44,17 @@ pub(super) fn is_faster(features: &ScaledFeatures, k: usize) -> bool {
 pub(super) fn search(
     features: &ScaledFeatures,
     sketch: &dyn Sketch,
-    k: usize,
+    sample: &Sample,
     seed: u64,
     task: &Task,
 ) -> Result<(Vec<Vec<Found>>, f64)> {
-    let n = features.n();
-    let sample: Vec<u32> = index::sample(&mut stream(seed, 0), n, SAMPLE.min(n))
-        .iter()
-        .map(|i| i as u32)
-        .collect();
-    let truth = scan::search(
-        features,
-        sketch,
-        &sample,
-        || Nearest::new(k, false),
-        task,
-        0.1,
-    )?;
-    let radii: Vec<f64> = truth
-        .iter()
-        .map(|found| found[k - 1].squared.sqrt())
-        .collect();
+    let (
+        n,
+        Sample {
+            points, radii, k, ..
+        },
+    ) = (features.n(), sample);
+    let k = *k;
     let too_rough = |&(&i, &radius): &(&u32, &f64)| {
         radius > 0.0 && f64::from(sketch.slack()[i as usize]) * sketch.unit() > 0.2 * radius
     };
@@ -76,7 +63,7 @@ pub(super) fn search(
         unit: positive_median(radii.iter().copied()),
     };
     let sketch: &dyn Distances =
-        if 50 * sample.iter().zip(&radii).filter(too_rough).count() > sample.len() {
+        if 50 * points.iter().zip(radii).filter(too_rough).count() > points.len() {
             &true_distances
         } else {
             sketch
@@ -92,15 +79,7 @@ pub(super) fn search(
         }
         nearest.finish()
     };
-    let measure = |lists: &Lists| {
-        let hits = parallel(sample.iter().zip(&radii), |(&i, radius)| {
-            best(lists, i)
-                .iter()
-                .filter(|found| found.squared.sqrt() <= radius * 1.000001)
-                .count()
-        });
-        hits.iter().sum::<usize>() as f64 / (k * sample.len()) as f64
-    };
+    let measure = |lists: &Lists| sample.recall(&parallel(points, |&i| best(lists, i)));
 
     let mut lists = Lists::new(n, first_length(k));
     let (mut order, mut recall) = (Vec::new(), 0.0);

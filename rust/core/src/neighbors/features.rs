@@ -7,7 +7,7 @@
 use crate::error::{Error, Result, require};
 use crate::graph::{Csr, check_node_count};
 use crate::runtime::lanes::{F64x16, Lanes, Real};
-use crate::runtime::{Isa, Simd, Task, parallel, vectorize};
+use crate::runtime::{Isa, Simd, Task, parallel, prefetch, vectorize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Metric {
@@ -94,6 +94,17 @@ impl<'a> Features<'a> {
         matches!(self.storage, Storage::Sparse { .. })
     }
 
+    /// Without `queries`, a table of no rows.
+    fn checked_queries(self, queries: Option<Self>) -> Result<Self> {
+        let queries = queries.unwrap_or(Features { rows: 0, ..self });
+        require!(
+            queries.width == self.width && queries.is_sparse() == self.is_sparse(),
+            "the queries must be stored like the data, with {} columns.",
+            self.width
+        );
+        check_node_count(self.rows + queries.rows).map(|()| queries)
+    }
+
     /// The largest magnitude in each row or, under the cosine metric, its length.
     fn sizes(&self, metric: Metric, task: &Task) -> Result<Vec<f64>> {
         let mut sizes = vec![0.0; self.rows];
@@ -150,7 +161,63 @@ fn row_size<T: Real>(
         Metric::Euclidean => Ok(largest),
         Metric::Cosine if largest < f64::MIN_POSITIVE => Err(Error::ZeroRow(row)),
         Metric::Cosine => Ok(largest
-            * vectorize!(simd, |isa| squared(isa, values, 1.0 / largest, values, 0.0)).sqrt()),
+            * vectorize!(simd, |isa| squared(
+                isa,
+                (values, 1.0 / largest),
+                (values, 0.0),
+                values.as_ptr().cast()
+            ))
+            .sqrt()),
+    }
+}
+
+/// The factors of a table's rows, kept so that later queries need no pass over the table.
+pub(super) struct Scaling {
+    metric: Metric,
+    width: usize,
+    is_sparse: bool,
+    factors: Vec<f64>,
+    unit: f64,
+    noise: f64,
+}
+
+impl Scaling {
+    /// None if a query is so large that its squares could overflow.
+    pub fn of<'a>(
+        &self,
+        data: Features<'a>,
+        queries: Option<Features<'a>>,
+        task: &Task,
+    ) -> Result<Option<ScaledFeatures<'a>>> {
+        require!(
+            (data.rows, data.width, data.is_sparse())
+                == (self.factors.len(), self.width, self.is_sparse),
+            "the index was made from another table."
+        );
+        let queries = data.checked_queries(queries)?;
+        let (sizes, mut factors) = (queries.sizes(self.metric, task)?, self.factors.clone());
+        match self.metric {
+            Metric::Cosine => factors.extend(sizes.iter().map(|length| 1.0 / length)),
+            Metric::Euclidean if sizes.iter().any(|size| size * self.unit > 1e140) => {
+                return Ok(None);
+            }
+            Metric::Euclidean => factors.extend(sizes.iter().map(|_| self.unit)),
+        }
+        let Self {
+            metric,
+            unit,
+            noise,
+            ..
+        } = *self;
+        Ok(Some(ScaledFeatures {
+            data,
+            queries,
+            metric,
+            factors,
+            unit,
+            noise,
+            simd: task.simd,
+        }))
     }
 }
 
@@ -158,6 +225,7 @@ fn row_size<T: Real>(
 pub(super) struct ScaledFeatures<'a> {
     data: Features<'a>,
     queries: Features<'a>,
+    metric: Metric,
     factors: Vec<f64>,
     unit: f64,
     /// Squared distances up to this are rounding noise.
@@ -172,13 +240,7 @@ impl<'a> ScaledFeatures<'a> {
         metric: Metric,
         task: &Task,
     ) -> Result<Self> {
-        let queries = queries.unwrap_or(Features { rows: 0, ..data });
-        require!(
-            queries.width == data.width && queries.is_sparse() == data.is_sparse(),
-            "the queries must be stored like the data, with {} columns.",
-            data.width
-        );
-        check_node_count(data.rows + queries.rows)?;
+        let queries = data.checked_queries(queries)?;
         let sizes = [data.sizes(metric, task)?, queries.sizes(metric, task)?].concat();
         let (factors, unit, noise) = match metric {
             Metric::Cosine => (
@@ -195,11 +257,23 @@ impl<'a> ScaledFeatures<'a> {
         Ok(Self {
             data,
             queries,
+            metric,
             factors,
             unit,
             noise,
             simd: task.simd,
         })
+    }
+
+    pub fn scaling(&self) -> Scaling {
+        Scaling {
+            metric: self.metric,
+            width: self.width(),
+            is_sparse: self.data.is_sparse(),
+            factors: self.factors[..self.n()].to_vec(),
+            unit: self.unit,
+            noise: self.noise,
+        }
     }
 
     /// The rows to search among.
@@ -265,24 +339,41 @@ impl<'a> ScaledFeatures<'a> {
     }
 
     pub fn squared_distance(&self, i: u32, j: u32) -> f64 {
+        self.squared_distance_before(i, j, j)
+    }
+
+    /// Meanwhile the row `next` is brought into the cache.
+    pub fn squared_distance_before(&self, i: u32, j: u32, next: u32) -> f64 {
         let ((a, f), (b, g)) = (self.row(i as usize), self.row(j as usize));
+        let next = match self.row(next as usize).0 {
+            Row::F32(row) => row.as_ptr().cast(),
+            Row::F64(row) | Row::Sparse(_, row) => row.as_ptr().cast::<u8>(),
+        };
         self.denoise(vectorize!(self.simd, |isa| match (a, b) {
-            (Row::F32(a), Row::F32(b)) => squared(isa, a, f, b, g),
-            (Row::F32(a), Row::F64(b)) => squared(isa, a, f, b, g),
-            (Row::F64(a), Row::F32(b)) => squared(isa, a, f, b, g),
-            (Row::F64(a), Row::F64(b)) => squared(isa, a, f, b, g),
+            (Row::F32(a), Row::F32(b)) => squared(isa, (a, f), (b, g), next),
+            (Row::F32(a), Row::F64(b)) => squared(isa, (a, f), (b, g), next),
+            (Row::F64(a), Row::F32(b)) => squared(isa, (a, f), (b, g), next),
+            (Row::F64(a), Row::F64(b)) => squared(isa, (a, f), (b, g), next),
             (Row::Sparse(i, a), Row::Sparse(j, b)) => sparse_squared((i, a, f), (j, b, g)),
             _ => unreachable!("`new` checked that both are dense or both sparse"),
         }))
     }
 }
 
-/// The squared length of `f a - g b`.
+/// The squared length of `f a - g b`. As many bytes as `b` has are prefetched from `next`.
 #[inline(always)]
-fn squared<A: Real, B: Real>(isa: impl Isa, a: &[A], f: f64, b: &[B], g: f64) -> f64 {
+fn squared<A: Real, B: Real>(
+    isa: impl Isa,
+    (a, f): (&[A], f64),
+    (b, g): (&[B], f64),
+    next: *const u8,
+) -> f64 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
     let mut sums = isa.all::<F64x16>(0.0);
-    for (a, b) in a.iter().zip(b) {
+    for (group, (a, b)) in a.iter().zip(b).enumerate() {
+        for line in (0..size_of_val(b)).step_by(64) {
+            prefetch(next.wrapping_add(group * size_of_val(b) + line));
+        }
         let difference = isa.load(F64x16::from_fn(|k| a[k].into())).times(f)
             - isa.load(F64x16::from_fn(|k| b[k].into())).times(g);
         sums = sums + difference * difference;

@@ -22,20 +22,19 @@ struct Split {
     lowest: u32,
 }
 
-pub(super) struct KdTree<'a> {
-    features: &'a ScaledFeatures<'a>,
+pub(super) struct KdTree {
     /// The index and the coordinates of the point at each place.
     indices: Vec<u32>,
     coordinates: Vec<f64>,
     splits: Vec<Split>,
 }
 
-impl<'a> KdTree<'a> {
+impl KdTree {
     pub fn suits(features: &ScaledFeatures) -> bool {
         features.sparse_width().is_none() && features.width() <= MAX_WIDTH
     }
 
-    pub fn new(features: &'a ScaledFeatures, task: &Task) -> Result<Self> {
+    pub fn new(features: &ScaledFeatures, task: &Task) -> Result<Self> {
         let (n, width) = (features.n(), features.width());
         let mut coordinates = vec![0.0; n * width];
         coordinates
@@ -70,7 +69,6 @@ impl<'a> KdTree<'a> {
                 .collect();
         }
         Ok(Self {
-            features,
             indices,
             coordinates,
             splits,
@@ -79,12 +77,13 @@ impl<'a> KdTree<'a> {
 
     pub fn search<C: Collector>(
         &self,
+        features: &ScaledFeatures,
         queries: &[u32],
         collector: impl Fn() -> C + Sync,
         task: &Task,
     ) -> Result<Vec<Vec<Found>>> {
         // The queries are distinct rows, so if there are as many as rows, they are all the points.
-        let everything = queries.len() == self.features.len();
+        let everything = queries.len() == features.len();
         let (order, done) = (
             if everything { &self.indices } else { queries },
             AtomicUsize::new(0),
@@ -94,12 +93,13 @@ impl<'a> KdTree<'a> {
             let search = |&index: &u32| {
                 task.check()?;
                 let mut query = Query {
+                    features,
                     index,
                     point: [0.0; MAX_WIDTH],
                     gaps: [0.0; MAX_WIDTH],
                     collector: collector(),
                 };
-                self.features.read(index as usize, &mut query.point);
+                features.read(index as usize, &mut query.point);
                 self.visit(&mut query, 1, 0..self.indices.len());
                 Ok(query.collector.finish())
             };
@@ -123,7 +123,7 @@ impl<'a> KdTree<'a> {
     }
 
     fn visit<C: Collector>(&self, query: &mut Query<C>, node: usize, places: Range<usize>) {
-        let width = self.features.width();
+        let width = query.features.width();
         let Some(split) = self.splits.get(node) else {
             let rows = self.coordinates[places.start * width..].chunks_exact(width);
             for (&index, row) in self.indices[places]
@@ -138,7 +138,7 @@ impl<'a> KdTree<'a> {
                     .sum();
                 query.collector.offer(Found {
                     index,
-                    squared: self.features.denoise(squared),
+                    squared: query.features.denoise(squared),
                 });
             }
             return;
@@ -159,14 +159,15 @@ impl<'a> KdTree<'a> {
         };
         self.visit(query, near.0, near.1);
         let before = std::mem::replace(&mut query.gaps[axis], gap * gap);
-        if self.features.denoise(query.gaps[..width].iter().sum()) <= query.collector.bound() {
+        if query.features.denoise(query.gaps[..width].iter().sum()) <= query.collector.bound() {
             self.visit(query, far.0, far.1);
         }
         query.gaps[axis] = before;
     }
 }
 
-struct Query<C> {
+struct Query<'a, C> {
+    features: &'a ScaledFeatures<'a>,
     index: u32,
     point: [f64; MAX_WIDTH],
     /// Along each axis, the squared distance from the point to the cell being visited.

@@ -1,6 +1,7 @@
 //! What every kernel runs on: threads, cancellation, progress, random streams and SIMD.
 
 mod clock;
+mod elementary;
 mod isa;
 pub(crate) mod lanes;
 mod parallel;
@@ -10,7 +11,9 @@ pub(crate) mod simd;
 mod task;
 
 pub(crate) use clock::median_seconds;
+pub(crate) use elementary::exp;
 pub(crate) use isa::{Isa, Reg, prefetch};
+pub use lanes::Real;
 pub(crate) use parallel::{parallel, split, tabulate};
 pub use pool::pool;
 pub(crate) use random::{Stream, scramble, stream};

@@ -5,6 +5,7 @@
 //! about twice the cost of a sweep. They model the game as a random walk, which is less true the
 //! larger p is.
 
+use super::bent;
 use super::bracket::{Bracket, Search};
 use super::depth::depth;
 use super::harmonic::Harmonic;
@@ -23,6 +24,9 @@ const DEEP: f64 = 25.0;
 const ALWAYS_DEEP: f64 = 1000.0;
 /// Where every node has a labelled neighbour, p = 2 tries this many sweeps before it builds levels.
 const SWEEPS_BEFORE_LINEAR: usize = 40;
+/// From this depth p = ∞ tries steepest paths first, for as many edges as so many sweeps read.
+const EXACT_DEPTH: usize = 40;
+const SWEEPS_PER_DEPTH: usize = 40;
 
 enum Method<'a> {
     Sweeps,
@@ -37,18 +41,23 @@ pub(in crate::plaplace) struct Solver<'a> {
     params: Params,
     task: &'a Task,
     method: Method<'a>,
+    /// The edges that the exact solution of a column at p = ∞ may read. It is 0 once that has failed.
+    budget: usize,
 }
 
 impl<'a> Solver<'a> {
     pub fn new(boundary: &'a Boundary, params: Params, task: &'a Task) -> Result<Self> {
         let deep = (DEEP * (params.p - 1.0).sqrt()).min(ALWAYS_DEEP) as usize;
+        let depth = depth(boundary, if params.p == 2.0 { 2 } else { deep });
+        let exact = params.p == f64::INFINITY && depth >= EXACT_DEPTH;
+        let sweeps = (usize::from(exact) * SWEEPS_PER_DEPTH * depth).min(params.max_iter);
         let method = if params.p == 2.0 {
-            if depth(boundary, 2) < 2 {
+            if depth < 2 {
                 Method::SweepsThenLinear
             } else {
                 Method::Linear(Harmonic::new(boundary, params.max_iter, task)?)
             }
-        } else if depth(boundary, deep) < deep {
+        } else if depth < deep {
             Method::Sweeps
         } else {
             Method::Multilevel(Levels::new(
@@ -63,6 +72,7 @@ impl<'a> Solver<'a> {
             params,
             task,
             method,
+            budget: sweeps * boundary.renumbered.walk.entries(),
         })
     }
 
@@ -75,6 +85,22 @@ impl<'a> Solver<'a> {
             tol,
             max_iter,
         };
+        if self.budget > 0 {
+            let t0 = std::time::Instant::now();
+            let found = bent::bounds::<V::Wide>(batch, tol, self.budget / batch.width())?;
+            if std::env::var("DBG").is_ok() {
+                eprintln!(
+                    "bent {} {:?} {}",
+                    found.is_some(),
+                    t0.elapsed(),
+                    self.budget / batch.rows().entries()
+                );
+            }
+            match found {
+                Some(bounds) => return writer.write(&bounds).map(|()| 1),
+                None => self.budget = 0,
+            }
+        }
         if let Method::SweepsThenLinear = self.method {
             let search = Search {
                 max_iter: SWEEPS_BEFORE_LINEAR.min(max_iter / 2),

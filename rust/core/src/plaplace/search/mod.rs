@@ -1,16 +1,18 @@
 //! The search for bounds. It may use any heuristic and any precision, because the certificate
 //! checks what it finds.
 //!
-//! `method` chooses between `harmonic`, for p = 2, and `bracket`. The latter solves by `relax`,
-//! which speeds up `sweep` with `anderson` and `coarse`.
+//! `method` chooses among `harmonic` for p = 2, `bent` with `steepest` for deep graphs at p = ∞,
+//! and `bracket`. The last solves by `relax`, which speeds up `sweep` with `anderson` and `coarse`.
 
 mod anderson;
+mod bent;
 mod bracket;
 mod coarse;
 mod depth;
 mod harmonic;
 mod method;
 mod relax;
+mod steepest;
 mod sweep;
 mod timing;
 

@@ -1,0 +1,63 @@
+//! A few random points with their exact neighbours, by which an approximate search steers itself.
+
+use rand::seq::index;
+
+use super::collect::{Found, Nearest};
+use super::features::ScaledFeatures;
+use super::scan;
+use super::sketch::Sketch;
+use crate::error::Result;
+use crate::runtime::{Task, stream};
+
+const SIZE: usize = 192;
+
+pub(super) struct Sample {
+    pub points: Vec<u32>,
+    pub truth: Vec<Vec<Found>>,
+    /// The distance from each point to its last neighbour.
+    pub radii: Vec<f64>,
+    pub k: usize,
+}
+
+impl Sample {
+    pub fn new(
+        features: &ScaledFeatures,
+        sketch: &dyn Sketch,
+        k: usize,
+        seed: u64,
+        task: &Task,
+    ) -> Result<Self> {
+        let points = index::sample(&mut stream(seed, 0), features.n(), SIZE.min(features.n()));
+        let points: Vec<_> = points.iter().map(|i| i as u32).collect();
+        let truth = scan::search(
+            features,
+            sketch,
+            &points,
+            || Nearest::new(k, false),
+            task,
+            0.1,
+        )?;
+        let radii = truth
+            .iter()
+            .map(|found| found[k - 1].squared.sqrt())
+            .collect();
+        Ok(Self {
+            points,
+            truth,
+            radii,
+            k,
+        })
+    }
+
+    /// The share of the neighbours `found` for the points that are as near as the true ones.
+    pub fn recall(&self, found: &[Vec<Found>]) -> f64 {
+        let hits = |(found, radius): (&Vec<Found>, &f64)| {
+            found
+                .iter()
+                .filter(|found| found.squared.sqrt() <= radius * 1.000001)
+                .count()
+        };
+        found.iter().zip(&self.radii).map(hits).sum::<usize>() as f64
+            / (self.k * self.points.len()) as f64
+    }
+}
