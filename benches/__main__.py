@@ -5,7 +5,7 @@ import importlib
 
 from .harness import machine
 
-SPEED = ["solver", "shapes", "scale", "search", "roofline", "memory", "learners"]
+SPEED = ["wait", "growth", "solver", "shapes", "scale", "search", "roofline", "memory", "learners"]
 SPEED += ["game", "figure4", "igt", "command"]
 ALL = [*SPEED, "accuracy", "active", "default", "gains", "advice"]
 

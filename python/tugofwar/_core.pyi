@@ -10,6 +10,7 @@ __all__ = [
     "Runner",
     "Sparse",
     "assign",
+    "best_columns",
     "block_model",
     "by_likeness",
     "combine",
@@ -22,6 +23,7 @@ __all__ = [
     "homeward",
     "limits",
     "listed_products",
+    "places",
     "play",
     "query",
     "simd_levels",
@@ -110,6 +112,7 @@ def block_model(
 def query(
     data: _Features, queries: _Features, k: int, metric: str, distinct: bool, runner: Runner
 ) -> _Lists: ...
+def places(data: _Singles | _Floats, directions: _Floats, runner: Runner) -> _Floats: ...
 def within(data: _Features, epsilon: float, metric: str, runner: Runner) -> _Rows: ...
 def solve(
     graph: Graph,
@@ -154,6 +157,7 @@ def by_likeness(
     graph: Graph, params: tuple[_Floats, float, float, int], runner: Runner
 ) -> Graph: ...
 def cut(graph: Graph, codes: _Nodes, sample: int, runner: Runner) -> float: ...
+def best_columns(scores: _Singles, runner: Runner) -> _Nodes: ...
 def combine(
     tables: Sequence[_Singles], weights: _Floats, shape: tuple[int, int], runner: Runner
 ) -> tuple[_Singles, _Nodes, list[_Singles]]: ...

@@ -13,6 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from .. import _core
 from .._base.arguments import Flags, Floats, Integers
 from .._base.runtime import Runtime
 from .empty import empty_rows
@@ -22,7 +23,7 @@ from .neighbors import query
 
 # Rows are near-copies within this share of the distance to their k-th distinct neighbour.
 NEAR = 1e-3
-DIRECTIONS = 4
+DIRECTIONS = 4  # as the core takes them
 CELL = 32  # the side of a cell over that reach, so that a wall seldom parts two near-copies
 BLOCK = 2**17  # numbers to work on at a time
 
@@ -146,19 +147,21 @@ class _Sketch:
         sparse = isinstance(table, sp.csr_array)
         self.step = 1 + BLOCK * n // max(table.size, n)  # a sparse size counts the entries
         # The columns of a very wide sparse table share their random numbers.
-        directions = self.random.standard_normal(
-            (DIRECTIONS, min(width, BLOCK) if sparse else width)
-        )
+        shape = DIRECTIONS, min(width, BLOCK) if sparse else width
+        directions, runner = self.random.standard_normal(shape).T.copy(), runtime.quiet()
 
         @np.errstate(all="ignore")
         def places(rows: slice) -> Floats:
             block = self._rows(rows)
-            if not sparse:  # not by a product of matrices, which rounds equal rows differently
-                return np.einsum("kj,ij->ik", directions, block)
+            if not sparse:
+                return _core.places(block, directions, runner)
             folded = block.data, block.indices % BLOCK, block.indptr
-            return sp.csr_array(folded, (block.shape[0], directions.shape[1])) @ directions.T
+            return sp.csr_array(folded, (block.shape[0], len(directions))) @ directions
 
-        self.places = np.ascontiguousarray(runtime.by_blocks(places, n, self.step).T)
+        if isinstance(table, np.ndarray) and metric != "cosine":
+            self.places = _core.places(table, directions, runner).T.copy()
+        else:
+            self.places = runtime.by_blocks(places, n, self.step).T.copy()
 
     def _rows(self, which: Integers | slice) -> Any:
         """As the metric sees them."""

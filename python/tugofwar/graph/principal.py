@@ -4,7 +4,7 @@ A wide table that is mostly zeros is taken for a bag of words. Its counts are we
 and its rows scaled to unit length. What is decided depends on the values, not on their storage.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ WORDS_WIDTH, WORDS_DENSITY = 100, 0.1
 SAMPLE = 2**22  # the axes are fitted to about this many numbers, or to MIN_SAMPLE rows
 MIN_SAMPLE, WORDS_SAMPLE = 2000, 30_000
 EXACT_WIDTH = 1024  # wider tables get a randomized decomposition
+MOST = 0.88  # of the variance
 BLOCK = 2**19  # numbers to project at a time
 FAR = 1e6  # coordinates are clipped here, so that their squares stay finite
 
@@ -56,37 +57,30 @@ class DenseAxes:
     center: Floats
     units: Floats
     axes: Singles
-    shares: Floats  # of the variance, along each axis
 
     @classmethod
-    def fit(cls, table: Features, count: int, unit_rows: bool, standardize: bool) -> Self:
+    def fit(
+        cls,
+        table: Features,
+        count: int,
+        unit_rows: bool,
+        standardize: bool,
+        fewer: int | None = None,
+    ) -> Self:
         step = 1 + table.shape[0] // max(SAMPLE // table.shape[1], MIN_SAMPLE)
         sample = _dense(table[::step], unit_rows)
         center = np.full(len(sample), 1 / len(sample)) @ sample
         sample -= center
         largest = np.maximum(np.maximum(sample.max(axis=0), -sample.min(axis=0)), 1e-300)
         points = np.divide(sample, largest, out=np.empty(sample.shape, np.float32))
-        spreads = largest * points.std(axis=0)
+        spreads = largest * np.sqrt(np.einsum("ij,ij->j", points, points) / len(points))
         # A column that varies by rounding alone is constant.
         varied = spreads > np.maximum(1e-13 * np.abs(center), 1e-290)
         units = np.where(varied, spreads if standardize else spreads.max(), np.inf)
         points *= np.where((factors := largest / units) > 1e-15, factors, 0).astype(np.float32)
-        if points.shape[1] <= EXACT_WIDTH:
-            squares, axes = scipy.linalg.eigh(points.T @ points, driver="evd")
-            squares, axes = squares[::-1][:count], axes[:, ::-1][:, :count]
-        else:
-            _, sizes, rows = randomized_svd(
-                points, min(count, len(points)), n_iter=2, random_state=0
-            )
-            squares, axes = sizes**2, rows.T
-        shares = squares / (np.vecdot(points, points).sum(dtype=np.float64) or 1.0)
-        return cls(unit_rows, center, units, np.ascontiguousarray(axes), shares)
-
-    def first(self, count: int, enough: float) -> Self:
-        """With only so many axes, if those hold ``enough`` of the variance."""
-        if self.shares[:count].sum() < enough:
-            return self
-        return replace(self, axes=self.axes[:, :count].copy(), shares=self.shares[:count])
+        axes = None if fewer is None else _holding_most(points, fewer)
+        axes = _leading(points, count) if axes is None else axes
+        return cls(unit_rows, center, units, np.ascontiguousarray(axes))
 
     def project(self, table: Features, runtime: Runtime) -> Singles:
         with np.errstate(over="ignore"):
@@ -108,15 +102,37 @@ class DenseAxes:
 
 
 def fit_axes(
-    table: Features, count: int, *, unit_rows: bool, standardize: bool
+    table: Features, count: int, *, unit_rows: bool, standardize: bool, fewer: int | None = None
 ) -> WordAxes | DenseAxes:
-    """Up to ``count`` axes. The options apply to a table that is no bag of words."""
+    """Up to ``count`` axes. The options apply to a table that is no bag of words.
+
+    If ``fewer`` axes hold most of its variance, it gets only those.
+    """
     n_rows, width = table.shape
     if width >= WORDS_WIDTH:
         sample: Any = table[:: 1 + n_rows // MIN_SAMPLE]
         if 0 < (sample != 0).sum() < WORDS_DENSITY * sample.shape[0] * width:
             return WordAxes.fit(table, count)
-    return DenseAxes.fit(table, count, unit_rows, standardize)
+    return DenseAxes.fit(table, count, unit_rows, standardize, fewer)
+
+
+def _leading(points: Singles, count: int) -> Singles:
+    if points.shape[1] > EXACT_WIDTH:
+        return randomized_svd(points, min(count, len(points)), n_iter=2, random_state=0)[2].T
+    return scipy.linalg.eigh(points.T @ points, driver="evd")[1][:, ::-1][:, :count]
+
+
+def _holding_most(points: Singles, count: int) -> Singles | None:
+    """Axes in no order, from one step of subspace iteration. Other rows judge what they hold."""
+    if min(points.shape) <= 2 * count:
+        return None
+    judges, axes = points[1::8], _orthonormal(points[:: len(points) // count][:count].T)
+    axes = _orthonormal(points[::2].T @ (points[::2] @ axes))
+    return axes if np.sum((judges @ axes) ** 2) >= MOST * np.sum(judges**2) else None
+
+
+def _orthonormal(columns: Singles) -> Singles:
+    return scipy.linalg.qr(columns, mode="economic", check_finite=False)[0]
 
 
 def _weighted(table: Features, columns: Integers, weights: Floats) -> sp.csr_array:

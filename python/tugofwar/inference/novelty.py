@@ -17,7 +17,10 @@ from ..methods.problem import Problem
 from ..methods.sources.tables import BLOCK, evenly
 from ..methods.sources.views import MANY_AXES, Views
 
-PAGERANK = chebyshev(lambda x: 0.01 / (1 - 0.99 * x), 120, 1e-5)
+# A label's spike sets the error of the series, and on a coarse graph that spike is far lower.
+PAGERANK, COARSE_PAGERANK = (
+    chebyshev(lambda x: 0.01 / (1 - 0.99 * x), 120, error) for error in (1e-5, 1e-3)
+)
 RANK_WEIGHT = 1.25  # of the log of the PageRank, against one standard deviation of nearness
 FOLDS = 7
 SHIFT = 2.5  # by how many standard deviations a stranger is taken to be less familiar
@@ -70,16 +73,16 @@ def _log_ranks(views: Views, problem: Problem, spare: Integers) -> tuple[Floats,
     hidden = spare[np.argsort(problem.codes[spare], kind="stable")]
     strengths[hidden, fold] = 0.0
     strengths *= graph.n_nodes / strengths.sum(axis=0)
-    groups = np.arange(graph.n_nodes)
+    groups, series = np.arange(graph.n_nodes), PAGERANK
     # These walks are long, so they lose little on a coarse graph that has room for the labels.
     coarse = graph.derived(coarsened) if views.is_nearest else None
     if coarse is not None and coarse.has_room_for(nodes.size):
-        groups = coarse.groups
+        groups, series = coarse.groups, COARSE_PAGERANK
         shares = graph.degrees[nodes] / np.maximum(coarse.degrees[groups[nodes]], 1e-300)
         graph, strengths = coarse, strengths * shares[:, None]
     sources = np.zeros((graph.n_nodes, FOLDS + 1), np.float32)
     np.add.at(sources, groups[nodes], strengths)
-    ranks = np.log(np.maximum(graph.diffuse(sources, PAGERANK), 0) + 0.01, dtype=np.float64)
+    ranks = np.log(np.maximum(graph.diffuse(sources, series), 0) + 0.01, dtype=np.float64)
     return ranks[groups, -1], ranks[groups[nodes[hidden]], fold][np.argsort(hidden)]
 
 

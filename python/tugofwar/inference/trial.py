@@ -131,8 +131,9 @@ class Examiner:
         real clusters come back, and those that were cut out by the luck of the labels do not.
         """
         views, problem = self.views, self.problem.on(self.views.graph)
+        runner = problem.graph.runner
         both = found.scores[GRAPH] + found.scores.get(GAUSSIANS, found.scores[GRAPH])
-        predicted = found._replace(scores={GRAPH: both}).picks(GRAPH)
+        predicted = found._replace(scores={GRAPH: both}).picks(GRAPH, runner)
         predicted[problem.nodes] = problem.codes
         if self.coarse is not None:
             graph, views = self.coarse
@@ -147,7 +148,7 @@ class Examiner:
             nodes = np.sort(order[turns < counts[predicted[order]]])
             other = replace(problem.without(rows[:0]), nodes=nodes, codes=predicted[nodes])
             again = panel_for(views, other, self.problem).clustered(shares, rows)
-            same = [again.picks(name) == predicted[rows] for name in (GRAPH, GAUSSIANS)]
+            same = [again.picks(name, runner) == predicted[rows] for name in (GRAPH, GAUSSIANS)]
             kept.append(np.average(same, axis=1, weights=problem.graph.sizes[rows]))
         return np.mean(kept, axis=0)
 

@@ -1,5 +1,6 @@
 """What each source weighs: a prior from signs that need no labels, updated by hidden labels."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from .._base.arguments import Floats, Integers, Singles
 from ..graph.prepared import PreparedGraph
 from ..methods.sources.likeness import largeness
 from ..methods.sources.opinions import AROUND, GAUSSIANS, GRAPH, LOGISTIC, NEARBY, PATTERNS
+from ..methods.sources.tables import evenly
 from .evidence import Evidence
 from .priors import PRIORS
 
@@ -23,7 +25,7 @@ KEPT = 15  # so many hidden labels can cut a weight to a quarter, and more can c
 HEDGE = 0.45  # the share of the Gaussians' weight that is moved, with many labels
 TINY = 100  # nodes
 MAX_HIDDEN = 2**21  # hidden labels times classes
-SAMPLE = 2**15  # nodes whose edges show what a labelling cuts
+SAMPLE = 2**14  # nodes that show what a labelling cuts, and which are central
 RIVALS = LOGISTIC, PATTERNS, GAUSSIANS, NEARBY  # the first of these is compared with the graph
 
 
@@ -34,10 +36,11 @@ def signs(evidence: Evidence) -> Floats:
     Gaussians cut far more than it does, classes are clusters but not round.
     """
     views, problem, found = evidence.views, evidence.problem, evidence.opinions
-    picks, steadiness = found.picks(GRAPH), evidence.trial.steadiness
+    best, steadiness = partial(found.picks, runner=views.graph.runner), evidence.trial.steadiness
+    picks = best(GRAPH)
     own, reached = _cut(views.graph, picks), problem.reachable
-    other = _cut(views.graph, found.picks(GAUSSIANS)) if GAUSSIANS in found.scores else own
-    rival = found.picks(next(name for name in RIVALS if name in found.scores))
+    other = _cut(views.graph, best(GAUSSIANS)) if GAUSSIANS in found.scores else own
+    rival = best(next(name for name in RIVALS if name in found.scores))
     chance = 1 / problem.n_classes
 
     def above_chance(share: Any) -> Any:
@@ -63,7 +66,10 @@ def signs(evidence: Evidence) -> Floats:
 
 def _chosen(centrality: Floats, nodes: Integers) -> float:
     """The share of the labels that are central beyond what chance would give."""
-    central = centrality[nodes] > np.quantile(centrality, 1 - CENTRAL) + 1e-6
+    central = (
+        centrality[nodes]
+        > np.quantile(centrality[evenly(centrality.size, SAMPLE)], 1 - CENTRAL) + 1e-6
+    )
     luck = 1.5 * np.sqrt(CENTRAL * (1 - CENTRAL) / nodes.size)
     return float(max(central.mean() - CENTRAL - luck, 0.0) / (1 - CENTRAL))
 

@@ -1,7 +1,10 @@
 //! Converts arrays and errors between Python and Rust.
 
 use numpy::ndarray::Dimension;
-use numpy::{Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray, PyUntypedArrayMethods};
+use numpy::{
+    Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray, PyReadonlyArray2,
+    PyUntypedArrayMethods,
+};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use tugofwar_core::Error;
@@ -11,6 +14,13 @@ pub type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 pub type Table<'py, T> = Bound<'py, PyArray2<T>>;
 /// Offsets, columns and weights.
 pub type Compressed<'py> = (Vector<'py, usize>, Vector<'py, u32>, Vector<'py, f64>);
+
+/// A table in either precision.
+#[derive(FromPyObject)]
+pub enum Values<'py> {
+    F32(PyReadonlyArray2<'py, f32>),
+    F64(PyReadonlyArray2<'py, f64>),
+}
 
 pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();

@@ -5,15 +5,9 @@ use pyo3::prelude::*;
 use tugofwar_core::diffusion;
 use tugofwar_core::runtime::Real;
 
-use crate::convert::{slice, table};
+use crate::convert::{Values, slice, table};
 use crate::graph::Graph;
 use crate::runner::Runner;
-
-#[derive(FromPyObject)]
-pub enum Values<'py> {
-    F32(PyReadonlyArray2<'py, f32>),
-    F64(PyReadonlyArray2<'py, f64>),
-}
 
 /// The result has the precision of `values`.
 #[pyfunction]

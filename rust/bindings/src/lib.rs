@@ -38,7 +38,7 @@ mod _core {
     #[pymodule_export]
     use crate::linear::solve_linear;
     #[pymodule_export]
-    use crate::neighbors::{Index, query, within};
+    use crate::neighbors::{Index, places, query, within};
     #[pymodule_export]
     use crate::plaplace::solve;
     #[pymodule_export]
@@ -49,6 +49,7 @@ mod _core {
     use crate::runner::{Runner, simd_levels};
     #[pymodule_export]
     use crate::sources::{
-        by_likeness, combine, cut, gaussians, greens, listed_products, spread, standardize, vote,
+        best_columns, by_likeness, combine, cut, gaussians, greens, listed_products, spread,
+        standardize, vote,
     };
 }

@@ -4,7 +4,7 @@ use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use tugofwar_core::neighbors::{self, Features, Method, Metric, Neighbors, Params};
 
-use crate::convert::{Compressed, Table, choose, compressed, exception, slice, table};
+use crate::convert::{Compressed, Table, Values, choose, compressed, exception, slice, table};
 use crate::runner::Runner;
 
 const METRICS: &[(&str, Metric)] = &[("euclidean", Metric::Euclidean), ("cosine", Metric::Cosine)];
@@ -148,4 +148,21 @@ pub fn within<'py>(
         py,
         &runner.run(py, |task| neighbors::within(data, epsilon, metric, task))?,
     ))
+}
+
+#[pyfunction]
+pub fn places<'py>(
+    py: Python<'py>,
+    data: Values,
+    directions: PyReadonlyArray2<f64>,
+    runner: &Runner,
+) -> PyResult<Table<'py, f64>> {
+    let directions = slice(&directions)?;
+    let found = match &data {
+        Values::F32(rows) => slice(rows)
+            .and_then(|rows| runner.run(py, |task| neighbors::places(rows, directions, task))),
+        Values::F64(rows) => slice(rows)
+            .and_then(|rows| runner.run(py, |task| neighbors::places(rows, directions, task))),
+    };
+    table(py, found?, neighbors::DIRECTIONS)
 }

@@ -144,6 +144,17 @@ pub fn cut(
     runner.run(py, |task| sources::cut(&graph.0, codes, sample, task))
 }
 
+#[pyfunction]
+pub fn best_columns<'py>(
+    py: Python<'py>,
+    scores: Singles,
+    runner: &Runner,
+) -> PyResult<Vector<'py, u32>> {
+    let (width, scores) = (scores.shape()[1], slice(&scores)?);
+    let found = runner.run(py, |_| sources::best_columns(scores, width))?;
+    Ok(PyArray1::from_vec(py, found))
+}
+
 /// The logits, the picks, and then the leads, tops and agreeing weights.
 type Combination<'py> = (Table<'py, f32>, Vector<'py, u32>, [Vector<'py, f32>; 3]);
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ... import _core
 from ..._base.arguments import Floats, Integers, Singles
 
 GRAPH, NEARBY, PATTERNS = "graph", "nearby labels", "link patterns"
@@ -37,12 +38,12 @@ class Opinions(NamedTuple):
             return columns
         return self.classes[np.arange(columns.size), columns].astype(np.intp)
 
-    def picks(self, name: str) -> Integers:
+    def picks(self, name: str, runner: _core.Runner) -> Integers:
         """Each row's best class by one source, or else by the graph."""
         scores = self.scores.get(name, self.scores[GRAPH])
         if self.classes is not None:
-            scores = np.where(self.classes < 0, EMPTY, scores)
-        return np.maximum(self.codes(scores.argmax(axis=1)), 0)
+            scores = np.where(self.classes < 0, np.float32(EMPTY), scores)
+        return np.maximum(self.codes(_core.best_columns(scores, runner).astype(np.intp)), 0)
 
     def stacked(self, rows: Integers | slice = slice(None)) -> Singles:
         """As (source, row, column)."""

@@ -32,13 +32,14 @@ from .opinions import (
     logs,
 )
 from .ridge import KernelRidge
-from .tables import balancing, centered, product
+from .tables import balancing, centered, evenly, product
 from .views import Views
 
 NEARBY_SHARE, LOGISTIC_SHARE = 0.4, 0.45  # of the vote's start, at most
 LINEAR_SHARE = 0.62  # of the Gaussians' first guess. The vote's start has the rest.
 # Rows that set the unit of a source. Folds on a coarse graph would spend much time on more.
 SAMPLE, LARGE_SAMPLE = 512, 128
+COUNTED = 1000  # rows a class, which tell the class sizes well enough
 # The sources whose labelling tells the class sizes best.
 COUNTERS = {
     "features": [RIDGE],
@@ -72,12 +73,13 @@ class Panel:
 
     def classified_sizes(self) -> Floats:
         """By the sources that need no shares. Tied rows do not count."""
-        tables = [
-            self._classified[name] for name in COUNTERS[self.views.kind] if name in self._classified
-        ]
-        shape, runner = tables[0].shape, self.problem.graph.runner
-        _, picks, (leads, _, _) = _core.combine(tables, np.ones(len(tables)), shape, runner)
-        return np.bincount(picks[leads > 1e-4], minlength=shape[1]).astype(np.float64)
+        found, graph = self._classified, self.problem.graph
+        rows = evenly(graph.n_nodes, COUNTED * self.problem.n_classes)
+        tables = [found[name][rows] for name in COUNTERS[self.views.kind] if name in found]
+        shape = rows.size, self.problem.n_classes
+        _, picks, (leads, _, _) = _core.combine(tables, np.ones(len(tables)), shape, graph.runner)
+        counts = np.bincount(picks[leads > 1e-4], minlength=shape[1]).astype(np.float64)
+        return counts * (graph.n_nodes / rows.size)
 
     def voted_sizes(self) -> Floats:
         even = np.full(self.problem.n_classes, 1 / self.problem.n_classes)

@@ -25,7 +25,6 @@ from .patterns import Patterns
 Kind: TypeAlias = Literal["features", "links", "joined", "apart"]
 
 AXES, COMPACT_AXES, SMOOTHED_AXES = 256, 128, 48
-ENOUGH = 0.9  # of the variance. If the compact axes hold that, a large table gets no others.
 MANY_AXES = 32  # from here on a row's direction says more than its length
 ALIKE = 0.03  # the least correlation between linked rows for "joined". Citations have 0.2 to 0.4.
 DAMPING = 0.76  # of the PageRank that smooths features over links
@@ -108,9 +107,11 @@ def of_features(
     graph: PreparedGraph, table: Features, metric: str, n_classes: int, seed: int
 ) -> Views:
     wild = uneven_scales(table, None) is not None
-    axes = fit_axes(table, AXES, unit_rows=metric == "cosine" and not wild, standardize=wild)
-    if isinstance(axes, DenseAxes) and graph.n_nodes >= LARGE:
-        axes = axes.first(COMPACT_AXES, ENOUGH)
+    unit_rows, fewer = (
+        metric == "cosine" and not wild,
+        COMPACT_AXES if graph.n_nodes >= LARGE else None,
+    )
+    axes = fit_axes(table, AXES, unit_rows=unit_rows, standardize=wild, fewer=fewer)
     points = axes.project(table, Runtime(graph.n_jobs))
     return Views(
         "features",

@@ -55,19 +55,15 @@ pub(super) fn search(
         },
     ) = (features.n(), sample);
     let k = *k;
-    let too_rough = |&(&i, &radius): &(&u32, &f64)| {
-        radius > 0.0 && f64::from(sketch.slack()[i as usize]) * sketch.unit() > 0.2 * radius
-    };
     let true_distances = TrueDistances {
         features,
         unit: positive_median(radii.iter().copied()),
     };
-    let sketch: &dyn Distances =
-        if 50 * points.iter().zip(radii).filter(too_rough).count() > points.len() {
-            &true_distances
-        } else {
-            sketch
-        };
+    let sketch: &dyn Distances = if sample.is_too_rough {
+        &true_distances
+    } else {
+        sketch
+    };
 
     let best = |lists: &Lists, i: u32| {
         let mut nearest = Nearest::new(k, false);

@@ -164,11 +164,9 @@ impl Index {
         let cost = sieve
             .as_ref()
             .map_or(f64::INFINITY, |sieve| sieve.cost(features.width()));
-        if sieve.is_none()
-            && method == Method::Auto
-            && scanning < descending
-            && !matches!(exact, Exact::Sparse)
-        {
+        // Rows that fall into no cells leave descent with a poor recall, so a slower scan is better.
+        let scannable = !sample.is_too_rough && matches!(exact, Exact::Codes(..));
+        if sieve.is_none() && method == Method::Auto && scannable && scanning < 3.0 * descending {
             if features.width() > WIDE {
                 exact = Exact::new(&features, task)?;
             }

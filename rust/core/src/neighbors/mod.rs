@@ -16,6 +16,7 @@ mod index;
 mod kdtree;
 mod lists;
 mod panels;
+mod places;
 mod reduced;
 mod sample;
 mod scan;
@@ -33,6 +34,7 @@ use features::ScaledFeatures;
 pub use features::{Features, Metric, Storage};
 use index::{Exact, require_lists};
 pub use index::{Index, Method, Params};
+pub use places::{DIRECTIONS, places};
 pub use table::{MISSING, Neighbors};
 
 /// The nearest other rows of each row.

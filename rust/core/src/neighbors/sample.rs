@@ -17,6 +17,8 @@ pub(super) struct Sample {
     /// The distance from each point to its last neighbour.
     pub radii: Vec<f64>,
     pub k: usize,
+    /// Whether the sketch is too rough to tell the neighbours of more than a few points apart.
+    pub is_too_rough: bool,
 }
 
 impl Sample {
@@ -37,11 +39,15 @@ impl Sample {
             task,
             0.1,
         )?;
-        let radii = truth
+        let radii: Vec<_> = truth
             .iter()
             .map(|found| found[k - 1].squared.sqrt())
             .collect();
+        let too_rough = |&(&i, &radius): &(&u32, &f64)| {
+            radius > 0.0 && f64::from(sketch.slack()[i as usize]) * sketch.unit() > 0.2 * radius
+        };
         Ok(Self {
+            is_too_rough: 50 * points.iter().zip(&radii).filter(too_rough).count() > points.len(),
             points,
             truth,
             radii,

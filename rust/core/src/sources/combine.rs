@@ -1,7 +1,9 @@
 //! The weighted sum of the sources' scores, and what each row of it says.
 
+use std::hint::select_unpredictable;
+
 use crate::error::{Result, require};
-use crate::runtime::{Isa, Task, exp, parallel, vectorize};
+use crate::runtime::{Isa, Task, exp, parallel, tabulate, vectorize};
 
 #[derive(Debug, Clone)]
 pub struct Combination {
@@ -37,7 +39,7 @@ pub fn combine(
         let sources: Vec<_> = tables
             .iter()
             .map(|table| match table.len() == width {
-                true => transposed(&table.repeat(logits.len() / width), width),
+                true => table.iter().map(|&score| [score; STEP]).collect(),
                 false => transposed(&table[range.clone()], width),
             })
             .collect();
@@ -46,13 +48,20 @@ pub fn combine(
         )))
     });
     let found = found.into_iter().collect::<Result<Vec<_>>>()?;
-    let column = |k: usize| found.iter().flat_map(move |chunk| chunk[k]).take(rows);
+    let column = |k: usize| {
+        let mut column = Vec::with_capacity(found.len() * STEP);
+        found
+            .iter()
+            .for_each(|chunk| column.extend_from_slice(&chunk[k]));
+        column.truncate(rows);
+        column
+    };
     Ok(Combination {
         logits,
-        picks: column(0).map(|pick| pick as u32).collect(),
-        leads: column(1).collect(),
-        tops: column(2).collect(),
-        agreeing: column(3).collect(),
+        picks: column(0).into_iter().map(|pick| pick as u32).collect(),
+        leads: column(1),
+        tops: column(2),
+        agreeing: column(3),
     })
 }
 
@@ -111,4 +120,17 @@ fn summarize(sources: &[Vec<Column>], weights: &[f32], logits: &mut [f32]) -> [C
     }
     let leads = std::array::from_fn(|i| best[i] - second[i]);
     [picks, leads, totals.map(f32::recip), agreeing]
+}
+
+/// The first best column of each row.
+pub fn best_columns(scores: &[f32], width: usize) -> Result<Vec<u32>> {
+    require!(width > 0, "the scores need a column.");
+    Ok(tabulate(scores.len() / width, |i| {
+        let (mut best, mut pick) = (f32::MIN, 0);
+        for (column, &score) in (0..).zip(&scores[i * width..][..width]) {
+            pick = select_unpredictable(score > best, column, pick);
+            best = if score > best { score } else { best };
+        }
+        pick
+    }))
 }

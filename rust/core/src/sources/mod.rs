@@ -15,7 +15,7 @@ mod shortlist;
 mod table;
 mod vote;
 
-pub use combine::{Combination, combine};
+pub use combine::{Combination, best_columns, combine};
 pub use cut::cut;
 pub use gaussians::{GaussianParams, gaussians};
 pub use greens::{Greens, greens};

@@ -24,9 +24,11 @@ const DEEP: f64 = 25.0;
 const ALWAYS_DEEP: f64 = 1000.0;
 /// Where every node has a labelled neighbour, p = 2 tries this many sweeps before it builds levels.
 const SWEEPS_BEFORE_LINEAR: usize = 40;
-/// From this depth p = ∞ tries steepest paths first, for as many edges as so many sweeps read.
-const EXACT_DEPTH: usize = 40;
-const SWEEPS_PER_DEPTH: usize = 40;
+/// From this depth p = ∞ tries steepest paths first. They may read the edges a few times for each
+/// step of depth, which takes about as long as sweeps would, since one reading costs several sweeps.
+const EXACT_DEPTH: usize = 70;
+const READINGS_PER_DEPTH: usize = 3;
+const SWEEPS_PER_READING: usize = 6;
 
 enum Method<'a> {
     Sweeps,
@@ -50,7 +52,7 @@ impl<'a> Solver<'a> {
         let deep = (DEEP * (params.p - 1.0).sqrt()).min(ALWAYS_DEEP) as usize;
         let depth = depth(boundary, if params.p == 2.0 { 2 } else { deep });
         let exact = params.p == f64::INFINITY && depth >= EXACT_DEPTH;
-        let sweeps = (usize::from(exact) * SWEEPS_PER_DEPTH * depth).min(params.max_iter);
+        let readings = (READINGS_PER_DEPTH * depth).min(params.max_iter / SWEEPS_PER_READING);
         let method = if params.p == 2.0 {
             if depth < 2 {
                 Method::SweepsThenLinear
@@ -72,7 +74,7 @@ impl<'a> Solver<'a> {
             params,
             task,
             method,
-            budget: sweeps * boundary.renumbered.walk.entries(),
+            budget: usize::from(exact) * readings * boundary.renumbered.walk.entries(),
         })
     }
 
@@ -86,17 +88,7 @@ impl<'a> Solver<'a> {
             max_iter,
         };
         if self.budget > 0 {
-            let t0 = std::time::Instant::now();
-            let found = bent::bounds::<V::Wide>(batch, tol, self.budget / batch.width())?;
-            if std::env::var("DBG").is_ok() {
-                eprintln!(
-                    "bent {} {:?} {}",
-                    found.is_some(),
-                    t0.elapsed(),
-                    self.budget / batch.rows().entries()
-                );
-            }
-            match found {
+            match bent::bounds::<V::Wide>(batch, tol, self.budget)? {
                 Some(bounds) => return writer.write(&bounds).map(|()| 1),
                 None => self.budget = 0,
             }
