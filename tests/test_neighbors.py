@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -6,6 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 import tugofwar as tow
 from reference.chance import SEED
 from reference.search import distances
+from tugofwar import _core
+from tugofwar._base.runtime import Runtime
+from tugofwar.graph.neighbors import Index, query
 
 FORMS = {"f64": np.array, "f32": np.float32, "fortran": np.asfortranarray, "sparse": sp.csc_array}
 # Over 100 seeds, each approximate search below had a mean recall of at least 0.998, with a standard
@@ -99,3 +104,41 @@ def test_very_wide_sparse_features():
 def test_bad_input_is_named(row, options, message, form):
     with pytest.raises(ValueError, match=message):
         tow.nearest_neighbors(form([[1.0, 2], [3, 4], row]), **{"k": 1, **options})
+
+
+def test_exact_search_of_very_long_rows():
+    X = np.random.default_rng(SEED).normal(size=(150, 4200))
+    X[::3, 7] *= 300
+    assert_allclose(tow.nearest_neighbors(X, 5)[1], np.sort(distances(X, "euclidean"))[:, :5])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize(
+    ("width", "method"), [(3, "auto"), (30, "exact"), (30, "approximate"), (300, "approximate")]
+)
+def test_a_kept_index_answers_queries(width, method, metric):
+    X, runtime = manifold(6300, width, SEED), Runtime()
+    table, queries = X[:6000], X[6000:].astype(np.float32)
+    index, exact = Index(10, metric, method, SEED), query(table, queries, 10, metric, runtime)
+    index.neighbors(table, runtime)
+    found = index.query(table, queries, runtime)
+    hits = found.distances <= exact.distances[:, -1:] * (1 + 1e-6)
+    assert hits.mean() >= (0.97 if method == "approximate" else 1)
+    again = pickle.loads(pickle.dumps(index)).query(table, queries, runtime)
+    assert_array_equal(again.indices, found.indices)
+
+
+@pytest.mark.parametrize("size", [1e20, 1e60, 1e250])
+def test_a_query_far_beyond_the_table(size):
+    table, runtime = manifold(3000, 200, SEED), Runtime()
+    found = Index(3, "euclidean", "approximate", SEED).query(table, size * table[:2], runtime)
+    assert_allclose(found.distances / size, np.linalg.norm(table[:2], axis=1)[:, None] * np.ones(3))
+
+
+def test_predict_uses_the_index_of_the_fit(monkeypatch):
+    X = manifold(3000, 40, SEED)
+    y = np.where(np.arange(3000) < 60, X[:, 0] > 0, -1)
+    model = tow.AutoClassifier(search="approximate").fit(X, y)
+    for name in "Index", "query":
+        monkeypatch.delattr(_core, name)
+    assert_array_equal(model.predict(X[:200]), model.transduction_[:200])

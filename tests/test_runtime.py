@@ -24,6 +24,11 @@ def everything(n_jobs=None):
     """Runs each kernel, on a graph that is large enough to be cut into blocks."""
     lists = tow.nearest_neighbors(POINTS, 12, method="approximate", n_jobs=n_jobs)
     results = [*lists, *tow.nearest_neighbors(sp.csr_array(POINTS[:300]), 4, n_jobs=n_jobs)]
+    for rows, method in (
+        (slice(2500), "approximate"),
+        (slice(90), "exact"),
+    ):  # reduced, and in pieces
+        results += tow.nearest_neighbors(np.tile(POINTS[rows], 31), 3, method=method, n_jobs=n_jobs)
     graph = tow.knn_graph(k=12, neighbors=lists, n_jobs=n_jobs)
     for p in (2, 3):
         for columns in (1, 3, 9):
@@ -32,6 +37,7 @@ def everything(n_jobs=None):
     strip = tow.knn_graph(np.random.default_rng(0).random((8000, 2)) * [30, 1], n_jobs=n_jobs)
     for columns in (1, 5):  # deep enough for coarse levels
         results.append(tow.solve(strip, range(5), np.eye(5, columns), n_jobs=n_jobs).upper)
+    results.append(tow.solve(strip, range(5), np.eye(5, 2), p=np.inf, n_jobs=n_jobs).upper)
     return np.concatenate([result.ravel() for result in results])
 
 

@@ -65,8 +65,27 @@ def test_a_long_path_is_linear(n, p):
     assert np.abs(solution.values - np.linspace(0, 1, n)).max() <= solution.error_bound <= 1e-4
 
 
+DEEP = {
+    "grid": lambda: gallery.weighted(nx.grid_2d_graph(200, 5)),
+    "tree": lambda: gallery.weighted(nx.random_labeled_tree(8000, seed=0)),
+    "strip": lambda: tow.knn_graph(np.random.default_rng(0).random((4000, 2)) * [100, 1]),
+}
+
+
+@pytest.mark.parametrize("tol", [1e-4, 1e-8])
+@pytest.mark.parametrize("columns", [1, 6])
+@pytest.mark.parametrize("shape", DEEP)
+def test_deep_graphs_take_no_sweeps_at_infinity(shape, columns, tol):
+    graph, nodes = DEEP[shape](), np.array([0, 7, 60, 201])
+    values = np.random.default_rng(0).normal(size=(4, columns))
+    solution = tow.solve(graph, nodes, values, p=np.inf, tol=tol)
+    assert solution.converged
+    assert solution.iterations == 1 or tol < 1e-4
+    assert_certificate(graph, nodes, values, np.inf, solution)
+
+
 @pytest.mark.parametrize("columns", [1, 3, 7])
-@pytest.mark.parametrize("p", [2.25, 3, 10])
+@pytest.mark.parametrize("p", [2.25, 3, 10, np.inf])
 def test_coarse_levels_beside_held_and_unreachable_parts(p, columns):
     strip = gallery.weighted(nx.grid_2d_graph(300, 3)).to_scipy()
     graph = tow.Graph(sp.block_diag([strip, strip[:90, :90], strip[:30, :30]]))

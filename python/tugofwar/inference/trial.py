@@ -23,7 +23,7 @@ SLOW, GROWTH = 2**17, 1.1
 
 @dataclass(frozen=True)
 class Trial:
-    labels: tuple[Integers, Integers]  # the nodes and codes of the problem that it was run on
+    problem: Problem  # that it was run on
     nodes: Integers  # the hidden labels
     codes: Integers
     opinions: Opinions  # on those
@@ -43,27 +43,28 @@ class Trial:
         few = np.median(np.bincount(problem.codes)) < FEW
         hidden = problem.nodes[places], problem.codes[places], opinions
         steadiness = examiner.steadiness(shares, found) if few else None
-        return cls((problem.nodes, problem.codes), *hidden, steadiness, every_fold)
+        return cls(problem, *hidden, steadiness, every_fold)
 
     def serves(self, problem: Problem) -> bool:
         """Whether a refit may keep it: the problem is slow, and has only gained a few labels."""
-        nodes, codes = self.labels
-        slow = problem.graph.n_nodes * problem.n_classes >= SLOW
-        if not slow or problem.nodes.size > GROWTH * nodes.size:
-            return False
-        same_form = has_shortlists(problem) == (self.opinions.classes is not None)
-        same_classes = codes.max() + 1 == problem.n_classes
-        return bool(same_form and same_classes and np.array_equal(problem.given[nodes], codes))
+        own, slow = self.problem, problem.graph.n_nodes * problem.n_classes >= SLOW
+        return (
+            slow
+            and problem.nodes.size <= GROWTH * own.nodes.size
+            and problem.n_classes == own.n_classes
+            and np.array_equal(problem.given[own.nodes], own.codes)
+            and np.array_equal(np.asarray(problem.shares), np.asarray(own.shares))
+        )
 
     def completed(self, views: Views, problem: Problem, shares: Floats) -> "Trial":
         """With every label of ``problem`` hidden in turn."""
-        if self.every_fold and self.labels[0].size == problem.nodes.size:
+        if self.every_fold and self.problem.nodes.size == problem.nodes.size:
             return self
         places, opinions, _ = Examiner(views, problem).hide(
             shares, self.opinions, problem.nodes.size
         )
         hidden = problem.nodes[places], problem.codes[places], opinions
-        return Trial((problem.nodes, problem.codes), *hidden, self.steadiness, True)
+        return Trial(problem, *hidden, self.steadiness, True)
 
     def columns(self) -> Integers:
         """Where each hidden label's own class is among its scores, or -1."""

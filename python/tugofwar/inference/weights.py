@@ -11,7 +11,7 @@ from .. import _core
 from .._base.arguments import Floats, Integers, Singles
 from ..graph.prepared import PreparedGraph
 from ..methods.sources.likeness import largeness
-from ..methods.sources.opinions import AROUND, GAUSSIANS, GRAPH, LOGISTIC, NEARBY, PATTERNS
+from ..methods.sources.opinions import AROUND, GAUSSIANS, GRAPH, LOGISTIC, NEARBY, PATTERNS, SIZES
 from ..methods.sources.tables import evenly
 from .evidence import Evidence
 from .priors import PRIORS
@@ -24,8 +24,16 @@ CHOSEN = -1  # the place among the signs of the share of labels that look sugges
 KEPT = 15  # so many hidden labels can cut a weight to a quarter, and more can cut it further
 HEDGE = 0.45  # the share of the Gaussians' weight that is moved, with many labels
 TINY = 100  # nodes
+# Short walks reach little of a class of so many rows, which the signs were not fitted on. There up
+# to this share of the weight of the nearby labels goes to the graph.
+HUGE, FAR_SHARE = (1000, 5000), 0.6
 MAX_HIDDEN = 2**21  # hidden labels times classes
 SAMPLE = 2**14  # nodes that show what a labelling cuts, and which are central
+# The signs were fitted without shortlists, which have fixed weights: without features, and with.
+LISTED = (
+    {GRAPH: 1.0, NEARBY: 0.2, SIZES: 0.5},
+    {GRAPH: 0.5, GAUSSIANS: 0.5, NEARBY: 0.1, SIZES: 0.5},
+)
 RIVALS = LOGISTIC, PATTERNS, GAUSSIANS, NEARBY  # the first of these is compared with the graph
 
 
@@ -90,9 +98,18 @@ def prior_weights(kind: str, names: list[str], signs: Floats) -> Floats:
 def first_weights(evidence: Evidence, signs: Floats) -> Floats:
     """In a tiny graph any labelling cuts many edges, so that is no sign of unlike neighbours."""
     views = evidence.views
+    if evidence.opinions.classes is not None:
+        listed = LISTED[GAUSSIANS in evidence.names]
+        return np.array([listed[name] for name in evidence.names])
     fading = min(views.graph.n_nodes / TINY, 1.0) ** 2
     scales = [fading if name in (PATTERNS, AROUND) else 1.0 for name in evidence.names]
-    return prior_weights(views.kind, evidence.names, signs) * scales
+    weights = prior_weights(views.kind, evidence.names, signs) * scales
+    if views.is_nearest:
+        size = np.log(views.graph.n_nodes / evidence.problem.n_classes)
+        nearby, graph = map(evidence.names.index, (NEARBY, GRAPH))
+        moved = weights[nearby] * np.interp(size, np.log(HUGE), [0, FAR_SHARE])
+        weights[[nearby, graph]] += -moved, moved
+    return weights
 
 
 def importance(codes: Integers, shares: Floats) -> Floats:

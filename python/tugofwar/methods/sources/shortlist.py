@@ -36,12 +36,12 @@ from .tables import BLOCK, softmax
 from .views import Views
 
 KEPT, FAVORED = 8, 3  # classes that the graph keeps for a row, and that the features add
-DAMPING, RANK_STEPS = 0.9, 12
-ROUNDS, STEPS, LAST_STEPS = 3, 3, 2  # of the vote. A step stays put with the chance STAY.
+DAMPING, RANK_STEPS = 0.98, 16
+ROUNDS, STEPS, LAST_STEPS = 3, 4, 2  # of the vote. A step stays put with the chance STAY.
 STAY = 0.15
-# The power of the ranks at first, and what their logarithm and the vote weigh in each round.
-FIRST_POWER, START_WEIGHT, VOTE_WEIGHT = 2.0, 0.5, 6.0
-GAUSSIAN_ROUNDS, GUESS = 3, 1.0
+START_WEIGHT, VOTE_WEIGHT = 0.2, 6.0  # of the ranks' logarithms, and of the vote, in each round
+VOTE_RESTRAINT = 1.25  # as in the full vote, and stronger since PageRank does not even out classes
+GAUSSIAN_ROUNDS = 3
 
 
 class Lists(NamedTuple):
@@ -85,13 +85,12 @@ class ShortlistPanel:
     def ask(self, shares: Floats, rows: Integers | None = None) -> Opinions:
         voted, points = self._vote(shares), self.views.compact
         classes = np.where(voted.values > 0, voted.classes.astype(np.int32), np.int32(-1))
-        if points is None:
-            classes.sort(axis=1)
-            found = {GRAPH: logs(voted.at(classes), VOTE_FLOOR)}
-        else:
+        classes.sort(axis=1)
+        found = {}
+        if points is not None:
             classes, chances = self._gaussians(points, voted, classes, shares)
-            found = {GRAPH: logs(voted.at(classes), VOTE_FLOOR)}
             found[GAUSSIANS] = logs(chances, GAUSSIAN_FLOOR)
+        found[GRAPH] = logs(voted.at(classes), VOTE_FLOOR)
         found[NEARBY] = logs(self._nearby.at(classes), VOTE_FLOOR)
         found[SIZES] = np.append(by_size(shares), np.float32(EMPTY))[classes]
         wanted = slice(None) if rows is None else rows
@@ -109,18 +108,24 @@ class ShortlistPanel:
         start.values[problem.nodes, 0] = spread.strengths(problem)
         classes, ranks = _spread(graph, start, (1 - DAMPING, 0, DAMPING), RANK_STEPS)
         if (far := np.flatnonzero(problem.reachable & (ranks[:, 0] == 0))).size:
-            *_, nearest = dijkstra(graph.matrix, True, problem.nodes, True, True, min_only=True)
+            *_, nearest = dijkstra(
+                graph.matrix,
+                indices=problem.nodes,
+                return_predecessors=True,
+                unweighted=True,
+                min_only=True,
+            )
             classes[far, 0], ranks[far, 0] = start.classes[nearest[far], 0], 1e-20
         return Lists(classes, ranks / np.maximum(row_sums(ranks), np.float32(1e-30)))
 
     def _vote(self, shares: Floats) -> Lists:
         problem, graph, start = self.problem, self.problem.graph, self._nearby
         lazy = 0, STAY, 1 - STAY
-        chances = self._chances(start, FIRST_POWER * logs(start.values, VOTE_FLOOR))
+        chances = self._chances(start, logs(start.values, VOTE_FLOOR))
         for _ in range(ROUNDS):
             voted = _spread(graph, chances, lazy, STEPS)
             held = voted.totals(problem.n_classes, graph.degrees) + 1e-30
-            factors = (shares * held.sum() / held) ** spread.RESTRAINT
+            factors = (shares * held.sum() / held) ** VOTE_RESTRAINT
             votes = voted.values * factors.astype(np.float32)[voted.classes]
             votes *= VOTE_WEIGHT / np.maximum(row_sums(votes), np.float32(1e-30))
             prior = logs(start.at(voted.classes), VOTE_FLOOR)
@@ -140,21 +145,25 @@ class ShortlistPanel:
     ) -> tuple[NDArray[np.int32], Singles]:
         """The shortlists with the classes that the Gaussians favour, and the chances of those."""
         problem, own = self.problem, Settings.of(self.problem.labels_per_class)
-        chances = self._chances(voted, logs(voted.values, 1e-9))
+        # Links between unlike rows neither start the Gaussians nor smooth them.
+        linked = np.float32(self.views.kind != "apart")
+        chances = self._chances(
+            voted._replace(values=linked * voted.values), logs(voted.values, 1e-9)
+        )
         for turn in range(GAUSSIAN_ROUNDS):
             slopes, intercepts = _fit(points, problem, chances, own)
             intercepts += by_size(shares)
             if not turn:
                 classes = _joined(classes, _favored(points, slopes, intercepts, problem))
                 listed = np.maximum(classes, 0).astype(np.uint32)
-                guess = GUESS * own.guess * logs(self._nearby.at(classes), VOTE_FLOOR)
+                guess = linked * np.float32(own.guess) * logs(self._nearby.at(classes), VOTE_FLOOR)
                 guess[classes < 0] = EMPTY
             logits = _core.listed_products(points, slopes, listed, problem.graph.runner)
             found = Lists(listed, softmax(logits + intercepts[listed] + guess) * (classes >= 0))
             held = found.totals(problem.n_classes) / len(points) + 1e-9
             offsets = (RESTRAINT * np.log(shares / held)).astype(np.float32)
             chances = self._chances(found, logs(found.values, 1e-12) + offsets[listed])
-            chances = _smoothed(problem.graph, chances)
+            chances = _smoothed(problem.graph, chances, float(linked) / 2)
         return classes, chances.at(classes)
 
 
@@ -162,10 +171,10 @@ def _spread(graph: PreparedGraph, start: Lists, weights: Any, steps: int) -> Lis
     return Lists(*_core.spread(graph.original._core, start, weights, steps, graph.runner))
 
 
-def _smoothed(graph: PreparedGraph, chances: Lists) -> Lists:
+def _smoothed(graph: PreparedGraph, chances: Lists, share: float) -> Lists:
     best = np.argsort(-chances.values, axis=1, kind="stable")[:, :KEPT]
     kept = Lists(*(np.take_along_axis(own, best, axis=1) for own in chances))
-    return _spread(graph, kept, (0, 0.5, 0.5), 1)
+    return _spread(graph, kept, (0, 1 - share, share), 1)
 
 
 def _fit(

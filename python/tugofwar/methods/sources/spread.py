@@ -21,9 +21,9 @@ RESTRAINT = 0.5  # the power of its excess over its expected size that a class i
 PAGERANK = chebyshev(lambda x: 0.1 / (1 - 0.9 * x), 40, 1e-3)
 EVEN_STEPS = chebyshev(lambda x: 1 / (1 - 0.7 * x**2), 24, 1e-3)
 PATTERN_PENALTY = 0.5
-# Poisson learning only starts the vote, so a large graph stops once a step changes it by a few
-# percent. A small one is solved closely, since it may have exact ties.
-CHANGES = {1000: 1e-5, 10_000: 1e-2, 30_000: 5e-2}
+# Poisson learning only starts the vote, so a large graph stops once a step changes it by a
+# tenth. A small one is solved closely, since it may have exact ties.
+CHANGES = {1000: 1e-5, 10_000: 1e-2, 30_000: 0.1}
 
 
 def greens(problem: Problem) -> tuple[Singles, bool, int]:

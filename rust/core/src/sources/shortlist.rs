@@ -4,7 +4,7 @@ use super::table::CHUNK;
 use crate::error::{Result, require};
 use crate::graph::Graph;
 use crate::runtime::lanes::F32x16;
-use crate::runtime::{Isa, Task, parallel, tabulate, vectorize};
+use crate::runtime::{Isa, Task, parallel, prefetch, tabulate, vectorize};
 
 /// Classes to a node. With their values they fill one cache line.
 pub const KEPT: usize = 8;
@@ -54,16 +54,21 @@ pub fn spread(
                 sums: vec![0.0; n_classes],
                 touched: Vec::new(),
                 count: 0,
+                keys: Vec::new(),
             };
             for (i, list) in (chunk * step..).zip(lists) {
                 let room = KEPT * (renumbered.walk.width(i) + 2);
                 tally.touched.resize(room.max(tally.touched.len()), 0);
+                // Memory is slower than the sums, so a later node's neighbours are asked for now.
+                for (j, _) in renumbered.walk.row((i + 2).min(n - 1)) {
+                    prefetch(&field[j]);
+                }
                 tally.add(&start[i], weights[0]);
                 tally.add(&field[i], weights[1]);
                 for (j, chance) in renumbered.walk.row(i) {
                     tally.add(&field[j], weights[2] * chance as f32);
                 }
-                *list = tally.take_best();
+                *list = tally.take_best(&field[i]);
             }
         });
         std::mem::swap(&mut field, &mut next);
@@ -80,6 +85,7 @@ struct Tally {
     sums: Vec<f32>,
     touched: Vec<u32>,
     count: usize,
+    keys: Vec<u64>,
 }
 
 impl Tally {
@@ -98,28 +104,29 @@ impl Tally {
         self.count = count;
     }
 
-    /// Positive floats are ordered as their bits are, so a value and its class sort as one number.
+    /// A list must hold no class twice. Positive floats are ordered as their bits are, so a value and its class sort as one number.
     /// Among equal values the lowest class wins.
     #[inline(always)]
-    fn take_best(&mut self) -> List {
-        let mut best = [u64::from(LEAST.to_bits()) << 32; KEPT];
+    fn take_best(&mut self, last: &List) -> List {
+        // The node's last classes would fill its list, so nothing below all of them gets in.
+        let sums = last.classes.iter().zip(last.values);
+        let sums = sums.map(|(&class, value)| self.sums[class as usize] * f32::from(value > 0.0));
+        let (least, mut count) = (sums.fold(f32::MAX, f32::min).max(LEAST), 0);
+        self.keys.resize(self.touched.len(), 0);
         for &class in &self.touched[..std::mem::take(&mut self.count)] {
-            let sum = std::mem::take(&mut self.sums[class as usize]).max(0.0);
-            let mut key = u64::from(sum.to_bits()) << 32 | u64::from(!class);
+            let sum = std::mem::take(&mut self.sums[class as usize]);
+            self.keys[count] = u64::from(sum.to_bits()) << 32 | u64::from(!class);
+            count += usize::from(sum >= least);
+        }
+        let mut best = [0; KEPT];
+        for mut key in self.keys[..count].iter().copied() {
             for slot in &mut best {
                 (*slot, key) = (key.max(*slot), key.min(*slot));
             }
         }
-        let filled = |key: u64| {
-            if key as u32 == 0 {
-                u64::from(u32::MAX)
-            } else {
-                key
-            }
-        };
         List {
-            classes: best.map(|key| !(filled(key) as u32)),
-            values: best.map(|key| f32::from_bits((filled(key) >> 32) as u32)),
+            classes: best.map(|key| if key == 0 { 0 } else { !(key as u32) }),
+            values: best.map(|key| f32::from_bits((key >> 32) as u32)),
         }
     }
 }
