@@ -58,7 +58,8 @@ def label_map(model: Any, points: Matrix | None = None, *, ax: Axes | None = Non
         rows, places = flatten(model.graph_, np.flatnonzero(given))
     else:
         rows, places = np.arange(given.size), _points(points, given.size)
-    count, codes = model.classes_.size, model.label_distributions_.argmax(axis=1)[rows]
+    code = {name: place for place, name in enumerate(model.classes_.tolist())}
+    count, codes = len(code), [code.get(name, 0) for name in model.transduction_[rows].tolist()]
     palette = colormaps["tab10" if count <= 10 else "tab20" if count <= 20 else "turbo"]
     colors = palette(np.arange(count) if count <= 20 else np.linspace(0, 1, count))[:, :3]
     strength = 0.2 + 0.8 * model.confidence_[rows, None]
