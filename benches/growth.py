@@ -40,7 +40,7 @@ def classes() -> None:
     header("Rows", "Classes", "From", "Time", "Peak memory", "Accuracy", "Mean confidence")
     forms = {"the graph": "tow.knn_graph(X)", "the features": "X"}
     for rows, count in (50_000, 10), (50_000, 1000), (1_000_000, 1000):
-        for form, data in forms.items():
+        for form, data in list(forms.items())[rows > 50_000 :]:
             _, peak, (seconds, *shares) = measure(
                 CLASSES.format(rows=rows, classes=count, data=data)
             )
@@ -79,7 +79,7 @@ def components() -> None:
 
 def columns() -> None:
     header("Ten neighbours", "800 columns", "8,000 columns", "Ratio", "Least recall")
-    for rows, rank in (5000, None), (20_000, None), (5000, 20), (20_000, 20):
+    for rows, rank in (5000, None), (10_000, None), (5000, 20), (20_000, 20):
         tables = [_table(rows, width, rank) for width in (800, 8000)]
         narrow, wide = race(*(partial(tow.nearest_neighbors, X, 10) for X in tables))
         recall = min(

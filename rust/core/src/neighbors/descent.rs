@@ -30,14 +30,15 @@ pub(super) fn applies(n: usize, k: usize) -> bool {
     n > 4 * first_length(k)
 }
 
-/// Whether an exact scan would take more than a second or two, and an approximate one much less.
+/// Whether an exact scan would take more than a second or so, and an approximate search much less.
+/// That comes sooner for dense rows, which may not need descent.
 pub(super) fn is_faster(features: &ScaledFeatures, k: usize) -> bool {
-    let pair = features
-        .sparse_width()
-        .map_or(features.width(), |entries| 10 * entries)
-        + 150;
+    let (pair, most) = match features.sparse_width() {
+        Some(entries) => (10 * entries + 150, 4e11),
+        None => (features.width() + 150, 1.5e11),
+    };
     let n = features.n() as f64;
-    n * n * pair as f64 > 4e11 && n > 20.0 * (first_length(k) as f64).powi(2)
+    n * n * pair as f64 > most && n > 20.0 * (first_length(k) as f64).powi(2)
 }
 
 /// The neighbours of every point, and the recall on the sample.
