@@ -187,7 +187,7 @@ impl Codes {
 
     /// Calls `found` with each of `columns`, and its squared distance from a row of `queries`.
     #[inline(always)]
-    pub fn from_one(
+    pub fn distances_from(
         &self,
         simd: Simd,
         (queries, i): (&Self, u32),

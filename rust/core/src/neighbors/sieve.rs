@@ -168,7 +168,7 @@ impl Sieve {
                         let i = group[place];
                         keys.clear();
                         vectorize!(task.simd, |_isa| {
-                            codes.from_one(
+                            codes.distances_from(
                                 task.simd,
                                 (queries.codes, i),
                                 shortlist,
