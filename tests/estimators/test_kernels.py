@@ -1,5 +1,6 @@
 """The default's kernels in the core, against naive twins."""
 
+import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -184,3 +185,8 @@ def test_a_coarse_walk_is_the_fine_one_averaged(least, random):
     values, linked = random.random((coarse.n_nodes, 1)), coarse.degrees > 0
     exact = (members.T @ (fine.matrix @ values[groups]))[linked] / coarse.degrees[linked, None]
     assert_allclose(coarse.diffuse(values, np.array([0.0, 1.0]))[linked], exact, rtol=1e-9)
+
+
+def test_greens_functions_that_overflow_have_not_converged():
+    graph = gallery.weighted(nx.grid_2d_graph(40, 40), decades=280)
+    assert not spread.greens(labeled(graph, [0, 1599], [0, 1]))[1]

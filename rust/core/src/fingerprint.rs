@@ -30,7 +30,7 @@ fn joined(words: impl Iterator<Item = u64>) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use super::{CHUNK, fingerprint};
+    use crate::fingerprint::{CHUNK, fingerprint};
 
     #[test]
     fn flipped_bits_and_swapped_rows_show() {

@@ -105,7 +105,9 @@ pub(super) fn least(simd: Simd, values: &[F32x16]) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::neighbors::select::{Selector, least};
+    use crate::runtime::Simd;
+    use crate::runtime::lanes::F32x16;
     use crate::runtime::scramble;
 
     #[test]

@@ -55,12 +55,14 @@ impl F32x16 {
 
 #[cfg(test)]
 mod tests {
+    use crate::runtime::elementary::exp;
+
     #[test]
     fn exp_matches_the_standard_one() {
         for x in (-8000..=8000).map(|step| step as f32 / 100.0) {
-            assert!((super::exp(x) / x.exp() - 1.0).abs() < 1e-5, "{x}");
+            assert!((exp(x) / x.exp() - 1.0).abs() < 1e-5, "{x}");
         }
-        assert_eq!(super::exp(0.0), 1.0);
-        assert_eq!(super::exp(f32::NEG_INFINITY), super::exp(-80.0));
+        assert_eq!(exp(0.0), 1.0);
+        assert_eq!(exp(f32::NEG_INFINITY), exp(-80.0));
     }
 }

@@ -128,7 +128,7 @@ impl<'a> Solver<'a> {
             }
         });
         batch.write(&solved.field, &mut found.values);
-        found.converged &= solved.steps < self.max_iter;
+        found.converged &= solved.steps < self.max_iter && solved.length.is_finite();
         found.iterations = found.iterations.max(solved.steps);
         Ok(true)
     }
