@@ -24,6 +24,7 @@ pub(crate) struct Estimate<V> {
     pub field: Vec<V>,
     pub steps: usize,
     /// The steps that a walk takes to even out the field: the factor by which rounding errors grow.
+    /// It is not finite if the solve broke down.
     pub length: f64,
 }
 
@@ -67,7 +68,12 @@ impl<'a> System<'a> {
         solver.residual.copy_from_slice(&rhs);
         let steps = solver.solve(&mut cycle, cg::Target::Change(tol), max_iter, &|_| ())?;
         let [square, energy] = cg::dots(&cycle, &solver.solution, [&solver.solution, &rhs]);
-        let lengths = (0..V::N).map(|lane| square.get(lane) / (energy.get(lane).abs() + 1e-300));
+        let [source] = cg::dots(&cycle, &rhs, [&rhs]);
+        // After an overflow no step is taken, which leaves a source without any energy.
+        let lengths = (0..V::N).map(|lane| match source.get(lane) < 1e-20 {
+            true => 0.0,
+            false => square.get(lane).max(1e-300) / energy.get(lane).max(0.0),
+        });
         Ok(Estimate {
             field: solver.solution,
             steps,
