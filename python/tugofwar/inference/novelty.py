@@ -6,7 +6,6 @@ judged without itself, show how familiar the rows of known classes are.
 """
 
 import numpy as np
-import scipy.sparse as sp
 from scipy.special import logit, ndtri
 
 from .._base.arguments import Floats, Integers, Singles
@@ -14,7 +13,7 @@ from .._base.runtime import serial_blas
 from .._base.series import chebyshev
 from ..graph.coarse import coarsened
 from ..methods.problem import Problem
-from ..methods.sources.tables import BLOCK, evenly
+from ..methods.sources.tables import BLOCK, evenly, label_means
 from ..methods.sources.views import MANY_AXES, Views
 
 # A label's spike sets the error of the series, and on a coarse graph that spike is far lower.
@@ -90,10 +89,8 @@ class Nearness:
     """To the nearest class mean, in standard deviations of the ``sample``."""
 
     def __init__(self, points: Singles, problem: Problem, sample: Integers) -> None:
-        self.points, self.problem, codes = points, problem, problem.codes
-        self.counts = np.bincount(codes)
-        averaging = sp.csr_array((1 / self.counts[codes], (codes, np.arange(codes.size))))
-        self.means = (averaging @ points[problem.nodes]).astype(np.float32)
+        self.points, self.problem, self.counts = points, problem, np.bincount(problem.codes)
+        self.means = label_means(points, problem).astype(np.float32)
         measures = self._best(sample)
         self.weights = np.array([0.5, 0.5] if points.shape[1] >= MANY_AXES else [1.0, 0.0])
         self.weights /= _deviation(measures) + 0.01 * measures.std() + 1e-9

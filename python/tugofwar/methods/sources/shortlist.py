@@ -32,7 +32,7 @@ from .opinions import (
     logs,
 )
 from .panel import Solved
-from .tables import BLOCK, softmax
+from .tables import BLOCK, label_means, softmax
 from .views import Views
 
 KEPT, FAVORED = 8, 3  # classes that the graph keeps for a row, and that the features add
@@ -185,9 +185,7 @@ def _fit(
     weights = sure.matrix(problem.n_classes).copy()
     weights.eliminate_zeros()
     means = (weights.T @ points) / (sure.totals(problem.n_classes)[:, None] + 1e-9)
-    counts = np.bincount(problem.codes)[problem.codes]
-    averaging = sp.csr_array((1 / counts, (problem.codes, np.arange(counts.size))))
-    means += own.anchoring * (averaging @ points[problem.nodes] - means)
+    means += own.anchoring * (label_means(points, problem) - means)
     step = 1 + len(points) // SAMPLE
     residuals = points[::step] - means[chances.classes[::step, 0]].astype(np.float32)
     covariance = (residuals.T @ residuals).astype(np.float64) / len(residuals)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from ..._base.arguments import Floats, Integers, Singles
@@ -38,6 +39,13 @@ def evenly(n: int, size: int) -> Integers:
         return np.arange(n)
     turns = np.arange(size)
     return ((turns + turns * (5**0.5 - 1) / 2 % 1) * (n / size)).astype(np.intp)
+
+
+def label_means(points: Singles, problem: Problem) -> Floats:
+    """The mean of each class's labelled points."""
+    codes = problem.codes
+    averaging = sp.csr_array((1 / np.bincount(codes)[codes], (codes, np.arange(codes.size))))
+    return averaging @ points[problem.nodes]
 
 
 def balancing(codes: Integers) -> Floats:
