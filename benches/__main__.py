@@ -6,7 +6,7 @@ import importlib
 from .harness import machine
 
 SPEED = ["wait", "growth", "solver", "shapes", "scale", "search", "roofline", "memory", "learners"]
-SPEED += ["game", "figure4", "igt", "command"]
+SPEED += ["game", "figure4", "igt", "command", "raw"]
 ALL = [*SPEED, "accuracy", "active", "default", "gains", "advice"]
 
 parser = argparse.ArgumentParser(prog="python -m benches", description=__doc__)

@@ -46,11 +46,11 @@ class Task(NamedTuple):
         return Task(self.X[rows], None, self.truth[rows])
 
 
-def _path(name: str) -> Path:
+def path(name: str) -> Path:
     return Path(os.environ["TUGOFWAR_DATA"]) / name
 
 
-def _codes(names: Any) -> Integers:
+def codes(names: Any) -> Integers:
     return np.unique(np.asarray(names), return_inverse=True)[1]
 
 
@@ -65,36 +65,36 @@ def _embedded(name: str, texts: list[str]) -> Any:
 
 
 def trec(fine: bool) -> tuple[list[str], Integers]:
-    files = (_path(f"text/trec/TREC.{part}") for part in ("train", "test"))
+    files = (path(f"text/trec/TREC.{part}") for part in ("train", "test"))
     lines = [
         line.split(" ", 1) for file in files for line in file.read_text("latin-1").splitlines()
     ]
     names = [name if fine else name.split(":")[0] for name, _ in lines]
-    return [text for _, text in lines], _codes(names)
+    return [text for _, text in lines], codes(names)
 
 
 def clinc_with_strangers() -> Task:
-    parts = json.loads(_path("text/clinc150/data_full.json").read_text())
+    parts = json.loads(path("text/clinc150/data_full.json").read_text())
     texts, names = zip(*(pair for part in sorted(parts) for pair in parts[part]), strict=True)
     inside, truth = np.array(names) != "oos", np.full(len(names), -1)
-    truth[inside] = _codes(np.array(names)[inside])
+    truth[inside] = codes(np.array(names)[inside])
     return Task(_embedded("clinc150", list(texts)), None, truth)
 
 
 def _facebook() -> Task:
-    folder = _path("graphs/facebook-pages")
+    folder = path("graphs/facebook-pages")
     pages, edges = (pd.read_csv(folder / f"facebook_{part}.csv") for part in ("target", "edges"))
     words = json.loads((folder / "facebook_features.json").read_text())
     rows, columns = np.array([(int(page), word) for page in words for word in set(words[page])]).T
     links = tow.Graph.from_edges(edges.id_1, edges.id_2, ids=pages.id)
-    return Task(sp.csr_array((np.ones(rows.size), (rows, columns))), links, _codes(pages.page_type))
+    return Task(sp.csr_array((np.ones(rows.size), (rows, columns))), links, codes(pages.page_type))
 
 
 def _deezer() -> Task:
     """Who likes dance music, from friendships and the other genres that they like."""
-    genres = json.loads(_path("graphs/deezer-ro/RO_genres.json").read_text())
+    genres = json.loads(path("graphs/deezer-ro/RO_genres.json").read_text())
     liked = pd.Series([genres[str(user)] for user in range(len(genres))]).str.join("|")
-    table, edges = liked.str.get_dummies(), pd.read_csv(_path("graphs/deezer-ro/RO_edges.csv"))
+    table, edges = liked.str.get_dummies(), pd.read_csv(path("graphs/deezer-ro/RO_edges.csv"))
     links = tow.Graph.from_edges(edges.node_1, edges.node_2, ids=np.arange(len(table)))
     truth = table.pop("Dance").to_numpy()
     return Task(sp.csr_array(table.to_numpy(float)), links, truth)
@@ -102,14 +102,14 @@ def _deezer() -> Task:
 
 def _table(name: str) -> Task:
     """Numbers standardised, and categories one-hot."""
-    table = pd.read_csv(_path(f"tables/{name}.csv"))
+    table = pd.read_csv(path(f"tables/{name}.csv"))
     if name == "penguins":
         table = table.filter(regex="species|_mm|_g").dropna()
     target = table.pop({"adult": table.columns[-1]}.get(name, table.columns[0]))
     table = table.drop(columns="fnlwgt", errors="ignore")
     numbers = table.select_dtypes("number").columns
     table[numbers] = scale(table[numbers])
-    return Task(pd.get_dummies(table).to_numpy(float), None, _codes(target))
+    return Task(pd.get_dummies(table).to_numpy(float), None, codes(target))
 
 
 @cache
@@ -122,9 +122,9 @@ def task(name: str) -> Task:
             X, _, truth = clinc_with_strangers()
             return Task(X[truth >= 0], None, truth[truth >= 0])
         case "banking77":
-            files = (_path(f"text/banking77/{part}.csv") for part in ("train", "test"))
+            files = (path(f"text/banking77/{part}.csv") for part in ("train", "test"))
             table = pd.concat(map(pd.read_csv, files))
-            return Task(_embedded(name, table.text.tolist()), None, _codes(table.category))
+            return Task(_embedded(name, table.text.tolist()), None, codes(table.category))
         case "mnist-10k" | "fashion-10k":
             data = load("mnist" if name == "mnist-10k" else "fashion-mnist")
             return Task(
@@ -132,7 +132,7 @@ def task(name: str) -> Task:
             )
         case "deer-dog":
             data = load("cifar10-deer-dog")
-            return Task(np.asarray(data.features, "f4") / 255, None, _codes(data.labels))
+            return Task(np.asarray(data.features, "f4") / 255, None, codes(data.labels))
         case "penguins" | "adult" | "letter":
             return _table(name)
         case "facebook":

@@ -1,9 +1,12 @@
 import json
 import os
+import uuid
 import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import platformdirs
 import pytest
 
 os.environ["MPLBACKEND"] = "Agg"
@@ -51,3 +54,48 @@ def use_float64():
     torch = pytest.importorskip("torch")
     yield lambda: torch.set_default_dtype(torch.float64)
     torch.set_default_dtype(torch.float32)
+
+
+@pytest.fixture(autouse=True)
+def embeddings_folder(tmp_path_factory, monkeypatch):
+    """Each test has an empty cache of embeddings, and the user's own is left alone."""
+    folder = tmp_path_factory.getbasetemp() / f"cache-{uuid.uuid4().hex}"
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: folder)
+    return folder / "embeddings"
+
+
+@pytest.fixture(scope="session")
+def tickets():
+    """90 texts on three topics, with a label in ``y`` for three of each."""
+    topics = {
+        "billing": (
+            "invoice, payment, refund, bill, charge",
+            "is wrong, was taken twice, costs too much",
+        ),
+        "delivery": (
+            "parcel, package, shipment, delivery, courier",
+            "is late, never arrived, got lost on the way",
+        ),
+        "login": (
+            "password, login, account, username, sign-in",
+            "is locked, needs a reset, is not accepted",
+        ),
+    }
+    rows = [
+        (f"{start} {thing} {fault}.", topic)
+        for topic, (things, faults) in topics.items()
+        for start in ("My", "Hello, the")
+        for thing in things.split(", ")
+        for fault in faults.split(", ")
+    ]
+    table = pd.DataFrame(rows, columns=["body", "topic"])
+    return table.assign(y=table.topic.where(np.isin(table.index % 30, [0, 4, 23]), ""))
+
+
+@pytest.fixture(scope="session")
+def pictures():
+    """Six of stripes and six of a disc, as bytes of shape (12, 40, 56, 3)."""
+    down, across = np.mgrid[:40, :56]
+    stripes = [across // (3 + k) % 2 for k in range(6)]
+    discs = [np.hypot(down - 18, across - 22 - 2 * k) < 9 + k for k in range(6)]
+    return (40 + 170 * np.array(stripes + discs, np.uint8))[..., None].repeat(3, axis=3)

@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from . import theory as theory
+from .encoders.encoder import Encoder as Encoder
 from .estimators.auto import AutoClassifier as AutoClassifier
 from .estimators.centered_kernel import CenteredKernelClassifier as CenteredKernelClassifier
 from .estimators.eikonal import EikonalClassifier as EikonalClassifier
@@ -10,6 +11,8 @@ from .estimators.p_laplace import PLaplaceClassifier as PLaplaceClassifier
 from .estimators.poisson import PoissonClassifier as PoissonClassifier
 from .estimators.regressor import PLaplaceRegressor as PLaplaceRegressor
 from .estimators.representatives import representatives as representatives
+from .estimators.saved import SavedModel as SavedModel
+from .estimators.saved import load as load
 from .estimators.variational import VariationalPLaplaceClassifier as VariationalPLaplaceClassifier
 from .games import Games as Games
 from .games import play as play

@@ -25,6 +25,11 @@ def choose(device: "str | torch.device") -> torch.device:
         raise ValueError(f"device {device!r} cannot be used ({reason}). Try 'cpu'.") from None
 
 
+def choose_dense(device: "str | torch.device") -> torch.device:
+    """As ``choose``, for work that Apple's GPUs can do too."""
+    return choose("mps" if device == "auto" and torch.backends.mps.is_available() else device)
+
+
 def choose_sparse(device: "str | torch.device") -> torch.device:
     """As ``choose``, for work with sparse matrices in compressed rows."""
     if (chosen := choose(device)).type != "mps":

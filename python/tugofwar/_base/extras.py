@@ -4,16 +4,21 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from .messages import Message
+
 
 @contextmanager
-def needing(extra: str) -> Iterator[None]:
-    """Turns a missing module into a message that says what to install."""
+def needing(extra: str, otherwise: str = "") -> Iterator[None]:
+    """Turns a missing module into a message that says what to install, or what else to do."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"this needs {error.name}, which comes with the extra '{extra}'. In a clone of "
-            f'tugofwar run: pip install ".[{extra}]"',
+            Message(
+                f"this needs {error.name}, which comes with the extra '{extra}'. In a clone of "
+                f'tugofwar run: pip install ".[{extra}]"',
+                otherwise,
+            ),
             name=error.name,
         ) from error
 

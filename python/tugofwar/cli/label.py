@@ -13,7 +13,7 @@ from .summary import describe, describe_start
 def run(flags: Namespace) -> None:
     result = label(settings.label_job(flags))
     if isinstance(result, LabelResult) and flags.output is None:
-        write_text(result.table, sys.stdout.buffer, ",")
+        write_text([result.table], sys.stdout.buffer, ",")
         sys.stdout.flush()
     lines = describe(result) if isinstance(result, LabelResult) else describe_start(result)
     for title, text in lines:

@@ -17,9 +17,13 @@ from ..experiments import CATALOG
 from ..io.options import REPEATS
 from ..methods import registry
 
+ROWS = "CSV, TSV, .xlsx, .parquet, .jsonl, .npy, .npz, or a folder of images"
 METHODS = (*registry.AUTOMATIC, *registry.METHODS)
 
 EXAMPLES = """examples:
+  tugofwar label tickets.csv --text-column body --label-column y -o out.csv --save-model m.tow
+  tugofwar label people.csv --encoder table --label-column y -o out.csv
+  tugofwar label photos/ --labels known.csv -o out.csv
   tugofwar label points.csv --label-column species --id-column name -o out.csv
   tugofwar label embeddings.npy --labels known.csv -o out.csv --suggest 10
   tugofwar label embeddings.npy --suggest 20 --suggest-file first.csv
@@ -96,6 +100,7 @@ def build() -> ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", required=True)
     _label(commands)
+    _predict(commands)
     _graph(commands)
     _experiment(commands)
     _command(commands, "demo", "label scikit-learn's digits from three labels a class", "")
@@ -104,18 +109,13 @@ def build() -> ArgumentParser:
 
 def _data(parser: ArgumentParser) -> Any:
     add = parser.add_argument_group("data").add_argument
-    add("points", nargs="?", type=Path, help="CSV, TSV, .xlsx, .parquet, .jsonl, .npy or .npz")
+    add("points", nargs="?", type=Path, help=ROWS)
     graphs = "an edge list, .mtx, .gml, .graphml, .gexf, .net, .sif or a saved graph"
     add("--edges", type=Path, metavar="FILE", help=graphs)
-    add("--id-column", metavar="NAME", help="default: id, the row names, or the row from 0")
     add("--label-column", metavar="NAME", help="holds the labels, and is empty where there is none")
-    add(
-        "--ignore",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="leave out a column; may repeat",
-    )
+    _columns(add)
+    encoders = "table for categories, dates and gaps; for texts or images, a model's name or folder"
+    _repeated(add, "--encoder", "NAME", f"{encoders}, or tfidf; table may go with one other")
     add("--standardize", action="store_true", help="give every column the same spread")
     add("-k", "--neighbors", type=_positive, metavar="N", help="of each point (default: 10)")
     add("--metric", choices=["euclidean", "cosine"], help="default: euclidean")
@@ -127,7 +127,48 @@ def _data(parser: ArgumentParser) -> Any:
     add("--bipartite", action="store_true", help="sources and targets are two kinds of node")
     add("--keep-spellings", action="store_true", help="keep apart Cat and cat, or 1 and 1.0")
     add("--seed", type=_natural, default=0, metavar="N", help="default: 0")
+    _resources(add)
+    return add
+
+
+def _repeated(add: Any, flag: str, metavar: str, about: str, kind: Any = None) -> None:
+    add(flag, action="append", default=[], type=kind, metavar=metavar, help=about)
+
+
+def _columns(add: Any) -> None:
+    add("--id-column", metavar="NAME", help="default: id, the row names, or the row from 0")
+    _repeated(add, "--ignore", "NAME", "leave out a column; may repeat")
+    _repeated(add, "--text-column", "NAME", "holds texts; may repeat")
+    add("--image-column", metavar="NAME", help="holds the paths of images")
+
+
+def _resources(add: Any) -> None:
     add("--jobs", type=int, metavar="N", help="threads (default: all cores)")
+    add("--device", help="of the encoder, such as cpu or cuda (default: a GPU if there is one)")
+    add("--cache", action=BooleanOptionalAction, default=True, help="keep embeddings on disk")
+
+
+def _given(add: Any) -> None:
+    _repeated(add, "--labels", "FILE", "two columns, id and label; may repeat", Path)
+    add("--overrule", action="store_true", help="a later labels file corrects an earlier one")
+    add("--skip-unknown", action="store_true", help="skip labels for ids that the data lacks")
+    _repeated(add, "--blank", "TEXT", "a label that means none, such as NA; may repeat")
+
+
+def _output(parser: ArgumentParser) -> Any:
+    add = parser.add_argument_group("output").add_argument
+    formats = ".csv, .tsv, .xlsx or .parquet (default: standard output)"
+    add("-o", "--output", type=Path, metavar="FILE", help=formats)
+    add(
+        "--abstain",
+        nargs="?",
+        const=0.5,
+        type=_chance,
+        metavar="LEVEL",
+        help="leave blank the rows of no known class, and those less sure than this (0.5)",
+    )
+    kept = "copy these columns of the input beside the labels, or with no name all"
+    add("--keep-columns", nargs="*", action="extend", metavar="NAME", help=kept)
     return add
 
 
@@ -150,43 +191,13 @@ def _label(commands: Any) -> None:
     parser.usage = (
         "%(prog)s [points | --edges FILE] [--label-column NAME | --labels FILE] [options]"
     )
-    add = _data(parser)
-    add(
-        "--labels",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="two columns, id and label; may repeat",
-    )
-    add("--skip-unknown", action="store_true", help="skip labels for ids that the data lacks")
-    add(
-        "--blank",
-        action="append",
-        default=[],
-        metavar="TEXT",
-        help="a label that means none, such as NA; may repeat",
-    )
-    add = parser.add_argument_group("output").add_argument
-    add(
-        "-o",
-        "--output",
-        type=Path,
-        metavar="FILE",
-        help=".csv, .tsv, .xlsx or .parquet (default: standard output)",
-    )
-    add(
-        "--abstain",
-        nargs="?",
-        const=0.5,
-        type=_chance,
-        metavar="LEVEL",
-        help="leave blank the rows of no known class, and those less sure than this (0.5)",
-    )
+    _given(_data(parser))
+    add = _output(parser)
     add("--suggest", type=_natural, metavar="N", help="write the N rows to label next, or first")
     add("--suggest-file", type=Path, metavar="FILE", help="default: out.suggest.csv for out.csv")
     add("--plot", type=Path, metavar="FILE", help="also draw a map: .png, .pdf, .svg or .jpg")
     add("--save-graph", type=Path, metavar="FILE", help="also save the graph as .npz, for --edges")
+    add("--save-model", type=Path, metavar="FILE", help="also save the model, for predict")
     add = parser.add_argument_group("method").add_argument
     add("--method", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)} (default: auto)")
     add("-p", type=float, help="for p-laplace (2 to inf; default: 3), eikonal and variational")
@@ -197,6 +208,27 @@ def _label(commands: Any) -> None:
     add("--balance", action="store_true", help="correct for uneven label counts, as auto does")
     add("--regress", action="store_true", help="the labels are quantities, not classes")
     _formats(parser, with_labels=True)
+
+
+def _predict(commands: Any) -> None:
+    epilog = """examples:
+  tugofwar label tickets.csv --text-column body --label-column y -o out.csv --save-model m.tow
+  tugofwar predict m.tow more.jsonl -o new.csv
+
+Columns are matched by name. --text-column and --image-column stand in for the model's."""
+    parser = _command(commands, "predict", "label new rows with a saved model", epilog)
+    parser.usage = "%(prog)s model rows [options]"
+    add = parser.add_argument_group("data").add_argument
+    add("model", type=Path, help="from --save-model")
+    add("rows", type=Path, help=ROWS)
+    _columns(add)
+    _resources(add)
+    _output(parser)
+    add = parser.add_argument_group(
+        "format", "Needed only where a file leaves it open."
+    ).add_argument
+    for name, options in FORMAT_FLAGS.items():
+        add(f"--{name.replace('_', '-')}", **options)
 
 
 def _graph(commands: Any) -> None:

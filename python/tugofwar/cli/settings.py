@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 from ..io.options import Columns, EdgeOptions, Format
 from ..workflow.settings import (
     DataSettings,
+    EncoderSettings,
     LabelJob,
     LabelSettings,
     MethodSettings,
     OutputSettings,
+    PredictJob,
     RunSettings,
 )
 from .spelling import RENAMED
@@ -36,6 +38,7 @@ def data(flags: Namespace) -> DataSettings:
         nodes_format=_fill(Format, flags, "nodes_"),
         edges_format=_fill(Format, flags, "edges_"),
         columns=_fill(Columns, flags),
+        encoding=_fill(EncoderSettings, flags),
         edge_options=_fill(EdgeOptions, flags),
     )
 
@@ -51,6 +54,16 @@ def label_job(flags: Namespace) -> LabelJob:
         method=_fill(MethodSettings, flags, class_prior=_prior(flags.class_prior)),
         outputs=_fill(OutputSettings, flags),
         run=run(flags),
+    )
+
+
+def predict_job(flags: Namespace) -> PredictJob:
+    return _fill(
+        PredictJob,
+        flags,
+        format=_fill(Format, flags),
+        columns=_fill(Columns, flags, label_column=None),
+        run=_fill(RunSettings, flags, seed=0, progress=sys.stderr.isatty()),
     )
 
 

@@ -5,15 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .._base.messages import Argument, Message
+from ..io.names import some
 from ..workflow.label import LabelResult
+from ..workflow.predict import Prediction
 from ..workflow.start import StartResult
 from ..workflow.summary import ClassSummary
-
-SHOWN = 12  # names to list
-
-
-def _listing(items: list[str]) -> str:
-    return ", ".join(items[:SHOWN]) + f", and {len(items) - SHOWN:,} more" * (len(items) > SHOWN)
 
 
 def _count(number: int, noun: str) -> str:
@@ -28,7 +24,7 @@ def describe(result: LabelResult) -> Iterator[tuple[str, str]]:
     yield "rows", f"{summary.n_rows:,}, joined by {_count(summary.n_edges, 'edge')}"
     if classes:
         counts = [f"{name} ({count})" for name, count in given.value_counts().sort_index().items()]
-        yield "labels", f"{len(given):,}: {_listing(counts)}"
+        yield "labels", f"{len(given):,}: {some(counts)}"
     else:
         yield "labels", f"{len(given):,}, from {given.min():g} to {given.max():g}"
     yield "method", summary.method
@@ -56,6 +52,22 @@ def describe_start(result: StartResult) -> Iterator[tuple[str, str]]:
     yield "label first", _fill_in(result.suggestions)
 
 
+def describe_prediction(result: Prediction) -> Iterator[tuple[str, str]]:
+    yield from (("read", note) for note in result.notes)
+    statuses, n_rows = result.statuses, result.statuses.total()
+    yield "rows", f"{n_rows:,}"
+    if result.labels:
+        yield "labels", some([f"{name} ({count:,})" for name, count in result.labels.most_common()])
+        yield (
+            "expected",
+            f"{result.confidence / n_rows:.0%} right, if they are like the fitted rows",
+        )
+    yield "unreachable", _count(statuses["unreachable"], "row")
+    if blank := statuses["unsure"] + statuses["novel"]:
+        yield "left blank", f"{_count(blank, 'row')}, as unsure or novel"
+    yield "time", f"{result.seconds:.1f} s"
+
+
 def _fill_in(path: Path) -> Message:
     return Message(f"fill in {path}, and run again adding ", Argument("labels", str(path)))
 
@@ -78,6 +90,6 @@ def _checks(classes: ClassSummary) -> Iterator[tuple[str, str]]:
     if classes.doubtful is None:
         yield "doubtful", "too few labels to check"
     elif names := [f"{name} ({label})" for name, label in classes.doubtful.items()]:
-        yield "doubtful", f"{_count(len(names), 'given label')}: {_listing(names)}"
+        yield "doubtful", f"{_count(len(names), 'given label')}: {some(names)}"
     else:
         yield "doubtful", "none found"

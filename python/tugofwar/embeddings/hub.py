@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,10 +13,10 @@ from torch.nn import functional
 
 from .._base import arguments, devices
 from .._base.docstrings import documented_like
-from .._base.extras import needing
 from .._base.runtime import Runtime
 from .autoencoder import vae
 from .images import Images
+from .loading import quietly
 
 # DINOv2 was trained on pixels standardised by ImageNet's statistics.
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -68,32 +68,65 @@ def pretrained(
     """
     place, size = devices.choose(device), arguments.count("size", size, least=14)
     # Images are resized on the CPU, since "mps" lacks the filter.
-    data, (network, has_pooler) = Images(images, torch.device("cpu"), progress), _load(model)
-    prepare = _preparation(model, network.config.model_type, size)
-    network.to(place).eval()
+    data = Images(images, torch.device("cpu"), progress)
+    network = ImageModel(model, None, place, progress, size)
+    with devices.threads(Runtime(n_jobs)):
+        return data.embed(lambda batch: network.encode(network.prepare(batch)), batch_size)
 
-    def encode(batch: Tensor) -> Tensor:
-        pixels = prepare(batch.expand(-1, 3, -1, -1)).to(place, torch.float32)
+
+class ImageModel:
+    def __init__(
+        self,
+        name: Name,
+        revision: str | None,
+        device: torch.device,
+        progress: bool,
+        size: int = SIZE,
+    ) -> None:
+        self._name, self._device = name, device
+        with quietly(progress):
+            self._network, self._has_pooler = _load(name, revision)
+            self._prepare = _preparation(name, revision, self._network.config.model_type, size)
+        self._network.to(device).eval()
+
+    @cached_property
+    def width(self) -> int:
+        return self.pictures([np.zeros((SIZE, SIZE, 3), np.uint8)], Runtime()).shape[1]
+
+    def prepare(self, batch: Tensor) -> Tensor:
+        return self._prepare(batch.expand(-1, 3, -1, -1))
+
+    def encode(self, pixels: Tensor) -> Tensor:
+        network, pixels = self._network, pixels.to(self._device, torch.float32)
         # A model of both images and text, such as CLIP, has a method for the images alone.
         found = getattr(network, "get_image_features", network)(pixel_values=pixels)
         if not isinstance(found, Tensor):
-            first = not has_pooler and found.last_hidden_state.ndim == 3  # the class token
+            first = not self._has_pooler and found.last_hidden_state.ndim == 3  # the class token
             found = found.last_hidden_state[:, 0] if first else found.get("pooler_output")
         if found is None:
-            raise _refusal(model, "gives no single vector for an image")
+            raise _refusal(self._name, "gives no single vector for an image")
         return functional.normalize(found.flatten(1))
 
-    with devices.threads(Runtime(n_jobs)):
-        return data.embed(encode, batch_size)
+    def pictures(self, images: list[Any], runtime: Runtime) -> NDArray[np.float32]:
+        """For RGB images of any sizes."""
+        with devices.threads(runtime), torch.inference_mode():
+            tensors = (torch.from_numpy(np.array(own)).permute(2, 0, 1)[None] for own in images)
+            pixels = [self.prepare(own.float() / 255) for own in tensors]
+            if len({own.shape for own in pixels}) == 1:
+                pixels = [torch.cat(pixels)]
+            return torch.cat([self.encode(own) for own in pixels]).cpu().numpy()
 
 
-def _load(model: Name) -> tuple[Any, bool]:
+def _load(model: Name, revision: str | None) -> tuple[Any, bool]:
     """The network, and whether its pooler is trained: ViT classifiers are saved without theirs."""
-    with needing("torch"):
-        from transformers import AutoModel  # slow to import
+    from transformers import AutoModel  # slow to import
 
     network, report = AutoModel.from_pretrained(
-        model, use_safetensors=True, trust_remote_code=False, output_loading_info=True
+        model,
+        revision=revision,
+        use_safetensors=True,
+        trust_remote_code=False,
+        output_loading_info=True,
     )
     if network.main_input_name != "pixel_values" and not hasattr(network, "get_image_features"):
         raise _refusal(model, f"is a {network.config.model_type} model, which takes no images")
@@ -104,7 +137,9 @@ def _load(model: Name) -> tuple[Any, bool]:
     return network.float(), not missing
 
 
-def _preparation(model: Name, kind: str, size: int) -> Callable[[Tensor], Tensor]:
+def _preparation(
+    model: Name, revision: str | None, kind: str, size: int
+) -> Callable[[Tensor], Tensor]:
     """From pixels between 0 and 1 to what the model was trained on."""
     if kind == "dinov2":  # it takes any size, so the whole image is kept and not cropped
         mean, deviation = torch.tensor([MEAN, DEVIATION], dtype=torch.float32)[:, :, None, None]
@@ -115,7 +150,9 @@ def _preparation(model: Name, kind: str, size: int) -> Callable[[Tensor], Tensor
     from transformers import AutoImageProcessor
 
     try:
-        processor = AutoImageProcessor.from_pretrained(model, trust_remote_code=False)
+        processor = AutoImageProcessor.from_pretrained(
+            model, revision=revision, trust_remote_code=False
+        )
     except OSError as error:
         raise _refusal(model, "has no image processor that says how to prepare images") from error
 

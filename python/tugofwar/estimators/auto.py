@@ -6,28 +6,29 @@ from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 from scipy.special import expit
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from .._base import arguments
-from .._base.arguments import Flags, Floats, Integers
+from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like
 from ..graph.containers import Contents, unpack
 from ..graph.domain import Domain
-from ..graph.matrices import Matrix
-from ..graph.space import FeatureSpace
+from ..graph.matrices import Features, Matrix
 from ..inference.calibration import Calibrator, LeadCalibrator
 from ..inference.explanation import influence
 from ..inference.extension import Extension
+from ..inference.induction import Induction
 from ..inference.learners import Blend, Combined, Learner
 from ..inference.outcome import Outcome
 from ..inference.outlook import accuracy_range
 from ..inference.validation import CrossValidation
 from ..methods.problem import BLANK, Problem
 from .graph_classifier import GraphClassifier
+from .intake import Intake
 from .labels import PerRow
 from .node_features import NodeFeatures
+from .saved import Classes
 
 
 @documented
@@ -80,6 +81,7 @@ class AutoClassifier(GraphClassifier):
         super().__setstate__(state)
         if "method" not in state and "_calibrator" in vars(self):  # fitted in format 1
             self.method = "blend"
+            self._node_features: NodeFeatures | None = None
             self._learner: Learner = Blend(cast(LeadCalibrator, self._calibrator))
 
     @documented_like(GraphClassifier.fit)
@@ -113,15 +115,13 @@ class AutoClassifier(GraphClassifier):
                     "links alone, pass them as X."
                 )
         self._fit(self._data(X, y), y)
-        self._extension: Extension | None = None
         if isinstance(self._learner, Combined):
-            self._extension = self._learner.extension(self._outcome)
             self._learner.warn_if_near_chance()
         return self
 
     def _solve(self, problem: Problem, data: Contents) -> tuple[Outcome, Calibrator]:
         earlier = getattr(self, "_learner", None) if self.warm_start else None
-        self._node_features: NodeFeatures | None = None
+        self._node_features = None
         if self.method == "blend":
             self._learner = Blend.fit(problem, earlier)
         elif data.links is None or data.features is None:
@@ -142,7 +142,7 @@ class AutoClassifier(GraphClassifier):
     def _keep_tables(self, outcome: Outcome) -> None:
         """With many classes they are large, so they wait until they are asked for."""
         self._outcome = outcome
-        for name in "scores_", "label_distributions_", "_node_values":
+        for name in "scores_", "label_distributions_", "_node_values", "_extension":
             self.__dict__.pop(name, None)
 
     @cached_property
@@ -161,24 +161,37 @@ class AutoClassifier(GraphClassifier):
     def _node_distributions(self) -> Any:
         return self._outcome.distributions if "_outcome" in vars(self) else self._node_values
 
-    def _averaged(self, weights: sp.csr_array) -> Floats:
-        means = weights @ self._node_distributions
-        return means if isinstance(means, np.ndarray) else means.toarray()
+    @cached_property
+    def _extension(self) -> Extension | None:
+        learner = self._learner
+        return learner.extension(self._outcome) if isinstance(learner, Combined) else None
 
-    def _interpolate(self, X: Matrix) -> tuple[Floats, Flags]:
-        check_is_fitted(self)
-        extension = getattr(self, "_extension", None)
-        if extension is None or (table := unpack(X, n_jobs=self.n_jobs).features) is None:
-            return super()._interpolate(X)
+    @property
+    def _induction(self) -> Induction:
+        return Induction(
+            self._domain.space, self._reachable, self._node_distributions, self._extension
+        )
+
+    @property
+    def _has_features(self) -> bool:
+        return self._node_features is not None or super()._has_features
+
+    def _new_rows(self, table: Matrix) -> Features:
         if self._node_features is None:
-            space, table = self._domain.space, self._read(table, reset=False)
-            assert isinstance(space, FeatureSpace)
-            neighbors = space.interpolation(table, self._reachable, self._runtime)
-        else:
-            if self._node_features.attributes is None:
-                validate_data(self, table, reset=False, skip_check_array=True)
-            table, neighbors = self._node_features.transform(table), None
-        return extension.chances(table, neighbors)
+            return super()._new_rows(table)
+        if self._node_features.attributes is None:
+            validate_data(self, table, reset=False, skip_check_array=True)
+        return self._node_features.transform(table)
+
+    def _intake(self) -> Intake:
+        attributes = self._node_features and self._node_features.attributes
+        if not attributes:
+            return super()._intake()
+        return Intake(attributes.width, attributes=attributes)
+
+    def _saved_classes(self) -> Classes:
+        learner = self._learner
+        return self._judging(learner.views.words, learner.novelty.of_new_rows())
 
     @property
     def _fitted_learner(self) -> Learner:

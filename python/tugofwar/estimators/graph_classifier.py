@@ -1,7 +1,7 @@
 """The fit of every graph classifier: read, build the graph, score, decide."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +17,9 @@ from ..graph.matrices import Matrix
 from ..graph.prepared import PreparedGraph
 from ..graph.space import FeatureSpace
 from ..inference.calibration import Calibrator
+from ..inference.novelty import Strangeness
 from ..inference.outcome import Outcome
+from ..inference.sureness import Sureness
 from ..methods.linear import MAX_STEPS
 from ..methods.problem import BLANK, Problem
 from . import copies
@@ -25,6 +27,7 @@ from .classifier import Classifier
 from .graph_estimator import GraphEstimator
 from .labels import PerRow, read_classes
 from .priors import Prior, read_prior
+from .saved import Classes
 from .slips import warn_of_slips
 
 
@@ -141,6 +144,13 @@ class GraphClassifier(Classifier, GraphEstimator):
     def _relabel(self, problem: Problem) -> Integers:
         self._check(outcome := self._outcome_of(problem))
         return outcome.codes
+
+    def _saved_classes(self) -> Classes:
+        return self._judging(None, None)
+
+    def _judging(self, words: Any, strangeness: Strangeness | None) -> Classes:
+        labels = replace(self._labels, codes=np.empty(0, np.intp))
+        return Classes(labels, Sureness.fit(self._fitted(), self._induction, words), strangeness)
 
     @documented
     def predict_proba(self, X: Matrix) -> Floats:

@@ -1,26 +1,33 @@
 """What the graph learners keep of their graph, and how they place new points in it."""
 
+import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from .._base.arguments import Flags, Floats
+from .._base.docstrings import documented
 from .._base.messages import Advice, Argument, Message
 from .._base.runtime import warn
+from ..encoders.encoder import Encoder
+from ..encoders.recipe import Recipe
 from ..graph import Graph, precomputed
 from ..graph.containers import unpack
 from ..graph.domain import Domain
 from ..graph.graph import same_weights
 from ..graph.ids import Ids
-from ..graph.matrices import Matrix
-from ..graph.precomputed import Distances
+from ..graph.matrices import Features, Matrix
+from ..graph.precomputed import Distances, Similarities
 from ..graph.space import FeatureSpace
+from ..inference.induction import Induction
+from . import saved
 from .graph_builder import GraphBuilder
+from .intake import Intake
+from .saved import Classes, Stored
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -79,23 +86,79 @@ class GraphEstimator(GraphBuilder, ABC):
         self.graph_: Graph = domain.row_graph
         self.reachable_ = distinct.expand(reachable, False) | given
 
+    @property
+    def _has_features(self) -> bool:
+        return self._domain.space is not None
+
+    @property
+    def _induction(self) -> Induction:
+        return Induction(self._domain.space, self._reachable, np.nan_to_num(self._node_values))
+
+    def _new_rows(self, table: Matrix) -> Features:
+        if not isinstance(self._domain.space, FeatureSpace):
+            table = precomputed.in_order(table, self._domain.ids)
+        return self._read(table, reset=False)
+
     def _interpolate(self, X: Matrix) -> tuple[Floats, Flags]:
-        """The mean of ``_node_values`` around each new point, and which points have one."""
+        """The values of new rows, and which rows have one."""
         check_is_fitted(self)
-        domain, points = self._domain, unpack(X, n_jobs=self.n_jobs).features
-        if domain.space is None or points is None:
+        if (table := unpack(X, n_jobs=self.n_jobs).features) is None or not self._has_features:
             raise ValueError(
                 "predict compares features, and a graph has none. The labels of the fitted "
                 "nodes are in transduction_."
             )
-        if not isinstance(domain.space, FeatureSpace):
-            points = precomputed.in_order(points, domain.ids)
-        points = self._read(points, reset=False)
-        weights = domain.space.interpolation(points, self._reachable, self._runtime)
-        return self._averaged(weights), weights.sum(axis=1) > 0
+        found = self._induction(self._new_rows(table), self._runtime)
+        return found.values, found.known
 
-    def _averaged(self, weights: sp.csr_array) -> Floats:
-        return weights @ np.nan_to_num(self._node_values)
+    @documented
+    def save(self, path: str | os.PathLike[str], *, encoder: Encoder | None = None) -> None:
+        """Writes all that ``predict`` needs, atomically and with no pickle, for :func:`load`.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write or replace. No suffix is added.
+        encoder : Encoder or None
+            The one that made the fitted features. The loaded model then takes raw rows.
+
+        Examples
+        --------
+        >>> import tugofwar as tow
+        >>> from tempfile import TemporaryDirectory
+        >>> texts, encoder = ["red rose", "red roses", "blue sky", "blue skies"], Encoder("tfidf")
+        >>> model = tow.AutoClassifier().fit(encoder.fit_transform(texts), {0: "plant", 2: "air"})
+        >>> with TemporaryDirectory() as folder:
+        ...     model.save(f"{folder}/m.tow", encoder=encoder)
+        ...     tow.load(f"{folder}/m.tow").predict(["a rose"]).tolist()
+        ['plant']
+        """
+        saved.save(self._stored(None if encoder is None else encoder._fitted_recipe), path)
+
+    def _stored(self, recipe: Recipe | None) -> Stored:
+        check_is_fitted(self)
+        if not self._has_features:
+            raise ValueError(
+                "a saved model predicts from features, and this one was fitted on links alone. "
+                "Keep transduction_, or pickle the estimator."
+            )
+        intake = self._intake()
+        if recipe is not None:
+            if recipe.width != intake.width:
+                raise ValueError(
+                    f"the encoder makes {recipe.width:,} features, but the model was fitted on "
+                    f"{intake.width:,}. Give the encoder that made them."
+                )
+            intake = Intake(intake.width, recipe=recipe)
+        return Stored(intake, self._induction, self._saved_classes())
+
+    def _intake(self) -> Intake:
+        if isinstance(self._domain.space, Similarities | Distances):
+            return Intake(self.n_features_in_, fitted_ids=self._domain.ids)
+        names = getattr(self, "feature_names_in_", None)
+        return Intake(self.n_features_in_, None if names is None else names.tolist())
+
+    def _saved_classes(self) -> Classes | None:
+        return None
 
     def _predictions(self, X: Matrix) -> tuple[NDArray[Any], Ids | None]:
         """What to score for new rows or for the fitted graph, with the ids that ``y`` may name."""

@@ -44,6 +44,10 @@ class Attributes:
     def used(self) -> list[Any]:
         return [*self.means.index, *self.categories]
 
+    @property
+    def width(self) -> int:
+        return self.means.size + sum(known.size for known in self.categories.values())
+
     def transform(self, table: Matrix) -> Features:
         frame = _frame(table)
         if missing := [name for name in self.used if name not in frame]:

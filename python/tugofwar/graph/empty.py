@@ -11,6 +11,10 @@ from .matrices import Features, check_finite
 WIDE = 16
 
 
+class EmptyWarning(UserWarning):
+    """Counts the empty rows, for a caller that has named them itself to filter out."""
+
+
 def empty_rows(table: Features, metric: str, like: Features | None = None) -> Flags:
     """The rows to set aside, with a warning. ``like`` is the fitted table, if these are new rows.
 
@@ -27,7 +31,8 @@ def empty_rows(table: Features, metric: str, like: Features | None = None) -> Fl
     warn(
         f"{np.count_nonzero(zero)} of {zero.size} rows are empty (all zeros), the first being row "
         f"{zero.argmax()}. They are set aside, and get no label unless one is given. Fill in their "
-        "features, or drop them."
+        "features, or drop them.",
+        EmptyWarning,
     )
     return zero
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from .._base import arguments
 from .._base.arguments import Integers
 from .._base.atomic import replacing
+from .._base.damage import reading
 from .._base.docstrings import documented
 from .._base.runtime import Runtime
 from .._core import Graph as Core
@@ -293,18 +294,13 @@ class Graph:
         ...     Graph.load(f"{folder}/pair.npz").ids.tolist()
         ['ann', 'bo']
         """
-        with open(path, "rb") as file:
-            try:
-                with NpzFile(file, allow_pickle=False) as arrays:
-                    return cls._wrap(*storage.from_arrays(arrays))
-            except storage.NewerFormatError as error:
-                raise ValueError(f"{path}: {error}") from None
-            # Damage comes up as a dozen kinds of error, from zipfile, zlib, NumPy and json.
-            except Exception as error:
-                raise ValueError(
-                    f"{path} is damaged, or was not written by Graph.save ({error}). Save the "
-                    "graph again, or read a scipy file with Graph(scipy.sparse.load_npz(path))."
-                ) from error
+        cure = "Save the graph again, or read a scipy file with Graph(scipy.sparse.load_npz(path))."
+        with (
+            open(path, "rb") as file,
+            reading(path, "Graph.save", cure),
+            NpzFile(file, allow_pickle=False) as arrays,
+        ):
+            return cls._wrap(*storage.from_arrays(arrays))
 
     def __getstate__(self) -> tuple[dict[str, Any], naming.Ids | None]:
         return storage.to_arrays(self._core, None), self._ids

@@ -76,7 +76,7 @@ def _stacked(column: Any) -> NDArray[Any]:
     return arguments.reals("X", np.array(rows))
 
 
-def check_finite(table: Features) -> None:
+def check_finite(table: Features, first: int = 0) -> None:
     """The search checks this too, but can only name a row by its place among those it is given."""
     if isinstance(table, sp.csr_array):
         bad = np.searchsorted(table.indptr, np.flatnonzero(~np.isfinite(table.data)), "right") - 1
@@ -84,8 +84,8 @@ def check_finite(table: Features) -> None:
         bad = np.flatnonzero(~np.isfinite(table).all(axis=1))
     if bad.size:
         raise ValueError(
-            f"row {bad[0]} of the features holds NaN or infinity. Fill in the value, or drop the "
-            "row."
+            f"row {first + bad[0]} of the features holds NaN or infinity. Fill in the value, or "
+            "drop the row."
         )
 
 

@@ -1,5 +1,6 @@
 """Nearest-neighbour search."""
 
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,17 +71,22 @@ def nearest_neighbors(
     return indices, distances
 
 
+@dataclass(eq=False)
 class Index:
     """Finds a table's neighbours, and keeps what speeds up later queries to the same table.
 
-    That is not pickled, but made again on use. Sparse rows keep nothing, and are scanned.
+    That is not stored, but made again on use. Sparse rows keep nothing, and are scanned.
     """
 
-    def __init__(self, k: int, metric: str, method: str, seed: int) -> None:
-        arguments.choice("metric", metric, METRICS)
-        arguments.choice("method", method, METHODS)
-        self.k, self.metric, self.method, self.seed = k, metric, method, seed
-        self._kept: _core.Index | None = None
+    k: int
+    metric: str
+    method: str
+    seed: int
+    _kept: _core.Index | None = field(default=None, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        arguments.choice("metric", self.metric, METRICS)
+        arguments.choice("method", self.method, METHODS)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Index, (self.k, self.metric, self.method, self.seed)

@@ -8,15 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._base.damage import NewerFormatError
 from .._base.runtime import Runtime
 from .ids import Ids, Index, pack
 
 VERSION = 1
 MARK = "tugofwar_graph"
-
-
-class NewerFormatError(ValueError):
-    pass
 
 
 def to_arrays(core: _core.Graph, ids: Ids | None) -> dict[str, NDArray[Any]]:

@@ -5,24 +5,24 @@ out for a new row directly: the kernel ridge, and a linear fit to all else. The 
 the graph knew, and a new row takes it from its nearest fitted rows.
 """
 
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import softmax
 
 from .._base.arguments import Flags, Floats, Integers, Singles
-from .._base.runtime import serial_blas
+from .._base.runtime import Runtime, serial_blas
 from ..graph.matrices import Features
 from ..graph.neighbors import query
-from ..graph.principal import WordAxes
+from ..graph.principal import DenseAxes, WordAxes
 from ..graph.space import interpolation
 from ..methods.sources.opinions import logs
 from ..methods.sources.ridge import KernelRidge
 from ..methods.sources.tables import centered, evenly, product
+from ..methods.sources.views import directions
 from .ensemble import Ensemble
-from .outcome import Outcome
 
 FLOOR = 1e-3
 NEIGHBORS = 30
@@ -31,57 +31,79 @@ PENALTY = 1e-3  # of the linear fit, for points of mean squared length 1
 SAME = 1e-4  # a new row this near its neighbours' mean is a copy of them
 
 
-class Extension:
-    def __init__(self, ensemble: Ensemble, outcome: Outcome) -> None:
-        assert ensemble.views.points is not None
-        self.ensemble, self.views, self.points = ensemble, ensemble.views, ensemble.views.points
-        self.outcome = outcome
+def gaps(points: Singles, neighbors: sp.csr_array, fitted: Singles) -> Singles:
+    """From each point to the mean of its neighbours."""
+    return np.linalg.norm(points - neighbors.astype(np.float32) @ fitted, axis=1)
 
-    @cached_property
-    def _model(self) -> tuple[KernelRidge, Singles]:
-        """The ridge, and the slopes of the linear fit to what it leaves."""
-        problem = self.ensemble.problem
-        ridge, rows = KernelRidge.fit(self.views.table, problem), np.flatnonzero(problem.reachable)
-        rows = rows[evenly(rows.size, SAMPLE)]
-        design = self.points[rows]
+
+@dataclass(frozen=True)
+class Split:
+    """The log chances as a kernel ridge, a linear fit, and what is left at each fitted row."""
+
+    ridge: KernelRidge
+    ridge_weight: float
+    slopes: Singles
+    residuals: Singles
+
+    @classmethod
+    def fit(cls, ensemble: Ensemble, points: Singles, distributions: Floats) -> Self:
+        problem, table, weight = ensemble.problem, ensemble.views.table, ensemble.ridge_weight
+        ridge, rows = KernelRidge.fit(table, problem), np.flatnonzero(problem.reachable)
+        rest = logs(distributions.astype(np.float32), FLOOR)
+        rest -= np.float32(weight) * ridge.scores(table, problem.runtime)
+        sample: Integers = rows[evenly(rows.size, SAMPLE)]
+        design = points[sample]
         design -= design.mean(axis=0)
         gram = (design.T @ design).astype(np.float64)
         gram += np.eye(len(gram)) * (PENALTY * np.trace(gram) + 1e-12)
-        slopes = np.linalg.solve(gram, design.T @ centered(self._rest(ridge, rows)))
-        return ridge, slopes.astype(np.float32)
+        slopes = np.linalg.solve(gram, design.T @ centered(rest[sample])).astype(np.float32)
+        return cls(ridge, float(weight), slopes, rest - product(points, slopes, problem.runtime))
 
-    def _rest(self, ridge: KernelRidge, rows: Integers | slice) -> Singles:
-        scores = ridge.scores(self.views.table[rows], self.ensemble.problem.runtime)
-        chances = self.outcome.distributions[rows].astype(np.float32)
-        return logs(chances, FLOOR) - np.float32(self.ensemble.ridge_weight) * scores
 
-    @cached_property
-    def _residuals(self) -> Singles:
-        """What is left at each fitted row."""
-        (ridge, slopes), runtime = self._model, self.ensemble.problem.runtime
-        return self._rest(ridge, slice(None)) - product(self.points, slopes, runtime)
+@dataclass(frozen=True)
+class Extension:
+    axes: WordAxes | DenseAxes
+    unit_points: bool  # whether only the directions of the principal components count
+    points: Singles  # of the fitted rows
+    split: Split | None  # shortlists have no ridge, and no score for most classes
+
+    @classmethod
+    @serial_blas()
+    def fit(cls, ensemble: Ensemble, distributions: Any) -> Self:
+        views = ensemble.views
+        assert views.axes is not None
+        assert views.points is not None
+        dense = not sp.issparse(distributions)
+        split = Split.fit(ensemble, views.points, distributions) if dense else None
+        return cls(views.axes, views.kind != "features", views.points, split)
 
     @serial_blas()
-    def chances(self, table: Features, neighbors: sp.csr_array | None) -> tuple[Floats, Flags]:
-        """For new rows, and which of them have any. ``neighbors`` weighs the fitted rows for each.
+    def place(self, table: Features, runtime: Runtime) -> Singles:
+        """The ``points`` of any rows."""
+        points = self.axes.project(table, runtime)
+        return directions(points) if self.unit_points else points
 
-        Without them, the nearest rows by the principal components are taken.
-        """
-        problem, distributions = self.ensemble.problem, self.outcome.distributions
-        if neighbors is None or not sp.issparse(distributions):
-            points = self.views.place(table, problem.runtime)
-        if neighbors is None:
-            lists = query(self.points, points, NEIGHBORS, "euclidean", problem.runtime)
-            neighbors = interpolation(lists, "gaussian", problem.reachable)
-        means, known = neighbors @ distributions, neighbors.sum(axis=1) > 0
-        if isinstance(
-            means, sp.csr_array
-        ):  # shortlists have no ridge, and no score for most classes
-            return means.toarray(), known
-        (ridge, slopes), axes = self._model, self.views.axes
-        own: Any = axes.weighted(table) if isinstance(axes, WordAxes) else points
-        direct = self.ensemble.ridge_weight * ridge.scores(own, problem.runtime) + points @ slopes
-        chances = softmax(direct + neighbors @ self._residuals, axis=1)
-        gaps = points - neighbors.astype(np.float32) @ self.points
-        copies = np.sqrt(np.vecdot(gaps, gaps)) <= SAME * (1 + np.sqrt(np.vecdot(points, points)))
-        return np.where(copies[:, None], means, chances), known
+    def neighbors(
+        self, points: Singles, usable: Flags, runtime: Runtime, distinct: bool = False
+    ) -> sp.csr_array:
+        """Weights on the nearest rows by the principal components, where the graph was given."""
+        lists = query(self.points, points, NEIGHBORS, "euclidean", runtime, distinct=distinct)
+        return interpolation(lists, "gaussian", usable)
+
+    @serial_blas()
+    def chances(
+        self,
+        points: Singles,
+        words: sp.csr_array | None,
+        neighbors: sp.csr_array,
+        means: Floats,
+        runtime: Runtime,
+    ) -> Floats:
+        """``means`` are the chances of the ``neighbors``, which a copy of them keeps."""
+        if (split := self.split) is None:
+            return means
+        own = points if words is None else words
+        direct = split.ridge_weight * split.ridge.scores(own, runtime) + points @ split.slopes
+        chances = softmax(direct + neighbors @ split.residuals, axis=1)
+        copies = gaps(points, neighbors, self.points) <= SAME * (1 + np.linalg.norm(points, axis=1))
+        return np.where(copies[:, None], means, chances)

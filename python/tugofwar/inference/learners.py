@@ -75,11 +75,19 @@ class Combined:
 
     def extension(self, outcome: Outcome) -> Extension | None:
         """None where new rows just take the mean of their neighbours."""
-        return None if self.views.points is None else Extension(self.ensemble, outcome)
+        return (
+            None
+            if self.views.points is None
+            else Extension.fit(self.ensemble, outcome.distributions)
+        )
+
+    @property
+    def novelty(self) -> Novelty:
+        return self.calibrator.novelty
 
     @cached_property
     def novelty_odds(self) -> Floats:
-        return self.calibrator.novelty.odds(self.ensemble.verdict.nodes)
+        return self.novelty.odds(self.ensemble.verdict.nodes)
 
     @property
     def title(self) -> str:
@@ -127,9 +135,12 @@ class Blend:
         return Decided(problem, Selection(problem, TOL).scores, balance)
 
     @cached_property
+    def novelty(self) -> Novelty:
+        return Novelty(self.views, self.calibrator.problem)
+
+    @cached_property
     def novelty_odds(self) -> Floats:
-        problem = self.calibrator.problem
-        return Novelty(self.views, problem).odds(np.arange(problem.graph.n_nodes))
+        return self.novelty.odds(np.arange(self.calibrator.problem.graph.n_nodes))
 
     @property
     def title(self) -> str:

@@ -5,16 +5,22 @@ if walks from it meet labels often, which exposes whole clusters that have none.
 judged without itself, show how familiar the rows of known classes are.
 """
 
+from dataclasses import dataclass, replace
+from typing import Self
+
 import numpy as np
-from scipy.special import logit, ndtri
+from scipy.special import expit, logit, ndtri
+from sklearn.preprocessing import normalize
 
 from .._base.arguments import Floats, Integers, Singles
-from .._base.runtime import serial_blas
+from .._base.runtime import Runtime, serial_blas
 from .._base.series import chebyshev
 from ..graph.coarse import coarsened
 from ..methods.problem import Problem
 from ..methods.sources.tables import BLOCK, evenly, label_means
 from ..methods.sources.views import MANY_AXES, Views
+from .extension import gaps
+from .induction import Induced
 
 # A label's spike sets the error of the series, and on a coarse graph that spike is far lower.
 PAGERANK, COARSE_PAGERANK = (
@@ -34,11 +40,12 @@ class Novelty:
         # Links between unlike rows say little of which rows are alike.
         weight = RANK_WEIGHT * (0.3 if views.kind == "apart" else 1.0)
         self._ranks, known = (weight * own for own in _log_ranks(views, problem, spare))
-        self._nearness, familiar = None, self._ranks[sample]
-        if (points := views.points if views.smoothed is None else views.smoothed) is not None:
-            self._nearness = Nearness(points, problem, sample)
-            familiar = familiar + self._nearness.of_sample
-            known = known + self._nearness.of_labels(spare)
+        self._points = points = views.points if views.smoothed is None else views.smoothed
+        self._nearness, familiar, self._is_smoothed = None, self._ranks[sample], False
+        if points is not None:
+            self._nearness, of_sample = Nearness.fit(points, problem, sample)
+            self._is_smoothed, familiar = views.smoothed is not None, familiar + of_sample
+            known = known + self._nearness.of_labels(points, problem, spare)
         middle, variance, share = np.median(familiar), _deviation(familiar) ** 2, USUAL
         if spare.size:
             trust = spare.size / (spare.size + WORTH)
@@ -51,11 +58,22 @@ class Novelty:
 
     def odds(self, nodes: Integers) -> Floats:
         """As logarithms. Nodes that no label reaches get at least even odds."""
-        familiar = self._ranks[nodes] + (
-            0.0 if self._nearness is None else self._nearness.of(nodes)
-        )
+        familiar = self._ranks[nodes]
+        if self._nearness is not None and self._points is not None:
+            familiar = familiar + self._nearness.of(self._points, nodes, self.problem.runtime)
         odds = self._intercept + self._slope * familiar
         return np.where(self.problem.reachable[nodes], odds, np.maximum(odds, 0.0))
+
+    def of_new_rows(self) -> "Strangeness":
+        if self._nearness is None or self._is_smoothed:  # which needs links
+            return Strangeness(self.odds(np.arange(self._ranks.size)), None)
+        nearness = replace(self._nearness, weights=self._slope * self._nearness.weights)
+        odds, graph = self._intercept + self._slope * self._ranks, self.problem.graph
+        if self.problem.space is None or self._points is None:
+            return Strangeness(odds, nearness)
+        sample = evenly(graph.n_nodes, SAMPLE)
+        usual = gaps(self._points[sample], normalize(graph.matrix[sample], "l1"), self._points)
+        return Strangeness(odds, nearness, (float(np.median(usual)), float(usual.std() + 1e-9)))
 
 
 def _deviation(values: Floats) -> Floats:
@@ -85,42 +103,74 @@ def _log_ranks(views: Views, problem: Problem, spare: Integers) -> tuple[Floats,
     return ranks[groups, -1], ranks[groups[nodes[hidden]], fold][np.argsort(hidden)]
 
 
+@dataclass(frozen=True)
 class Nearness:
-    """To the nearest class mean, in standard deviations of the ``sample``."""
+    """To the nearest class mean, by distance and by cosine."""
 
-    def __init__(self, points: Singles, problem: Problem, sample: Integers) -> None:
-        self.points, self.problem, self.counts = points, problem, np.bincount(problem.codes)
-        self.means = label_means(points, problem).astype(np.float32)
-        measures = self._best(sample)
-        self.weights = np.array([0.5, 0.5] if points.shape[1] >= MANY_AXES else [1.0, 0.0])
-        self.weights /= _deviation(measures) + 0.01 * measures.std() + 1e-9
-        self.of_sample = self.weights @ measures
+    means: Singles
+    weights: Floats
 
-    def of(self, nodes: Integers) -> Floats:
-        return self.weights @ self._best(nodes)
+    @classmethod
+    def fit(cls, points: Singles, problem: Problem, sample: Integers) -> tuple[Self, Floats]:
+        """In standard deviations of the ``sample``, whose own nearness comes second."""
+        means = label_means(points, problem).astype(np.float32)
+        measures = _best(means, points, sample, problem.runtime)
+        weights = np.array([0.5, 0.5] if points.shape[1] >= MANY_AXES else [1.0, 0.0])
+        weights /= _deviation(measures) + 0.01 * measures.std() + 1e-9
+        return cls(means, weights), weights @ measures
 
-    def of_labels(self, places: Integers) -> Floats:
+    def of(self, points: Singles, rows: Integers, runtime: Runtime) -> Floats:
+        return self.weights @ _best(self.means, points, rows, runtime)
+
+    def of_labels(self, points: Singles, problem: Problem, places: Integers) -> Floats:
         """Each is left out of its own class's mean."""
-        nodes, codes = self.problem.nodes[places], self.problem.codes[places]
-        own = self.points[nodes]
-        without = self.means[codes] + (self.means[codes] - own) / (self.counts[codes, None] - 1)
+        nodes, codes = problem.nodes[places], problem.codes[places]
+        own, counts = points[nodes], np.bincount(problem.codes)
+        without = self.means[codes] + (self.means[codes] - own) / (counts[codes, None] - 1)
         lengths = np.linalg.norm(own, axis=1) * np.linalg.norm(without, axis=1) + 1e-12
         to_own = [-np.linalg.norm(own - without, axis=1), np.sum(own * without, axis=1) / lengths]
-        return self.weights @ np.maximum(self._best(nodes, codes), to_own)
+        to_others = _best(self.means, points, nodes, problem.runtime, codes)
+        return self.weights @ np.maximum(to_others, to_own)
 
-    @serial_blas()
-    def _best(self, nodes: Integers, barred: Integers | None = None) -> Floats:
-        """Minus the least distance to a mean, and the largest cosine, as two rows."""
-        squares = np.einsum("ij,ij->i", self.means, self.means)[:, None]
 
-        def best(rows: slice) -> Floats:
-            block = self.points[nodes[rows]]
-            products, own = self.means @ block.T, np.einsum("ij,ij->i", block, block)
-            if barred is not None:
-                products[barred[rows], np.arange(own.size)] = -np.inf
-            gaps = np.sqrt(np.maximum((squares - 2 * products).min(axis=0) + own, 0))
-            cosines = (products / np.sqrt(squares + 1e-24)).max(axis=0) / np.sqrt(own + 1e-24)
-            return np.c_[-gaps, cosines].astype(np.float64)
+@serial_blas()
+def _best(
+    means: Singles,
+    points: Singles,
+    nodes: Integers,
+    runtime: Runtime,
+    barred: Integers | None = None,
+) -> Floats:
+    """Minus the least distance to a mean, and the largest cosine, as two rows."""
+    squares = np.einsum("ij,ij->i", means, means)[:, None]
 
-        step = 1 + BLOCK // max(self.means.shape)
-        return self.problem.runtime.by_blocks(best, nodes.size, step).T
+    def best(rows: slice) -> Floats:
+        block = points[nodes[rows]]
+        products, own = means @ block.T, np.einsum("ij,ij->i", block, block)
+        if barred is not None:
+            products[barred[rows], np.arange(own.size)] = -np.inf
+        gaps = np.sqrt(np.maximum((squares - 2 * products).min(axis=0) + own, 0))
+        cosines = (products / np.sqrt(squares + 1e-24)).max(axis=0) / np.sqrt(own + 1e-24)
+        return np.c_[-gaps, cosines].astype(np.float64)
+
+    return runtime.by_blocks(best, nodes.size, 1 + BLOCK // max(means.shape)).T
+
+
+@dataclass(frozen=True)
+class Strangeness:
+    """The novelty of new rows. What the walks say comes from their neighbours."""
+
+    odds: Floats  # of the fitted nodes, less the part of ``nearness``
+    nearness: Nearness | None
+    # The middle and spread of the fitted rows' gaps to their neighbours. A row that has no like
+    # among them borrows walks that are not its own, and only its gap shows that.
+    gap: tuple[float, float] | None = None
+
+    def __call__(self, rows: Induced, runtime: Runtime) -> Floats:
+        odds = rows.neighbors @ self.odds
+        if self.nearness is not None and rows.points is not None:
+            odds += self.nearness.of(rows.points, np.arange(odds.size), runtime)
+        if self.gap is not None and rows.gaps is not None:
+            excess = (rows.gaps - self.gap[0]) / self.gap[1]
+            odds += np.maximum(SHIFT * excess - SHIFT**2 / 2, 0.0)
+        return np.where(rows.known, expit(odds), 1.0)

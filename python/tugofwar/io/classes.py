@@ -6,7 +6,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from .._base.messages import Argument, Message
+from .._base.messages import Advice, Argument, Message
 from .._base.runtime import warn
 from . import spellings
 from .cells import DECIMAL, Numbers
@@ -29,10 +29,11 @@ def gather(
     blank: Collection[str],
     skip_unknown: bool,
     keep_spellings: bool,
+    overrule: bool,
 ) -> pd.Series:
     """The label of each labelled node, indexed by its position."""
     frames = []
-    for part in parts:
+    for turn, part in enumerate(parts):
         labels = _filled(part, blank)
         names = part.ids[labels.index]
         places = ids.find(names, part.header, part.source)
@@ -44,21 +45,29 @@ def gather(
             labels = pd.Series(values, labels.index)
         file = str(part.source.path)
         frame = pd.DataFrame({"label": labels, "place": places, "row": labels.index, "file": file})
-        frames.append(frame[places >= 0])
+        frames.append(frame[places >= 0].assign(turn=turn))
     if not any(map(len, frames)):
         return pd.Series()
-    found = pd.concat(frames)
+    found = every = pd.concat(frames, ignore_index=True)
+    if overrule:
+        found = every[every.turn == every.groupby("place").turn.transform("max")].copy()
+        last = every.place.map(found.groupby("place").label.last())
+        changed = every.place[every.label != last].nunique()
+        parts[0].source.notes.append(f"later labels overruled those of {changed:,} rows")
     if not numeric and not keep_spellings:
         found["label"] = _one_spelling(found.label, parts[0].source.notes)
     found = found.drop_duplicates(["place", "label"])
     if (again := found.place.duplicated()).any():
         place = found.place[again].iloc[0]
-        both = (
-            f"{one.label!r} ({one.file}, row {one.row})"
-            for one in found[found.place == place].iloc[:2].itertuples()
-        )
+        pair = found[found.place == place].iloc[:2]
+        later = Advice(", or pass ", Argument("overrule"), " to let the later one count")
+        both = (f"{one.label!r} ({one.file}, row {one.row})" for one in pair.itertuples())
         raise ValueError(
-            f"the id {ids.texts[place]!r} has the labels {' and '.join(both)}. Keep one."
+            Message(
+                f"the id {ids.texts[place]!r} has the labels {' and '.join(both)}. Keep one",
+                later if pair.turn.nunique() > 1 else "",
+                ".",
+            )
         )
     return found.set_index("place").label
 

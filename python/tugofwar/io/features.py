@@ -13,8 +13,9 @@ from .cells import FEW_ROWS, Numbers, counts_rows
 from .ids import require_distinct, row_numbers
 from .input_file import InputFile
 from .labels import Given
-from .names import words
-from .options import Columns, Context
+from .names import some, words
+from .options import Columns, Context, RawOptions
+from .raw import RawCells, RawTable, as_typed, titles
 from .roles import Roles, open_points
 from .tables.table import Table
 
@@ -25,24 +26,34 @@ CURE = Message(
     Argument("id_column"),
     " or ",
     Argument("label_column"),
+    ". For texts pass ",
+    Argument("text_column"),
+    ", for paths of images ",
+    Argument("image_column"),
+    ", and for categories, dates and gaps ",
+    Argument("encoder", "table"),
     ".",
 )
 
 
 @dataclass
 class FeatureTable:
-    features: Features
+    features: Features | RawTable
     ids: pd.Index
     names: list[str] | None = None  # of the features
     given: Given | None = None
     used: Columns = field(default_factory=Columns)  # the names that were given and are this file's
+    kept: pd.DataFrame | None = None  # the columns to copy to the output
+    id_name: str | None = None  # of the column that held the ids
+    headed: bool = False
 
 
 def read_features(
     source: InputFile, columns: Columns, context: Context | None = None
 ) -> FeatureTable:
+    context = context or Context()
     if source.kind not in ARRAYS:
-        return _read_table(*open_points(source, columns, context or Context()))
+        return _read_table(*open_points(source, columns, context), context.raw)
     if columns.ignore:
         raise source.error("an array has no named columns. Leave out ", Argument("ignore"), ".")
     features = read_array(source)
@@ -50,13 +61,15 @@ def read_features(
     return FeatureTable(features, row_numbers(features.shape[0]))
 
 
-def read_rows(table: Table, texts: list[int], features: list[int]) -> tuple[pd.DataFrame, Floats]:
-    """Some columns as text, and others as numbers. A column of lists gives several."""
+def read_rows(
+    table: Table, texts: list[int], features: list[int], keep_blank: bool = False
+) -> tuple[pd.DataFrame, Floats]:
+    """Some columns as text, and others as numbers, but for those of lists."""
     table.require(features, lists=True)
     plain = [k for k in features if k not in table.lists]
-    numbers, names = Numbers(table.source, CURE), [_name(table, k) for k in plain]
+    numbers, names = Numbers(table.source, CURE), titles(table, plain)
     cells, blocks = [], []
-    for piece in table.pieces(texts, plain):
+    for piece in table.pieces(texts, plain, keep_blank):
         cells.append(piece[texts])
         blocks.append(numbers.read(piece[plain], names) if plain else np.empty((len(piece), 0)))
     if not any(map(len, cells)):
@@ -68,33 +81,60 @@ def read_rows(table: Table, texts: list[int], features: list[int]) -> tuple[pd.D
     return pd.concat(cells), np.concatenate(blocks)
 
 
-def _name(table: Table, column: int) -> str:
-    return table.names[column] or str(column + 1)
+def with_vectors(
+    table: Table, columns: list[int], numbers: Floats, rows: pd.Index
+) -> tuple[Floats, list[str]]:
+    """The plain ``numbers`` with the columns of lists in their places, and a name for each."""
+    if not table.lists.intersection(columns):
+        return numbers, titles(table, columns)
+    single = iter(numbers.T)
+    blocks = [
+        table.vectors(k, rows) if k in table.lists else next(single)[:, None] for k in columns
+    ]
+    names = [name for name, own in zip(titles(table, columns), blocks, strict=True) for _ in own.T]
+    return np.hstack(blocks) if len(blocks) > 1 else blocks[0], names
 
 
-def _read_table(table: Table, roles: Roles) -> FeatureTable:
+def raw_columns(table: Table, roles: Roles, options: RawOptions) -> list[int]:
+    """Those to encode. The summary names the others."""
+    fields = [k for k in roles.features if options.others and table.is_plain(k)]
+    if rest := [table.title(k) for k in roles.features if k not in fields]:
+        cure = Message(" (see ", Argument("encoder", "table"), ")")
+        table.source.note(
+            f"left out {some(rest)}", ", as no plain values" if options.others else cure
+        )
+    return [*roles.named, *fields]
+
+
+def raw_table(table: Table, roles: Roles, cells: pd.DataFrame, columns: list[int]) -> RawTable:
+    frame, reader, names = (
+        as_typed(table, cells, columns),
+        RawCells(table.source),
+        titles(table, range(table.width)),
+    )
+    for k in set(columns).difference(roles.texts):
+        frame[names[k]] = (reader.paths if k == roles.image else reader.with_numbers)(
+            frame[names[k]]
+        )
+    image = None if roles.image is None else names[roles.image]
+    return RawTable(frame.reset_index(drop=True), tuple(names[k] for k in roles.texts), image)
+
+
+def _read_table(table: Table, roles: Roles, options: RawOptions) -> FeatureTable:
     source = table.source
-    if not roles.features:
+    if not (roles.features or roles.named):
         raise source.error(
             f"no column is left for features, of {table.listing}. See ",
             source.option("separator"),
             ".",
         )
     candidates = [k for k in roles.index if k not in table.lists] if roles.id is None else []
-    texts = [k for k in {roles.id, roles.label, *candidates} if k is not None]
-    cells, features = read_rows(table, texts, roles.features)
-    names = [_name(table, k) for k in roles.features if k not in table.lists]
-    if table.lists.intersection(roles.features):
-        single = iter(features.T)
-        blocks = [
-            table.vectors(k, cells.index) if k in table.lists else next(single)[:, None]
-            for k in roles.features
-        ]
-        features = np.hstack(blocks) if len(blocks) > 1 else blocks[0]
-        pairs = zip(roles.features, blocks, strict=True)
-        names = [_name(table, k) for k, block in pairs for _ in block.T]
+    raw = raw_columns(table, roles, options) if options.is_raw else []
+    texts = [k for k in {roles.id, roles.label, *candidates, *raw, *roles.kept} if k is not None]
+    numeric, unnamed = [] if options.is_raw else roles.features, roles.id is None and not candidates
+    cells, numbers = read_rows(table, texts, numeric, keep_blank=bool(roles.named) and unnamed)
     if roles.id is None:
-        roles = replace(roles, id=_from_index(table, cells[candidates]))
+        roles = replace(roles, id=from_index(table, cells[candidates]))
     for k in roles.index:
         if k != roles.id:
             source.note(f"left out {table.title(k)}")
@@ -102,11 +142,16 @@ def _read_table(table: Table, roles: Roles) -> FeatureTable:
     if roles.id is not None:
         require_distinct(source, ids)
     given = None if roles.label is None else Given(source, ids, cells[roles.label])
+    kept = as_typed(table, cells, roles.kept).reset_index(drop=True)
+    rest = given, roles.used, kept, None if roles.id is None else table.names[roles.id]
+    if options.is_raw:
+        return FeatureTable(raw_table(table, roles, cells, raw), pd.Index(ids), None, *rest)
+    features, names = with_vectors(table, numeric, numbers, cells.index)
     _warn_of_extras(source, features, names, cells.index[-1])
-    return FeatureTable(features, pd.Index(ids), names, given, roles.used)
+    return FeatureTable(features, pd.Index(ids), names, *rest, bool(table.headed))
 
 
-def _from_index(table: Table, index: pd.DataFrame) -> int | None:
+def from_index(table: Table, index: pd.DataFrame) -> int | None:
     """The first column of the index that names each row. A bare count of the rows goes last."""
     for k in sorted(index, key=lambda k: not table.names[k] and counts_rows(table.sample(k))):
         if (cells := index[k]).is_unique and (cells != "").all():

@@ -11,6 +11,7 @@ from .._base.arguments import Integers
 from .._base.messages import Argument
 from ..graph.ids import Index
 from .cells import counts_rows
+from .folders import as_id
 from .input_file import FileError, InputFile
 from .names import IDS, kind_of_node, words
 from .output import unescape
@@ -26,6 +27,7 @@ def row_numbers(n: int, first: int = 0) -> pd.Index:
 class NodeIds:
     texts: pd.Index
     sides: tuple[str, ...] = ()  # of a bipartite graph, whose ids are side:id
+    are_paths: bool = False  # within a folder
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -39,6 +41,7 @@ class NodeIds:
 
     def _find_as_typed(self, names: pd.Index) -> Integers:
         """An id may also come as we wrote it, or as another spelling of its number."""
+        names = names.map(as_id).astype(str) if self.are_paths else names
         places = self._index.find(names.to_numpy(object))
         if (escaped := (places < 0) & names.str.startswith("'")).any():
             places[escaped] = self._index.find(names[escaped].map(unescape).to_numpy(object))

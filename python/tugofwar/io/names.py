@@ -87,6 +87,10 @@ def listing(names: Sequence[str]) -> str:
     return str(list(names) if len(names) <= 12 else [*names[:8], "...", *names[-3:]])
 
 
+def some(names: Sequence[str]) -> str:
+    return ", ".join(names[:12]) + f", and {len(names) - 12:,} more" * (len(names) > 12)
+
+
 def find_column(source: InputFile, names: Sequence[str], name: str, argument: str) -> int:
     """By its name, or by its number from 1."""
     if len(places := locate(names, name)) > 1:

@@ -1,19 +1,22 @@
 """A table of a graph's nodes: their ids, and perhaps their labels."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from .._base.arguments import Integers
 from .._base.messages import Argument
 from .arrays import ARRAYS, read_array
-from .features import read_rows
+from .features import raw_columns, raw_table, read_rows
 from .headers import either_way
 from .ids import NodeIds, id_column, require_distinct, row_numbers
 from .input_file import InputFile
 from .labels import Given
 from .names import IDS, name_rows, words
 from .node_table import NodeTable
-from .options import Columns, Context
+from .options import Columns, Context, RawOptions
+from .raw import RawTable, as_typed
 from .roles import open_points
 
 WIDEST = 50  # columns in which to look for ids
@@ -52,7 +55,7 @@ class NodesFile:
         if at is not None:
             own, header = self._cells[at], self._table.names[at]
             require_distinct(source, own)
-        places = ids.find(own, header, source)
+        self.id_name, places = header, ids.find(own, header, source)
         lone = places < 0
         self._check(ids, own, places, has_ids=at is not None)
         if lone.any():
@@ -70,6 +73,23 @@ class NodesFile:
             return ids, NodeTable(source, None, [], rows), given
         others = [k for k in self._roles.features if k != at]
         return ids, NodeTable(source, self._table, others, rows), given
+
+    def raw(
+        self, nodes: NodeTable, options: RawOptions
+    ) -> tuple[RawTable | None, pd.DataFrame | None]:
+        """The columns to encode and those to keep, in the order of the nodes."""
+        if not options.is_raw and options.keep is None:
+            return None, None
+        table, roles = self._table, replace(self._roles, features=nodes.columns)
+        columns = raw_columns(table, roles, options) if options.is_raw else []
+        cells = pd.concat(table.pieces({*columns, *roles.kept}, ()))
+        numbers = np.r_[cells.index, 0][nodes.rows]
+        cells = cells.reset_index(drop=True).reindex(nodes.rows, fill_value="")
+        # Messages name the rows of the file, and the nodes without one come after them.
+        lacking = nodes.rows < 0
+        cells.index = np.where(lacking, numbers.max() + np.cumsum(lacking), numbers)
+        kept = as_typed(table, cells, roles.kept).reset_index(drop=True)
+        return raw_table(table, roles, cells, columns) if options.is_raw else None, kept
 
     def _id_column(self, ids: NodeIds) -> int | None:
         if not self._candidates:

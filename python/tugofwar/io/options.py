@@ -41,6 +41,24 @@ class EdgeOptions:
 
 
 @dataclass(frozen=True)
+class RawOptions:
+    """What a job wants of a table beside its ids and labels."""
+
+    texts: tuple[str, ...] = ()
+    image: str | None = None
+    others: bool = False  # whether the columns that are not named count too
+    keep: tuple[str, ...] | None = None  # to copy to the output. An empty tuple means all.
+
+    @property
+    def named(self) -> list[str]:
+        return [name for name in (*self.texts, self.image) if name is not None]
+
+    @property
+    def is_raw(self) -> bool:
+        return self.others or bool(self.named)
+
+
+@dataclass(frozen=True)
 class Context:
     """What a reader may know from the rest of the job."""
 
@@ -48,3 +66,4 @@ class Context:
     id_columns: Set[str] = frozenset()  # what the labels files call their ids
     columns: Set[str] = frozenset()  # of the labels files, so the data need not have them
     keep_spellings: bool = False
+    raw: RawOptions = RawOptions()

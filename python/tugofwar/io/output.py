@@ -1,16 +1,21 @@
 """Tables that we write."""
 
+import csv
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import pandas as pd
 
 from .._base.atomic import replacing
+from .names import meaning
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 XLSX_ROWS, XLSX_CHARACTERS = 2**20 - 1, 2**15 - 1
+OURS = ("id", "label", "confidence", "status", "novelty")  # columns
+CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 # A spreadsheet runs such a cell as a formula, unless it is a plain number or starts with '.
 FORMULA = re.compile(r"(?![-+]?\d*\.?\d+([eE][-+]?\d+)?$)'*[=+\-@\t\r]")
 # Excel reads _x0041_ as the letter A, unless it is split between two runs of text.
@@ -41,7 +46,7 @@ def check_targets(
                     f"writing {path} would replace {other}, an input or another output. "
                     "Choose another name."
                 )
-        if path.suffix.lower() not in suffixes:
+        if suffixes and path.suffix.lower() not in suffixes:
             raise ValueError(f"cannot write {path}: its name must end in {', '.join(suffixes)}.")
         if not path.resolve().parent.is_dir() or (path.exists() and not path.is_file()):
             raise ValueError(f"cannot write {path}: it must be a file in a folder that exists.")
@@ -53,40 +58,89 @@ def check_rows(path: Path | None, rows: int) -> None:
         raise ValueError(f"{rows:,} rows do not fit in {path}. Write .csv or .parquet.")
 
 
+def beside(table: pd.DataFrame, kept: pd.DataFrame | None) -> pd.DataFrame:
+    """With columns of the input, under other names where ours or a reader's would meet them."""
+    if kept is None or not kept.shape[1]:
+        return table
+    names = list(kept.columns)
+    for place, name in enumerate(names):
+        while meaning(name) in OURS or (name != names[place] and name in names):
+            name = f"input_{name}"
+        names[place] = name
+    return pd.concat([table, kept.set_axis(names, axis=1).set_axis(table.index)], axis=1)
+
+
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    """In the format that the name says."""
+    write_tables([table], path)
+
+
+def write_tables(tables: Iterable[pd.DataFrame], path: Path) -> None:
+    """One below the other, in the format that the name says."""
     with replacing(path) as file:
         match path.suffix.lower():
             case ".parquet":
-                table.to_parquet(file, index=False)
+                _write_parquet(tables, file)
             case ".xlsx":
-                _write_xlsx(table, file)
+                _write_xlsx(tables, file, path)
             case suffix:
-                write_text(table, file, "\t" if suffix == ".tsv" else ",")
+                write_text(tables, file, "\t" if suffix == ".tsv" else ",")
 
 
-def write_suggestions(ids: pd.Index, path: Path) -> None:
-    write_table(pd.DataFrame({"id": ids, "label": ""}), path)
+def write_suggestions(ids: pd.Index, shown: pd.DataFrame | None, path: Path) -> None:
+    """``shown`` is only there to be read, so it is made to fit a cell of .xlsx."""
+    if shown is not None:
+        shown = shown.map(lambda cell: CONTROL.sub(" ", cell)[:XLSX_CHARACTERS])
+    write_table(beside(pd.DataFrame({"id": ids, "label": ""}), shown), path)
 
 
-def write_text(table: pd.DataFrame, file: BinaryIO, separator: str) -> None:
-    safe = table.copy()
-    for name in [name for name, kind in table.dtypes.items() if kind.kind != "f"]:
-        risky = table[name].str.match(r"['=+\-@\t\r]")
-        safe.loc[risky, name] = table[name][risky].map(escape)
-    safe.to_csv(file, sep=separator, index=False, lineterminator="\n")
+def _text_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name, kind in table.dtypes.items() if kind.kind != "f"]
 
 
-def _write_xlsx(table: pd.DataFrame, file: BinaryIO) -> None:
+def write_text(tables: Iterable[pd.DataFrame], file: BinaryIO, separator: str) -> None:
+    for place, table in enumerate(tables):
+        safe = table.copy()
+        for name in _text_columns(table):
+            risky = table[name].str.match(r"['=+\-@\t\r]")
+            safe.loc[risky, name] = table[name][risky].map(escape)
+        # Before Python 3.13, a lone carriage return gets no quotes of its own accord.
+        returns = any(
+            safe[name].str.contains("\r", regex=False).any() for name in _text_columns(safe)
+        )
+        quoting = csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL
+        header = False if place else list(map(escape, table.columns))
+        safe.to_csv(
+            file, sep=separator, index=False, header=header, lineterminator="\n", quoting=quoting
+        )
+
+
+def _write_parquet(tables: Iterable[pd.DataFrame], file: BinaryIO) -> None:
+    import pyarrow.parquet  # slow to import
+
+    parts = (pyarrow.Table.from_pandas(table, preserve_index=False) for table in tables)
+    with pyarrow.parquet.ParquetWriter(file, (first := next(parts)).schema) as writer:
+        for part in chain([first], parts):
+            writer.write_table(part)
+
+
+def _write_xlsx(tables: Iterable[pd.DataFrame], file: BinaryIO, path: Path) -> None:
     import openpyxl  # slow to import
     from openpyxl.cell.rich_text import CellRichText
 
-    for name in [name for name, kind in table.dtypes.items() if kind.kind != "f"]:
-        if (bad := table[name].str.contains(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")).any():
-            text = table[name][bad].iloc[0]
-            raise ValueError(f"{text!r} holds a control character, which .xlsx cannot. Write .csv.")
-        if table[name].str.len().max() > XLSX_CHARACTERS:
-            raise ValueError(f"a cell of .xlsx holds {XLSX_CHARACTERS:,} characters. Write .csv.")
+    checked, n_rows = [], 0
+    for table in tables:
+        check_rows(path, n_rows := n_rows + len(table))
+        for cells in [table.columns, *(table[name] for name in _text_columns(table))]:
+            if len(bad := cells[cells.str.contains(CONTROL.pattern)]):
+                text = next(iter(bad))[:200]
+                raise ValueError(
+                    f"{text!r} holds a control character, which .xlsx cannot. Write .csv."
+                )
+            if cells.str.len().max() > XLSX_CHARACTERS:
+                raise ValueError(
+                    f"a cell of .xlsx holds {XLSX_CHARACTERS:,} characters. Write .csv."
+                )
+        checked.append(table)
     sheet = (book := openpyxl.Workbook(write_only=True)).create_sheet("labels")
 
     def cell(value: Any) -> Any:
@@ -97,6 +151,6 @@ def _write_xlsx(table: pd.DataFrame, file: BinaryIO) -> None:
         text.data_type, text.number_format = "s", "@"  # also for what is typed there later
         return text
 
-    for row in [table.columns, *table.itertuples(index=False)]:
+    for row in chain([checked[0].columns], *(own.itertuples(index=False) for own in checked)):
         sheet.append([cell(value) for value in row])
     book.save(file)

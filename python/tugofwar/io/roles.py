@@ -6,6 +6,7 @@ from .headers import settle_points
 from .input_file import InputFile
 from .names import LABELS, locate, meaning
 from .options import Columns, Context
+from .raw import kept_columns
 from .tables.table import Table, open_table
 
 
@@ -16,13 +17,29 @@ class Roles:
     index: list[int]  # a writer's names for the rows, and a spare column called id
     features: list[int]
     used: Columns  # the names that were given and are this table's
+    texts: list[int]
+    image: int | None
+    kept: list[int]  # to copy to the output
+
+    @property
+    def named(self) -> list[int]:
+        """The texts and the image."""
+        return self.texts + ([] if self.image is None else [self.image])
 
 
 def open_points(source: InputFile, columns: Columns, context: Context) -> tuple[Table, Roles]:
-    wanted = [columns.id_column, columns.label_column, *columns.ignore]
-    table = open_table(source, wanted)
-    settle_points(table, wanted)
-    names = table.names
+    table = open_table(source, named(columns, context), context.raw.named)
+    return table, assign(table, columns, context)
+
+
+def named(columns: Columns, context: Context) -> list[str | None]:
+    raw = context.raw
+    return [columns.id_column, columns.label_column, *columns.ignore, *raw.named, *(raw.keep or ())]
+
+
+def assign(table: Table, columns: Columns, context: Context) -> Roles:
+    settle_points(table, wanted := named(columns, context))
+    source, names = table.source, table.names
     id_name, label_name = (
         None if name and locate(list(context.columns), name) and not locate(names, name) else name
         for name in wanted[:2]
@@ -37,6 +54,13 @@ def open_points(source: InputFile, columns: Columns, context: Context) -> tuple[
         for k in range(table.width)
         if not (table.headed and names[k]) and table.sample(k) and not any(table.sample(k))
     }
+    raw = context.raw
+    texts = [table.find(name, "text_column") for name in raw.texts]
+    image = None if raw.image is None else table.find(raw.image, "image_column")
+    if label_at is not None and label_at in [*texts, image]:
+        raise source.error(
+            f"{table.title(label_at)} cannot hold both the labels and what to label."
+        )
     free = [k for k in range(table.width) if k != label_at and k not in ignored]
     called_id = [k for k in free if meaning(names[k]) == "id"]
     if id_name is not None:
@@ -47,6 +71,7 @@ def open_points(source: InputFile, columns: Columns, context: Context) -> tuple[
         if (id_at := next(iter(called_id or as_in_labels), None)) is not None:
             source.note(f"took the ids from {table.title(id_at)}")
     index = [k for k in dict.fromkeys([*table.index, *called_id]) if k in free and k != id_at]
-    features = [k for k in free if k != id_at and k not in index]
-    table.require(k for k in (id_at, label_at) if k is not None)
-    return table, Roles(id_at, label_at, index, features, Columns(id_name, label_name))
+    features = [k for k in free if k not in (id_at, *index, *texts, image)]
+    table.require(k for k in (id_at, label_at, *texts, image) if k is not None)
+    kept = kept_columns(table, raw.keep, [id_at, label_at])
+    return Roles(id_at, label_at, index, features, Columns(id_name, label_name), texts, image, kept)

@@ -23,6 +23,8 @@ class GraphResult:
 def save_graph(settings: DataSettings, path: Path, run: RunSettings) -> GraphResult:
     check_targets([(path, (".npz",))], settings.paths)
     data = load(settings, LabelSettings())
+    if data.graph is None:
+        data.encode(settings, run)
     graph = data.graph or _from_points(data.features, settings, run)
     data.save_graph(graph, path)
     n_components = int(graph.components(n_jobs=run.n_jobs).max(initial=-1)) + 1

@@ -12,13 +12,15 @@ import pandas as pd
 from .._base.atomic import replacing
 from .._base.extras import needing
 from .._base.messages import Argument, Message
+from ..estimators import saved
 from ..io import output
-from ..io.classes import gather, warn_of_fractions
+from ..io.classes import warn_of_fractions
 from .data import Data, checked_already, load
 from .models import estimator, method_name
-from .settings import LabelJob, OutputSettings
+from .settings import LabelJob, OutputSettings, no_effect
 from .start import StartResult, start
-from .summary import NOVEL, Summary, summarize
+from .summary import Summary, summarize
+from .tables import abstaining, results
 
 PICTURES = (".png", ".pdf", ".svg", ".jpg")
 
@@ -40,17 +42,12 @@ def label(job: LabelJob) -> LabelResult | StartResult:
     _check(job, suggestions)
     model = estimator(job)
 
-    data = load(job.data, job.labels)
-    ids = data.ids.texts
+    data = load(job.data, job.labels, outputs.keep_columns)
+    ids, uses_features = data.ids.texts, data.graph is None or method_name(job.method) == "auto"
     output.check_rows(outputs.output, len(ids))
-    given = gather(
-        data.given,
-        data.ids,
-        numeric=regress,
-        blank=job.labels.blank,
-        skip_unknown=job.labels.skip_unknown,
-        keep_spellings=job.data.keep_spellings,
-    )
+    if outputs.save_model and data.graph and not (data.node_table and uses_features):
+        raise no_effect("save_model", "on links alone, which say nothing of new rows")
+    given = data.labels(job.labels, numeric=regress, keep_spellings=job.data.keep_spellings)
     if given.empty and suggestions:
         return start(job, data, suggestions)
     if given.empty:
@@ -63,20 +60,27 @@ def label(job: LabelJob) -> LabelResult | StartResult:
         warn_of_fractions(given)
     y = np.full(len(ids), None)
     y[given.index] = given.to_numpy()
-    contents = data.contents(with_node_features=method_name(job.method) == "auto")
-    with checked_already(job.data):
+    if uses_features:
+        data.encode(job.data, job.run)
+    contents = data.contents(with_node_features=uses_features)
+    with checked_already(job.data.keep_spellings, data.raw is not None):
         model.fit(contents, y)
 
-    table = _table(model, ids, regress)
+    table = results(model, ids, regress)
     if outputs.abstain is not None:
-        table = _abstaining(table, model, outputs.abstain)
+        novelty = getattr(model, "novelty_", np.full(len(table), np.nan))
+        table = abstaining(table, novelty, outputs.abstain)
+    table = output.beside(table, data.kept)
     if outputs.output:
         output.write_table(table, outputs.output)
     summary = summarize(job.method, model, table, given)
     if outputs.save_graph:
         data.save_graph(model.graph_, outputs.save_graph)
     if suggestions:
-        output.write_suggestions(ids[model.suggest(outputs.suggest)], suggestions)
+        rows = model.suggest(outputs.suggest)
+        output.write_suggestions(ids[rows], data.shown(rows), suggestions)
+    if outputs.save_model:
+        saved.save(data.stored(model), outputs.save_model)
     if outputs.plot:
         _plot(model, data, outputs.plot)
     seconds = time.perf_counter() - began
@@ -91,6 +95,7 @@ def _check(job: LabelJob, suggestions: Path | None) -> None:
         (suggestions, output.TABLES),
         (outputs.plot, PICTURES),
         (outputs.save_graph, (".npz",)),
+        (outputs.save_model, ()),
     ]
     output.check_targets(targets, [*job.data.paths, *job.labels.labels])
     if not (job.labels.labels or job.data.columns.label_column or outputs.suggest):
@@ -107,26 +112,6 @@ def _check(job: LabelJob, suggestions: Path | None) -> None:
     if outputs.plot:
         with needing("plot"):
             import matplotlib  # noqa: F401
-
-
-def _table(model: Any, ids: pd.Index, regress: bool) -> pd.DataFrame:
-    labels = model.transduction_ if regress else np.where(model.reachable_, model.transduction_, "")
-    confidence = np.nan if regress else model.confidence_.round(3)
-    return pd.DataFrame(
-        {"id": ids, "label": labels, "confidence": confidence, "status": model.status_}
-    )
-
-
-def _abstaining(table: pd.DataFrame, model: Any, least: float) -> pd.DataFrame:
-    """With no label where it is too unsure or, if the model can tell, too novel."""
-    novelty = getattr(model, "novelty_", np.full(len(table), np.nan)).round(3)
-    guessed = table.status.isin(["predicted", "tied"])
-    novel, unsure = guessed & (novelty > NOVEL), guessed & (table.confidence < least)
-    return table.assign(
-        label=table.label.mask(novel | unsure, ""),
-        status=table.status.mask(unsure, "unsure").mask(novel, "novel"),
-        novelty=novelty,
-    )
 
 
 def _plot(model: Any, data: Data, path: Path) -> None:

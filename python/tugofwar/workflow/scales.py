@@ -1,20 +1,17 @@
 """The scales of a table's columns."""
 
-import scipy.sparse as sp
-
 from .._base.messages import Argument
+from ..estimators.intake import Scaling
 from ..graph.matrices import Features
 from ..graph.scales import uneven_scales
-from ..io.features import FeatureTable
 from ..io.input_file import InputFile
 
 
-def scaled(points: FeatureTable, source: InputFile, standardize: bool) -> Features:
-    features = points.features
+def scaled(
+    features: Features, names: list[str] | None, source: InputFile, standardize: bool
+) -> tuple[Features, Scaling | None]:
     if standardize:
-        from sklearn.preprocessing import StandardScaler  # slow to import
-
-        return StandardScaler(with_mean=not sp.issparse(features)).fit_transform(features)
-    if finding := uneven_scales(features, points.names):
+        return (scaling := Scaling.fit(features))(features), scaling
+    if finding := uneven_scales(features, names):
         source.warn(f"{finding} If their units differ, pass ", Argument("standardize"), ".")
-    return features
+    return features, None

@@ -9,8 +9,17 @@ from ..io.options import Columns, EdgeOptions, Format
 
 
 @dataclass(frozen=True, kw_only=True)
+class EncoderSettings:
+    """With none of them, a table's cells must be numbers."""
+
+    encoder: tuple[str, ...] = ()
+    text_column: tuple[str, ...] = ()
+    image_column: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class DataSettings:
-    """A file of points, a graph, or a graph and a table of its nodes."""
+    """A file of points, a folder of images, a graph, or a graph and a table of its nodes."""
 
     points: Path | None = None
     edges: Path | None = None
@@ -19,6 +28,7 @@ class DataSettings:
     edges_format: Format = field(default_factory=Format)
     columns: Columns = field(default_factory=Columns)
     edge_options: EdgeOptions = field(default_factory=EdgeOptions)
+    encoding: EncoderSettings = field(default_factory=EncoderSettings)
     keep_spellings: bool = False
     standardize: bool = False
     n_neighbors: int | None = None
@@ -37,6 +47,7 @@ class LabelSettings:
     format: Format = field(default_factory=Format)
     blank: tuple[str, ...] = ()  # texts that mean no label
     skip_unknown: bool = False
+    overrule: bool = False  # whether a later file may correct an earlier one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +74,8 @@ class OutputSettings:
     suggest_file: Path | None = None
     plot: Path | None = None
     save_graph: Path | None = None
+    save_model: Path | None = None
+    keep_columns: tuple[str, ...] | None = None  # an empty tuple means all
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +83,8 @@ class RunSettings:
     seed: int = 0
     n_jobs: int | None = None
     progress: bool = False
+    device: str | None = None
+    cache: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +93,20 @@ class LabelJob:
     labels: LabelSettings = field(default_factory=LabelSettings)
     method: MethodSettings = field(default_factory=MethodSettings)
     outputs: OutputSettings = field(default_factory=OutputSettings)
+    run: RunSettings = field(default_factory=RunSettings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictJob:
+    model: Path
+    rows: Path
+    format: Format = field(default_factory=Format)
+    columns: Columns = field(default_factory=Columns)
+    text_column: tuple[str, ...] = ()  # in place of the model's, in their order
+    image_column: str | None = None
+    output: Path | None = None
+    abstain: float | None = None
+    keep_columns: tuple[str, ...] | None = None
     run: RunSettings = field(default_factory=RunSettings)
 
 

@@ -20,13 +20,14 @@ class StartResult:
 
 def start(job: LabelJob, data: Data, suggestions: Path) -> StartResult:
     outputs, chooser = job.outputs, Representatives(**graph_options(job))
-    for name in "plot", "abstain":
+    for name in "plot", "abstain", "save_model":
         if getattr(outputs, name) is not None:
             raise no_effect(name, "before there are labels")
+    data.encode(job.data, job.run)
     contents = data.contents(with_node_features=True)
-    with checked_already(job.data):
+    with checked_already(job.data.keep_spellings, data.raw is not None):
         rows = chooser.choose(contents, outputs.suggest or 0)
-    write_suggestions(data.ids.texts[rows], suggestions)
+    write_suggestions(data.ids.texts[rows], data.shown(rows), suggestions)
     if outputs.save_graph:
         data.save_graph(chooser.graph_, outputs.save_graph)
     return StartResult(len(data.ids), rows.size, tuple(data.notes), suggestions)

@@ -9,11 +9,11 @@ import pandas as pd
 from ..methods.registry import AUTOMATIC
 from .models import exponent, method_name
 from .settings import MethodSettings
+from .tables import NOVEL
 
 ENOUGH = 10  # labels to cross-validate on
 # A given label is doubtful if the others put its chance below this share of an even guess.
 DOUBT = 0.3
-NOVEL = 0.5  # the novelty above which a row is more likely than not of no known class
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..._base.arguments import Floats
+from ..._base.arguments import Flags, Floats
 from ..._base.messages import Argument
 from ..cells import as_text
 from ..input_file import InputFile
@@ -16,8 +16,12 @@ from .reader import HEAD, Reader
 
 
 class ArrowReader(Reader):
-    def __init__(self, source: InputFile, table: pa.Table, index: Collection[int] = ()) -> None:
+    def __init__(
+        self, source: InputFile, table: pa.Table, index: Collection[int] = (), first: int = 1
+    ) -> None:
+        """``first`` is the number of its first row in the file."""
         super().__init__(source)
+        self._first = first
         self.names, self.index = [name.strip() for name in table.column_names], list(index)
         self._columns = [_unwrapped(column) for column in table.columns]
         self.lists = {k for k, c in enumerate(self._columns) if pa.types.is_nested(c.type)}
@@ -52,12 +56,18 @@ class ArrowReader(Reader):
                 else:
                     columns[k] = np.where(column.is_valid(), np.float32(1), np.float32("nan"))
         frame = pd.DataFrame(columns, copy=False)
-        yield frame.set_axis(frame.index + 1)
+        yield frame.set_axis(frame.index + self._first)
+
+    def spelled_out(self, piece: pd.DataFrame) -> Flags:
+        return np.ones(len(piece), bool)
+
+    def last_row(self, piece: pd.DataFrame, filled: Flags) -> int:
+        return piece.index[-1]
 
     def vectors(self, column: int, rows: pd.Index) -> Floats:
         """Lists of lists, as images are stored, are flattened."""
         cells = self._columns[column]
-        cells = cells if len(rows) == len(cells) else cells.take(rows.to_numpy() - 1)
+        cells = cells if len(rows) == len(cells) else cells.take(rows.to_numpy() - self._first)
         problem = None
         while problem is None and _is_list(cells.type):
             lengths = pc.list_value_length(cells).fill_null(-1).to_numpy()

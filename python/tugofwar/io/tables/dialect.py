@@ -47,6 +47,25 @@ def find_separator(tables: Mapping[str, Sequence[Record]]) -> str:
     return next(iter(regular or shares), ",")
 
 
+def header_place(rows: Sequence[Record], names: Collection[str]) -> int | None:
+    """The first of the top rows that has all these names."""
+    places = (
+        k for k, row in enumerate(rows[:MAX_TITLES]) if all(locate(row.cells, own) for own in names)
+    )
+    return next(places, None) if names else None
+
+
+def header_separator(tables: Mapping[str, Sequence[Record]], names: Collection[str]) -> str | None:
+    """Below a header with these names is prose, whose marks say nothing of the separator."""
+    places = {mark: header_place(rows, names) for mark, rows in tables.items()}
+    widths = {mark: len(tables[mark][k].cells) for mark, k in places.items() if k is not None}
+    if not widths:
+        return None
+    marks = [mark for mark, width in widths.items() if width > 1]
+    # Spaces cut a lone name of two words, which the other marks leave whole.
+    return marks[0] if marks and (marks != [SPACES] or len(widths) == 1) else ","
+
+
 def _fits_better(tables: Mapping[str, Sequence[Record]], rival: str, usual: str) -> bool:
     """For a mark that is in the text of every row, the header and the numbers tell."""
     holding = [cell for record in tables[usual] for cell in record.cells if rival in cell]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -11,30 +12,52 @@ from ..input_file import InputFile
 from .arrow import ArrowReader
 
 BLOCK = 2**25  # bytes, which no line may exceed
+STREAMED = 2**22  # characters in a part
+KIND = "JSON Lines, with an object a line"
 
 
 def read_jsonl(source: InputFile) -> ArrowReader:
+    with source.parsing(KIND):
+        return ArrowReader(source, _parsed(source, source.read_text(), 0))
+
+
+def stream_jsonl(source: InputFile) -> Iterator[ArrowReader]:
+    """Each part has the keys of all before it, since a line may leave out what is empty."""
+    n_lines, n_rows, names = 0, 0, list[str]()
+    with source.parsing(KIND), source.open_text() as file:
+        while text := source.checked(file.read(STREAMED) + file.readline(BLOCK)):
+            table = _parsed(source, text, n_lines)
+            for name in (own for own in names if own not in table.column_names):
+                table = table.append_column(name, pa.nulls(table.num_rows))
+            if table.num_rows:
+                yield ArrowReader(source, table, first=n_rows + 1)
+            n_lines, n_rows, names = (
+                n_lines + text.count("\n"),
+                n_rows + len(table),
+                table.column_names,
+            )
+
+
+def _parsed(source: InputFile, text: str, lines_before: int) -> pa.Table:
     import pyarrow.json  # slow to import
 
-    with source.parsing("JSON Lines, with an object a line"):
-        text = source.read_text()
-        if stray := re.search(r"\n[ \t]*+[^{\s]", "\n" + text):
-            raise source.error(
-                "each line must hold one JSON object. Save it so: in pandas, with "
-                "orient='records', lines=True.",
-                row=text.count("\n", 0, stray.start()) + 1,
-            )
-        options = pyarrow.json.ReadOptions(block_size=BLOCK)
-        try:
-            table = pyarrow.json.read_json(pa.BufferReader(text.encode()), options)
-            table.validate(full=True)
-        except pa.ArrowInvalid:
-            table = None
-        # pyarrow has one type for a column, and it converts dates and very long integers.
-        if table is None or any(map(_is_changed, table.columns)):
-            table = _as_typed(source, text)
-        source.limit(rows=table.num_rows)
-        return ArrowReader(source, table)
+    if stray := re.search(r"\n[ \t]*+[^{\s]", "\n" + text):
+        raise source.error(
+            "each line must hold one JSON object. Save it so: in pandas, with "
+            "orient='records', lines=True.",
+            row=lines_before + text.count("\n", 0, stray.start()) + 1,
+        )
+    options = pyarrow.json.ReadOptions(block_size=BLOCK)
+    try:
+        table = pyarrow.json.read_json(pa.BufferReader(text.encode()), options)
+        table.validate(full=True)
+    except pa.ArrowInvalid:
+        table = None
+    # pyarrow has one type for a column, and it converts dates and very long integers.
+    if table is None or any(map(_is_changed, table.columns)):
+        table = _as_typed(source, text, lines_before)
+    source.limit(rows=table.num_rows)
+    return table
 
 
 def _is_changed(column: pa.ChunkedArray) -> bool:
@@ -43,9 +66,9 @@ def _is_changed(column: pa.ChunkedArray) -> bool:
     return pa.types.is_timestamp(column.type)
 
 
-def _as_typed(source: InputFile, text: str) -> pa.Table:
+def _as_typed(source: InputFile, text: str, lines_before: int) -> pa.Table:
     rows = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), lines_before + 1):
         try:
             rows += [json.loads(line)] if line.strip() else []
         except json.JSONDecodeError as error:

@@ -1,16 +1,21 @@
 """Tables in Parquet files, with the index that pandas keeps in their metadata."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 
 from ..input_file import InputFile
 from .arrow import ArrowReader
 
+KIND = "a Parquet file"
+STREAMED = 2**13  # rows in a part
+
 
 def read_parquet(source: InputFile) -> ArrowReader:
     import pyarrow.parquet  # slow to import
 
-    with source.parsing("a Parquet file"), pyarrow.parquet.ParquetFile(source.path) as file:
+    with source.parsing(KIND), pyarrow.parquet.ParquetFile(source.path) as file:
         about = file.metadata
         source.limit(rows=about.num_rows, cells=about.num_rows * about.num_columns)
         # The metadata of a column is left alone: pyarrow aborts the process if that is damaged.
@@ -20,11 +25,28 @@ def read_parquet(source: InputFile) -> ArrowReader:
         table.validate(full=True)
         if table.num_columns and table.num_rows != about.num_rows:
             raise ValueError(f"it claims {about.num_rows:,} rows, and has {table.num_rows:,}")
-        return ArrowReader(source, *_with_index(table))
+        return ArrowReader(source, *_with_index(table, 0, len(table)))
 
 
-def _with_index(table: pa.Table) -> tuple[pa.Table, list[int]]:
-    """pandas stores an index as columns, or only its ends and step if it is a range."""
+def stream_parquet(source: InputFile) -> Iterator[ArrowReader]:
+    import pyarrow.parquet
+
+    options = {"pre_buffer": False, "buffer_size": 2**20}  # or it reads whole groups of rows
+    with source.parsing(KIND), pyarrow.parquet.ParquetFile(source.path, **options) as file:
+        start, total = 0, file.metadata.num_rows
+        for batch in file.iter_batches(max(min(STREAMED, 2**23 // (len(file.schema) or 1)), 1)):
+            (table := pa.Table.from_batches([batch], file.schema_arrow)).validate(full=True)
+            yield ArrowReader(source, *_with_index(table, start, total), first=start + 1)
+            start += len(table)
+        if start != total:
+            raise ValueError(f"it claims {total:,} rows, and has {start:,}")
+
+
+def _with_index(table: pa.Table, start: int, total: int) -> tuple[pa.Table, list[int]]:
+    """pandas stores an index as columns, or only its ends and step if it is a range.
+
+    The table holds the rows from ``start`` on, of a ``total``.
+    """
     index = []
     for level in (table.schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(level, str):
@@ -32,8 +54,9 @@ def _with_index(table: pa.Table) -> tuple[pa.Table, list[int]]:
             continue
         name, rows = level["name"], range(level["start"], level["stop"], level["step"])
         # A library that filters the rows, or copies the index, may leave the metadata as it was.
-        stale = len(rows) != table.num_rows or name in table.column_names
-        if not stale and (name is not None or rows != range(table.num_rows)):
+        stale = len(rows) != total or name in table.column_names
+        if not stale and (name is not None or rows != range(total)):
+            rows = rows[start : start + len(table)]
             index.append(table.num_columns)
             values = pa.array(np.arange(rows.start, rows.stop, rows.step))
             table = table.append_column("" if name is None else str(name), values)

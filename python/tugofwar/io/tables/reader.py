@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 
+import numpy as np
 import pandas as pd
 
-from ..._base.arguments import Floats
+from ..._base.arguments import Flags, Floats
 from ..input_file import FileError, InputFile
 
 HEAD = 200  # rows by which to judge a table
@@ -34,6 +35,14 @@ class Reader(ABC):
     def vectors(self, column: int, rows: pd.Index) -> Floats:
         """The numbers in one of ``lists``, with a row for each of ``rows``."""
         raise KeyError(column)
+
+    def spelled_out(self, piece: pd.DataFrame) -> Flags:
+        """Which rows of the latest piece were written cell by cell, and are no mere empty lines."""
+        return np.zeros(len(piece), bool)
+
+    def last_row(self, piece: pd.DataFrame, filled: Flags) -> int:
+        """The last one of the piece that surely belongs to the table, or 0."""
+        return max(piece.index[filled], default=0)
 
     def note_titles(self, last_row: int) -> None:
         cure = self.source.option("skip_rows")

@@ -11,8 +11,8 @@ from ..formats import require_table
 from ..input_file import InputFile
 from ..names import NAMELESS, find_column, is_index, listing
 from .excel import ExcelReader
-from .jsonl import read_jsonl
-from .parquet import read_parquet
+from .jsonl import read_jsonl, stream_jsonl
+from .parquet import read_parquet, stream_parquet
 from .reader import Reader
 from .text import TextReader
 
@@ -20,8 +20,13 @@ TYPED = (".xlsx", ".parquet", ".jsonl", ".ndjson")  # the formats that are not d
 SAVED_INDEX = ("Unnamed: 0", "__index_level_")
 
 
-def open_table(source: InputFile, wanted: Iterable[str | None] = ()) -> "Table":
-    """``wanted`` are columns that the user named. A row with such a name is the header."""
+def open_table(
+    source: InputFile, wanted: Iterable[str | None] = (), prose: Collection[str] = ()
+) -> "Table":
+    """``wanted`` are columns that the user named. A row with such a name is the header.
+
+    ``prose`` are those of them whose cells may hold any mark.
+    """
     names = [name for name in wanted if name and not name.isdecimal()]
     match source.kind:
         case ".xlsx":
@@ -31,7 +36,20 @@ def open_table(source: InputFile, wanted: Iterable[str | None] = ()) -> "Table":
         case ".jsonl" | ".ndjson":
             return Table(read_jsonl(source))
     require_table(source)
-    return Table(TextReader(source, names))
+    return Table(TextReader(source, names, prose))
+
+
+def stream_tables(
+    source: InputFile, wanted: Iterable[str | None], prose: Collection[str]
+) -> Iterator["Table"]:
+    """The file in parts of bounded size. Text is one table, which yields such pieces itself."""
+    match source.kind:
+        case ".parquet":
+            yield from map(Table, stream_parquet(source))
+        case ".jsonl" | ".ndjson":
+            yield from map(Table, stream_jsonl(source))
+        case _:
+            yield open_table(source, wanted, prose)
 
 
 class Table:
@@ -106,9 +124,15 @@ class Table:
     def vectors(self, column: int, rows: pd.Index) -> Floats:
         return self._reader.vectors(column, rows)
 
-    def pieces(self, texts: Collection[int], numbers: Collection[int]) -> Iterator[pd.DataFrame]:
-        """Those columns of the rows that are not empty. Text is stripped, and "" if blank."""
-        used = sorted({*texts, *numbers})
+    def pieces(
+        self, texts: Collection[int], numbers: Collection[int], keep_blank: bool = False
+    ) -> Iterator[pd.DataFrame]:
+        """Those columns of the rows that are not empty. Text is stripped, and "" if blank.
+
+        ``keep_blank`` keeps a row of blank cells, where the file spells them out. Spreadsheets
+        leave such rows at the end of a text file, and there they still do not count.
+        """
+        used, held = sorted({*texts, *numbers}), None
         for piece in self._reader.pieces(self._skip_first, texts, numbers):
             if len(piece):
                 self.source.limit(rows=piece.index[-1], cells=piece.index[-1] * self.width)
@@ -121,7 +145,13 @@ class Table:
             if (surplus := flags[:, self.width :].any(axis=1)).any():
                 raise self.source.too_long(piece.index[surplus.argmax()])
             kept = flags.any(axis=1)
-            yield piece[used] if kept.all() else piece.loc[kept, used]
+            if keep_blank and (held is not None or not kept.all()):
+                spelled, end = self._reader.spelled_out(piece), self._reader.last_row(piece, kept)
+                rows = pd.concat([held, piece.loc[kept | spelled, used]])
+                held = rows[rows.index > end] if (rows.index > end).any() else None
+                yield rows[rows.index <= end]
+            else:
+                yield piece[used] if kept.all() else piece.loc[kept, used]
 
     def cells(self) -> pd.DataFrame:
         """The whole table as text, without the columns that have neither a name nor a cell."""

@@ -8,13 +8,33 @@ from itertools import islice, takewhile
 from statistics import mode
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
 
+from ..._base.arguments import Flags
 from ..input_file import InputFile
 from .comments import Shape, is_marked, surely_rows
-from .dialect import MAX_TITLES, SEPARATORS, count_titles, find_separator, is_short_header
+from .dialect import (
+    MAX_TITLES,
+    SEPARATORS,
+    count_titles,
+    find_separator,
+    header_place,
+    header_separator,
+    is_short_header,
+)
 from .reader import HEAD, Reader
-from .records import MARKED, MAX_LINE, PLAINLY_MARKED, SPACES, Record, Scanner, Unclosed, records
+from .records import (
+    MARKED,
+    MAX_LINE,
+    PLAINLY_MARKED,
+    SPACES,
+    Record,
+    Scanner,
+    Unclosed,
+    grammar,
+    records,
+)
 
 PIECE = 4 * 10**6  # cells
 PIECE_ROWS = 2**15  # pandas hashes the text of a piece, which is slow once it outgrows the cache
@@ -23,8 +43,15 @@ NAMES = {"\t": "tabs", SPACES: "spaces"}
 
 
 class TextReader(Reader):
-    def __init__(self, source: InputFile, wanted: Collection[str]) -> None:
+    def __init__(
+        self, source: InputFile, wanted: Collection[str], prose: Collection[str] = ()
+    ) -> None:
+        """The cells of the ``prose`` columns may start with # or hold any mark."""
         super().__init__(source)
+        self._prose, self._text = prose, ""
+        self._comments = (
+            False if prose and source.format.comments is None else source.format.comments
+        )
         self._start = (source.format.skip_rows or 0) + 1
         with source.parsing("a text table"), source.open_text() as file:
             lines = list(self._sample(file))
@@ -60,10 +87,10 @@ class TextReader(Reader):
 
     def _rows(self, text: str) -> tuple[list[Record], list[Record]]:
         """The marked lines at the top, and the rows below. Sets the separator and the comments."""
-        given, comments = self.source.format.separator, self.source.format.comments
+        given, comments = self.source.format.separator, self._comments
         tables = {mark: self._records(text, mark) for mark in ([given] if given else SEPARATORS)}
         sure = {m: rows if comments is False else surely_rows(rows) for m, rows in tables.items()}
-        self.separator = given or find_separator(sure)
+        self.separator = given or header_separator(tables, self._prose) or find_separator(sure)
         self._shape = shape = Shape(sure[self.separator], self.separator)
         rows = tables[self.separator]
         self._mark: str | None = MARKED
@@ -87,7 +114,7 @@ class TextReader(Reader):
     def _records(self, text: str, separator: str) -> list[Record]:
         whole = Scanner(separator, self._tabs).clean(text)
         found = list(records(whole, separator, self._start))
-        if separator != SPACES or self.source.format.comments is False:
+        if separator != SPACES or self._comments is False:
             return found
         # A comment may follow the cells.
         return [
@@ -101,7 +128,9 @@ class TextReader(Reader):
         self, above: list[Record], rows: list[Record], wanted: Collection[str]
     ) -> list[Record]:
         options, titles = self.source.format, 0
-        if options.skip_rows is None:
+        if (header := header_place(rows, self._prose)) is not None:
+            titles = header
+        elif options.skip_rows is None:
             titles = count_titles([row.cells for row in rows], self.separator, wanted)
             if 0 < titles < MAX_TITLES and is_short_header(rows[titles - 1], rows[titles:], wanted):
                 titles -= options.header is not False
@@ -139,9 +168,18 @@ class TextReader(Reader):
                     raise source.error(
                         "a quotation mark in the last row is never closed. Close it."
                     ) from None
+                self._text = text
                 yield (piece := self._parse(text, first, width, as_text))
                 first, text, lead = first + len(piece), "", ""
         self._report(scanner)
+
+    def spelled_out(self, piece: pd.DataFrame) -> Flags:
+        found, start = [], 0
+        while start < len(self._text):
+            end = grammar(self.separator).record(self._text, start)[1]
+            found.append(bool(self._text[start:end].strip(" ")))
+            start = end + 1
+        return np.array(found, bool)
 
     def _rest_of_cell(self, file: TextIO) -> str:
         """The lines up to one that could close a quotation."""

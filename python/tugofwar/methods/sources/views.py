@@ -86,12 +86,6 @@ class Views:
         around = np.maximum(self.graph.heat(degrees[:, None], 3.0)[:, 0], 0.0)
         return np.log((degrees + 1e-9) / (around + 1e-9))
 
-    def place(self, table: Features, runtime: Runtime) -> Singles:
-        """The ``points`` of any rows."""
-        assert self.axes is not None
-        points = self.axes.project(table, runtime)
-        return points if self.kind == "features" else _directions(points)
-
 
 def of_links(links: PreparedGraph, n_classes: int, seed: int) -> Views:
     counts = np.diff(links.matrix.indptr)
@@ -131,16 +125,16 @@ def of_both(links: PreparedGraph, nodes: Described, seed: int, runtime: Runtime)
     words = axes.weighted(table) if isinstance(axes, WordAxes) else None
     if words is not None:
         known = known & (abs(words).sum(axis=1) > 0)
-    points = _directions(axes.project(table, runtime)) * known[:, None]
+    points = directions(axes.project(table, runtime)) * known[:, None]
     around = links.diffuse(points, np.array([0.0, 1.0]))
     centered, linked = points - points.mean(axis=0), links.degrees > 0
     alike = np.einsum("ij,ij->i", centered, around - points.mean(axis=0))[linked].sum()
-    around = _directions(around)
+    around = directions(around)
     if alike <= ALIKE * np.sum(centered[linked] ** 2):
         return Views("apart", links, links, axes, points, words, centered, None, around, known)
-    smoothed = _directions(_smoothed(links, points))
+    smoothed = directions(_smoothed(links, points))
     compact = DenseAxes.fit(smoothed, SMOOTHED_AXES, False, False).project(smoothed, runtime)
-    compact = _directions(compact)
+    compact = directions(compact)
     graph = _merged(links, compact, seed, runtime)
     compact -= compact.mean(axis=0)
     return Views("joined", graph, links, axes, points, words, compact, smoothed, around, known)
@@ -156,7 +150,7 @@ def _has_categories(table: Features) -> bool:
     return bool(3 * np.sum(steps == 1) > np.sum(steps > 0))
 
 
-def _directions(points: Singles) -> Singles:
+def directions(points: Singles) -> Singles:
     return normalize(points) if points.shape[1] >= MANY_AXES else points
 
 

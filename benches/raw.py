@@ -1,0 +1,116 @@
+"""The command on raw texts and tables: its accuracy, its time, and a saved model's accuracy."""
+
+import contextlib
+import io
+import os
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from tugofwar._base.arguments import Flags
+from tugofwar.cli import main
+from tugofwar.encoders.sentences import DEFAULT
+
+from .corpus import codes, draw, path
+from .harness import header, row
+from .process import measure
+
+DRAWS = 10
+COMMAND = "from tugofwar.cli import main\nassert main({!r}) == 0"
+ALONE = """
+import time, pandas
+from sentence_transformers import SentenceTransformer
+model, texts = SentenceTransformer({!r}), pandas.read_csv("rows.csv").text.tolist()
+start = time.perf_counter()
+model.encode(texts)
+print(time.perf_counter() - start)
+"""
+
+
+def _write(table: pd.DataFrame, target: str, per_class: int, seed: int) -> Flags:
+    """Writes rows.csv with a few labels, and says which rows have none."""
+    blank = ~np.isin(np.arange(len(table)), draw(codes(table[target]), per_class, False, seed))
+    table.assign(**{target: table[target].mask(blank, "")}).to_csv("rows.csv", index=False)
+    return blank
+
+
+def _labels(line: str) -> pd.Series:
+    with contextlib.redirect_stderr(io.StringIO()) as said:
+        if main([*line.split(), "-o", "out.csv"]):
+            raise RuntimeError(said.getvalue())
+    return pd.read_csv("out.csv").label
+
+
+def _mean(values: list[float]) -> str:
+    return f"{100 * np.mean(values):.1f} ± {100 * np.std(values, ddof=1) / len(values) ** 0.5:.1f}"
+
+
+def _times() -> None:
+    _write(pd.read_csv(path("text/banking77/train.csv")), "category", 5, 0)
+    line = "label rows.csv --text-column text --label-column category -o out.csv"
+    alone = measure(ALONE.format(DEFAULT))
+    first, second = (measure(COMMAND.format(line.split())) for _ in range(2))
+    header("Banking77's 10,003 texts, in a fresh process", "Time", "Memory")
+    row("sentence-transformers alone, `encode`", f"{alone.printed[0]:.1f} s", "")
+    costs = {"the same with its start": alone, "`label`, first run": first, "second run": second}
+    for title, cost in costs.items():
+        row(title, f"{cost.seconds:.1f} s", f"{cost.megabytes:.0f} MB")
+
+
+def _texts() -> None:
+    train, test = (path(f"text/banking77/{part}.csv") for part in ("train", "test"))
+    table, truth = pd.read_csv(train), pd.read_csv(test).category
+    header("Banking77, five labels a class", "Unlabelled rows", "Test part", "Its mean confidence")
+    for encoder in "", "--encoder tfidf":
+        own, new, sure = [], [], []
+        for seed in range(DRAWS):
+            blank = _write(table, "category", 5, seed)
+            flags = f"--label-column category {encoder} --save-model m.tow"
+            found = _labels(f"label rows.csv --text-column text {flags}")
+            own.append(np.mean((found == table.category)[blank]))
+            new.append(np.mean(_labels(f"predict m.tow {test}") == truth))
+            sure.append(pd.read_csv("out.csv").confidence.mean())
+        row(f"`{encoder}`" if encoder else "the default", _mean(own), _mean(new), _mean(sure))
+
+
+def _pipeline() -> Any:
+    numbers = make_pipeline(SimpleImputer(), StandardScaler())
+    columns = make_column_transformer(
+        (numbers, make_column_selector(dtype_include="number")),
+        remainder=OneHotEncoder(handle_unknown="ignore"),
+    )
+    return make_pipeline(columns, LogisticRegression(max_iter=1000))
+
+
+def _tables() -> None:
+    header("Table", "Labels a class", "`--encoder table`", "Pipeline with logistic regression")
+    for name, target, per_class in ("penguins", "species", 5), ("adult", "income", 20):
+        table, ours, theirs = pd.read_csv(path(f"tables/{name}.csv")), [], []
+        X, truth = table.drop(columns=target), table[target]
+        for seed in range(2 * DRAWS):
+            blank = _write(table, target, per_class, seed)
+            found = _labels(f"label rows.csv --encoder table --label-column {target}")
+            ours.append(np.mean((found == truth)[blank]))
+            peer = _pipeline().fit(X[~blank], truth[~blank])
+            theirs.append(peer.score(X[blank], truth[blank]))
+        row(name, per_class, _mean(ours), _mean(theirs))
+
+
+def run() -> None:
+    warnings.simplefilter("ignore")
+    # An empty cache of embeddings, beside the models that are downloaded already.
+    os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ["XDG_CACHE_HOME"] = folder
+        for table in _times, _texts, _tables:
+            table()
+            print()

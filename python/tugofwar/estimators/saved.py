@@ -1,0 +1,285 @@
+"""A model that only predicts, and its file."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._base.archive import ArchiveFormat
+from .._base.arguments import Floats
+from .._base.atomic import replacing
+from .._base.damage import reading
+from .._base.docstrings import documented, documented_like
+from .._base.runtime import Runtime
+from ..encoders import recipe
+from ..encoders.part import Resources
+from ..graph.attributes import Attributes
+from ..graph.containers import unpack
+from ..graph.distinct import DistinctRows
+from ..graph.matrices import Features, Matrix
+from ..graph.neighbors import Index
+from ..graph.precomputed import Distances, Similarities
+from ..graph.principal import DenseAxes, WordAxes
+from ..graph.space import FeatureSpace
+from ..inference.extension import Extension, Split
+from ..inference.induction import Induced, Induction
+from ..inference.novelty import Nearness, Strangeness
+from ..inference.sureness import Sureness
+from ..inference.verdict import RESOLUTION
+from ..methods.problem import BLANK
+from ..methods.sources.ridge import KernelRidge
+from .intake import Intake, Scaling
+from .labels import Labels
+
+BLOCK = 2**14  # rows to predict at a time
+
+
+@dataclass(frozen=True)
+class Classes:
+    """What a classifier adds to an ``Induction``."""
+
+    labels: Labels
+    sureness: Sureness
+    strangeness: Strangeness | None = None
+
+
+@dataclass(frozen=True)
+class Stored:
+    """The root of the file."""
+
+    intake: Intake
+    induction: Induction
+    classes: Classes | None  # None for quantities
+
+
+FORMAT = ArchiveFormat(
+    "tugofwar model",
+    1,
+    {
+        **recipe.FORMAT.records,
+        "model": Stored,
+        "intake": Intake,
+        "scaling": Scaling,
+        "attributes": Attributes,
+        "induction": Induction,
+        "feature space": FeatureSpace,
+        "index": Index,
+        "similarities": Similarities,
+        "distances": Distances,
+        "distinct rows": DistinctRows,
+        "extension": Extension,
+        "split": Split,
+        "kernel ridge": KernelRidge,
+        "dense axes": DenseAxes,
+        "word axes": WordAxes,
+        "classes": Classes,
+        "labels": Labels,
+        "sureness": Sureness,
+        "strangeness": Strangeness,
+        "nearness": Nearness,
+    },
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SavedModel:
+    """What :func:`load` returns. It predicts as the model did that was saved.
+
+    Examples
+    --------
+    >>> import tugofwar as tow
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+    ...     model.save(f"{folder}/m.tow")
+    ...     tow.load(f"{folder}/m.tow")
+    <SavedModel with 2 classes>
+    """
+
+    _stored: Stored
+    _resources: Resources = field(default_factory=Resources)
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The classes, sorted."""
+        return self._classes.labels.classes
+
+    @property
+    def _classes(self) -> Classes:
+        if self._stored.classes is None:
+            raise AttributeError("this model predicts quantities, and has no classes.")
+        return self._stored.classes
+
+    @documented
+    def predict(self, X: Matrix) -> NDArray[Any]:
+        """The class or quantity of each new row, or a blank if it has no labelled neighbour.
+
+        Parameters
+        ----------
+        X : table, texts or paths
+            Rows as the encoder took them, or features if there is no encoder. A frame's columns
+            are matched by name, and it may have others.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+
+        Examples
+        --------
+        >>> import tugofwar as tow
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+        ...     model.save(f"{folder}/m.tow")
+        ...     tow.load(f"{folder}/m.tow").predict([[2], [7]]).tolist()
+        [3, 7]
+        """
+        return np.concatenate([self._decoded(own) for own in self._blocks(self._features(X))])
+
+    @documented_like(predict)
+    def predict_proba(self, X: Matrix) -> Floats:
+        """The chance of each class, in the order of ``classes_``.
+
+        Returns
+        -------
+        ndarray of shape (len(X), c)
+
+        Examples
+        --------
+        >>> import tugofwar as tow
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     model = tow.LaplaceClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, 3, 7, 7])
+        ...     model.save(f"{folder}/m.tow")
+        ...     tow.load(f"{folder}/m.tow").predict_proba([[2]]).tolist()
+        [[1.0, 0.0]]
+        """
+        even, blocks = 1 / self.classes_.size, self._blocks(self._features(X))
+        return np.concatenate([np.where(own.known[:, None], own.values, even) for own in blocks])
+
+    @documented_like(predict)
+    def table(self, X: Matrix) -> pd.DataFrame:
+        """The predictions, with how sure they are.
+
+        Returns
+        -------
+        DataFrame
+            ``label``, ``confidence``, ``status`` and ``novelty`` for each row, with a frame's
+            index. What the model cannot tell is NaN.
+
+        Examples
+        --------
+        >>> import tugofwar as tow
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+        ...     model.save(f"{folder}/m.tow")
+        ...     tow.load(f"{folder}/m.tow").table([[2]]).status.tolist()
+        ['predicted']
+        """
+        table = self._table(self._features(X))
+        return table.set_axis(X.index) if isinstance(X, pd.DataFrame | pd.Series) else table
+
+    def _features(self, X: Matrix) -> Features:
+        intake = self._stored.intake
+        if intake.recipe is None:
+            return intake.features(X if hasattr(X, "columns") else unpack(X).features)
+        return intake.recipe.transform(X, self._resources)
+
+    def _blocks(self, features: Features) -> Iterator[Induced]:
+        """So that the chances of many classes need little memory."""
+        for start in range(0, features.shape[0], BLOCK):
+            yield self._stored.induction(features[start : start + BLOCK], self._resources.runtime)
+
+    def _decoded(self, found: Induced) -> NDArray[Any]:
+        if (classes := self._stored.classes) is None:
+            return np.where(found.known, found.values, np.nan)
+        return classes.labels.decode(np.where(found.known, found.values.argmax(axis=1), BLANK))
+
+    def _table(self, features: Features) -> pd.DataFrame:
+        return pd.concat(map(self._judged, self._blocks(features)), ignore_index=True)
+
+    def _judged(self, found: Induced) -> pd.DataFrame:
+        status = np.where(found.known, "predicted", "unreachable")
+        confidence = novelty = np.full(status.size, np.nan)
+        if (classes := self._stored.classes) is not None:
+            tops = found.values.max(axis=1)
+            rivals = np.count_nonzero(found.values >= tops[:, None] - RESOLUTION, axis=1)
+            status[found.known & (rivals > 1)] = "tied"
+            confidence = np.where(found.known, classes.sureness(tops), 0.0)
+            if classes.strangeness is not None:
+                novelty = classes.strangeness(found, self._resources.runtime)
+        columns = {"confidence": confidence, "status": status, "novelty": novelty}
+        return pd.DataFrame({"label": self._decoded(found)} | columns)
+
+    def _check(self) -> None:
+        """Predicts a row, so that parts that do not fit together show at once."""
+        intake = self._stored.intake
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if intake.blank().shape[1] != intake.width:
+                raise ValueError("its columns do not match its features")
+            SavedModel(self._stored)._table(np.ones((1, intake.width), np.float32))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (FORMAT.dumps(self._stored), self._resources)
+
+    def __repr__(self) -> str:
+        if self._stored.classes is None:
+            return "<SavedModel of quantities>"
+        return f"<SavedModel with {self.classes_.size} classes>"
+
+
+def _unpickled(data: bytes, resources: Resources) -> SavedModel:
+    return SavedModel(FORMAT.loads(data), resources)
+
+
+def save(stored: Stored, path: str | os.PathLike[str]) -> None:
+    with replacing(path) as file:
+        FORMAT.write(stored, file)
+
+
+@documented
+def load(
+    path: str | os.PathLike[str],
+    *,
+    device: str = "auto",
+    cache: bool | str | os.PathLike[str] = True,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> SavedModel:
+    """Reads a model that ``save`` or ``--save-model`` wrote. No code in the file is run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+    device : str
+        Where the encoder runs, as in :class:`Encoder`.
+    cache : bool or path-like
+        Where it keeps embeddings, as in :class:`Encoder`.
+
+    Returns
+    -------
+    SavedModel
+
+    Examples
+    --------
+    >>> import tugofwar as tow
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+    ...     model.save(f"{folder}/m.tow")
+    ...     tow.load(f"{folder}/m.tow").classes_.tolist()
+    [3, 7]
+    """
+    resources = Resources(Runtime(n_jobs, progress), device, cache)
+    with open(path, "rb") as file, reading(path, "a model's save", "Save the model again."):
+        model = SavedModel(FORMAT.read(file), resources)
+        model._check()
+    return model

@@ -1,0 +1,70 @@
+"""All that a fit knows of new rows. It is plain data, which a saved model holds as it is."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.preprocessing import normalize
+
+from .._base.arguments import Flags, Floats, Integers, Singles
+from .._base.runtime import Runtime
+from ..graph.domain import Space
+from ..graph.matrices import Features
+from ..graph.prepared import PreparedGraph
+from ..graph.principal import WordAxes
+from .extension import Extension, gaps
+
+
+class Induced(NamedTuple):
+    values: Floats  # the chances of the classes, or a quantity
+    known: Flags  # the rows that have a usable neighbour, and so a value
+    neighbors: sp.csr_array  # weights on the fitted nodes
+    points: Singles | None = None  # the principal components, if the fit has any
+    gaps: Singles | None = None  # from those to the mean of their neighbours
+
+
+@dataclass(frozen=True)
+class Induction:
+    """A new row takes the mean of its neighbours' values, which the default then refines."""
+
+    space: Space | None  # None where the graph was given
+    usable: Flags
+    values: Any  # of the nodes, dense or sparse
+    extension: Extension | None = None
+
+    def __call__(self, table: Features, runtime: Runtime) -> Induced:
+        extension = self.extension
+        points = None if extension is None else extension.place(table, runtime)
+        if self.space is not None:
+            neighbors = self.space.interpolation(table, self.usable, runtime)
+        else:
+            assert extension is not None
+            assert points is not None
+            neighbors = extension.neighbors(points, self.usable, runtime)
+        values, known = self.mean(neighbors), neighbors.sum(axis=1) > 0
+        if extension is None or points is None:
+            return Induced(values, known, neighbors)
+        words = extension.axes.weighted(table) if isinstance(extension.axes, WordAxes) else None
+        values = extension.chances(points, words, neighbors, values, runtime)
+        return Induced(values, known, neighbors, points, gaps(points, neighbors, extension.points))
+
+    def mean(self, neighbors: sp.csr_array) -> Floats:
+        values = neighbors @ self.values
+        return values if isinstance(values, np.ndarray) else values.toarray()
+
+    def as_if_new(
+        self, nodes: Integers, graph: PreparedGraph, words: Any, runtime: Runtime
+    ) -> Floats:
+        """The values that fitted nodes would get from the others."""
+        extension = self.extension
+        if self.space is None and extension is not None:
+            neighbors = extension.neighbors(
+                extension.points[nodes], self.usable, runtime, distinct=True
+            )
+        else:
+            neighbors = normalize(graph.matrix[nodes], "l1")
+        if extension is None:
+            return self.mean(neighbors)
+        own = extension.points[nodes], None if words is None else words[nodes]
+        return extension.chances(*own, neighbors, self.mean(neighbors), runtime)
