@@ -32,6 +32,8 @@ def run(page):
 def test_the_tutorial_shows_what_it_says(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     found = run(ROOT / "docs" / "tutorial.md")
+    assert (pd.read_csv("topics.csv").label == found["tickets"].topic).mean() > 0.9
+    assert pd.read_csv("new.csv").label.tolist() == ["delivery"]
     assert 0.9 < found["accuracy"] < found["improved"]
     assert found["novel"][found["truth"] == 6].mean() > 0.5 > 0.1 > found["novel"].mean()
     assert found["doubted"] == found["changed"]

@@ -112,11 +112,13 @@ def test_a_table_with_either_decimal_mark(run, flowers):
     table = flowers.assign(
         width=flowers.width.mask(flowers.index == 9),
         soil=["clay", "sand"] * 20,
+        height=(flowers.length * 1000).astype(int),
         seen=pd.date_range("2020-01-05", periods=40).strftime("%d.%m.%Y"),
         name=flowers.name + "x",
     )
     table.to_csv("a.csv", index=False)
-    table.to_csv("b.csv", index=False, sep=";", decimal=",", na_rep="NA")
+    spaced = table.assign(height=[f"{own:,}".replace(",", "\u00a0") for own in table.height])
+    spaced.to_csv("b.csv", index=False, sep=";", decimal=",", na_rep="NA")
     line = "--encoder table --label-column species"
     run("label a.csv --label-column species").refused("--text-column", "--encoder table")
     clean, other = run(f"label a.csv {line}"), run(f"label b.csv {line}")

@@ -24,7 +24,7 @@ COLUMNS = {
     "nullable": (pd.array([1, None, 3] * 40, "Int64"), "as numbers, with gaps"),
     "wealth": (np.exp(3 * RANDOM.normal(size=N)), "as numbers on a log scale"),
     "wait": (DAYS - DAYS[0], "as numbers"),
-    "colour": (["red", "Red", "blue"] * 40, "as categories"),
+    "colour": (["rosé", "Rose\u0301", "blue"] * 40, "as categories"),
     "job": (["a", None, "b"] * 40, "as categories, with gaps"),
     "postcode": (["01234", "98765"] * 60, "as categories"),
     "level": (pd.Categorical([1, 2, 3] * 40), "as categories"),
@@ -74,7 +74,15 @@ def test_every_spelling_of_a_date_gives_the_same_features():
     assert expected.shape[1] == 5  # the time, the year and the week
     for name, encoder in zip(names, encoders, strict=True):
         assert_array_equal(encoder.transform(TABLE), expected)
-        assert_array_equal(encoder.transform({name: DAYS}), expected)
+        for other in DAYS, TABLE.british, TABLE.american:
+            assert_array_equal(encoder.transform({name: other}), expected)
+
+
+def test_dates_that_read_both_ways_get_a_warning():
+    with pytest.warns(UserWarning, match="day or the month first, and are read like 12/31/2001"):
+        tow.Encoder().fit({"day": ["01/02/2024", "03/04/2024"]})
+    for days in ["2024-01-02", "2024-03-04"], ["2024/01/02", "2024/03/04"]:
+        assert tow.Encoder().fit({"day": days}).columns_["day"].startswith("as dates")
 
 
 def test_new_rows_go_by_name_and_may_hold_anything():

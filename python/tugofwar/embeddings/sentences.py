@@ -14,7 +14,7 @@ from .._base.arguments import Flags, Integers, Singles
 from .._base.runtime import Runtime
 from .loading import quietly
 
-CPU_TOKENS, GPU_TOKENS = 2**11, 2**15  # in a batch
+CPU_TOKENS, GPU_TOKENS = 2**10, 2**15  # in a batch
 SORTED = 2**13  # texts that are sorted together
 KEPT = 2**14  # tokens' worth of results to gather before they are handed on
 LONGEST = 2**13  # tokens, for a model that states no limit

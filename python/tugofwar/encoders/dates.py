@@ -10,12 +10,14 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from .._base.arguments import Floats
+from .._base.runtime import warn
 from .frames import filled
 from .numbers import GAP, moments, standard
 from .part import Findings, Resources
 
-ISO = "ISO8601"
+ISO, EXAMPLE = "ISO8601", pd.Timestamp(2001, 12, 31)
 PERIODS = (365.2425, 7.0, 1.0)  # in days
+SAMPLE = 1000  # distinct texts that decide the form
 CYCLE = 0.5  # the radius of a period's circle, beside a time of spread 1
 EPOCH, DAY = pd.Timestamp(0, tz="UTC"), pd.Timedelta(days=1)
 
@@ -25,23 +27,32 @@ def parse_dates(column: pd.Series, form: str) -> tuple[Floats, pd.Series]:
     cells = filled(column)
     times = pd.to_datetime(cells, format=form, errors="coerce", utc=True)
     days = ((times - EPOCH) / DAY).astype(np.float64)
-    if form != ISO and days.isna().any():  # as a typed date of another file is spelled
-        days = days.fillna(pd.Series(parse_dates(cells, ISO)[0], cells.index))
     return days.reindex(column.index).to_numpy(), cells[days.isna()]
 
 
-def likeliest_form(cells: pd.Series) -> str:
-    """The one that reads most of these distinct texts. If both do, a slash has the month first."""
+def likeliest_form(name: Hashable, cells: pd.Series) -> str:
+    """The one that reads most of these texts."""
+    cells = cells.drop_duplicates().iloc[:SAMPLE]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas warns when the day must come first
         guesses = [
             guess_datetime_format(cell, dayfirst=dayfirst)
             for cell in cells.iloc[:5]
+            if not cell[:4].isdecimal() or "/" in cell  # no year, day and month in that order
             for dayfirst in (("/" not in cell), ("/" in cell))
         ]
-    forms = [ISO, *dict.fromkeys(form for form in guesses if form)]
+    forms = [ISO, *dict.fromkeys(form for form in guesses if form and not form.startswith("%Y/%d"))]
     forms += ["%m/%d/%y", "%d/%m/%y", "%d.%m.%y"]  # which pandas does not guess
-    return min(forms, key=lambda form: len(parse_dates(cells, form)[1]))
+    read = {form: parse_dates(cells, form)[0] for form in forms}
+    gaps = {form: np.count_nonzero(np.isnan(days)) for form, days in read.items()}
+    best, *rivals = (form for form in forms if gaps[form] == min(gaps.values()))
+    if any(not np.array_equal(read[best], read[form], equal_nan=True) for form in rivals):
+        warn(
+            f"the dates in column {name!r}, such as {cells.iloc[0]!r}, may have the day or the "
+            f"month first, and are read like {EXAMPLE:{best}}. If that is wrong, write them like "
+            f"{EXAMPLE:%Y-%m-%d}."
+        )
+    return best
 
 
 @dataclass(frozen=True)
@@ -69,11 +80,13 @@ class Dates:
 
     @property
     def title(self) -> str:
-        form = "" if self.form == ISO else f" like {pd.Timestamp(2001, 12, 31):{self.form}}"
+        form = "" if self.form == ISO else f" like {EXAMPLE:{self.form}}"
         return f"dates{form}" + ", with gaps" * self.has_gaps
 
     def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Floats:
-        days, strays = parse_dates(frame[self.column], self.form)
+        days, strays = parse_dates(column := frame[self.column], self.form)
+        if len(strays) > len(filled(column)) / 4:  # another file may spell its dates another way
+            days, strays = parse_dates(column, likeliest_form(self.column, filled(column)))
         findings.add_strays(self.column, strays)
         angles = 2 * np.pi * days[:, None] / np.array(self.periods)
         circles = CYCLE * np.nan_to_num(np.c_[np.cos(angles), np.sin(angles)])

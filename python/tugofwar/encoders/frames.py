@@ -1,6 +1,7 @@
 """Raw data as a frame, and its cells as text."""
 
 import os
+import unicodedata
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -55,11 +56,11 @@ def _as_text(value: Any) -> str:
         return str(int(value))
     # A lone surrogate, as a cut emoji leaves in JSON, would stop the tokenizer.
     data = value if isinstance(value, bytes) else str(value).encode(errors="replace")
-    return data.decode(errors="replace").strip()
+    return unicodedata.normalize("NFKC", data.decode(errors="replace")).strip()
 
 
 def texts(column: pd.Series) -> pd.Series:
-    """As they would stand in a CSV file: 7.0 is 7, and a missing value is empty."""
+    """As in a CSV file, and in one Unicode form: 7.0 is 7, and a missing value is empty."""
     cells = column.astype(object)
     return cells.where(cells.notna(), "").map(_as_text).astype(object)
 

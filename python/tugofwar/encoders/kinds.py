@@ -45,7 +45,7 @@ def judge(name: Hashable, column: pd.Series) -> Part | str:
         if not some.str.fullmatch(CODE).any():
             return _numbers(name, parse_numbers(column)[0])
     elif some.str.contains(r"\d").mean() >= MOSTLY:
-        form = likeliest_form(cells.drop_duplicates().iloc[:SAMPLE])
+        form = likeliest_form(name, cells)
         days, strays = parse_dates(column, form)
         if len(strays) <= (1 - MOSTLY) * len(cells):
             return Dates.fit(name, days, form) if np.nanmax(days) > np.nanmin(days) else CONSTANT

@@ -17,7 +17,6 @@ from ..graph.domain import Domain
 from ..graph.matrices import Features, Matrix
 from ..inference.calibration import Calibrator, LeadCalibrator
 from ..inference.explanation import influence
-from ..inference.extension import Extension
 from ..inference.induction import Induction
 from ..inference.learners import Blend, Combined, Learner
 from ..inference.outcome import Outcome
@@ -142,7 +141,7 @@ class AutoClassifier(GraphClassifier):
     def _keep_tables(self, outcome: Outcome) -> None:
         """With many classes they are large, so they wait until they are asked for."""
         self._outcome = outcome
-        for name in "scores_", "label_distributions_", "_node_values", "_extension":
+        for name in "scores_", "label_distributions_", "_node_values":
             self.__dict__.pop(name, None)
 
     @cached_property
@@ -161,16 +160,11 @@ class AutoClassifier(GraphClassifier):
     def _node_distributions(self) -> Any:
         return self._outcome.distributions if "_outcome" in vars(self) else self._node_values
 
-    @cached_property
-    def _extension(self) -> Extension | None:
-        learner = self._learner
-        return learner.extension(self._outcome) if isinstance(learner, Combined) else None
-
     @property
     def _induction(self) -> Induction:
-        return Induction(
-            self._domain.space, self._reachable, self._node_distributions, self._extension
-        )
+        learner = self._learner
+        extension = learner.extension(self._outcome) if isinstance(learner, Combined) else None
+        return Induction(self._domain.space, self._reachable, self._node_distributions, extension)
 
     @property
     def _has_features(self) -> bool:

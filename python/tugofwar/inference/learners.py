@@ -44,6 +44,7 @@ class Combined:
         """``origin`` tells whether other views of the same graph would be the same."""
         self.ensemble, self.calibrator, self.origin = ensemble, Confidence(ensemble), origin
         self.views, self.parts = ensemble.views, ensemble.parts
+        self._extension: Extension | None = None
 
     @classmethod
     @serial_blas()
@@ -74,12 +75,10 @@ class Combined:
         return Combined(Ensemble(self.views, problem), self.origin).outcome(balance)
 
     def extension(self, outcome: Outcome) -> Extension | None:
-        """None where new rows just take the mean of their neighbours."""
-        return (
-            None
-            if self.views.points is None
-            else Extension.fit(self.ensemble, outcome.distributions)
-        )
+        """For the fit's own outcome, made on first use. None if there are no features."""
+        if self._extension is None and self.views.points is not None:
+            self._extension = Extension.fit(self.ensemble, outcome.distributions)
+        return self._extension
 
     @property
     def novelty(self) -> Novelty:

@@ -13,6 +13,8 @@ from .names import locate
 from .output import unescape
 from .tables.table import TYPED, Table
 
+SPACES = "[ \u00a0\u202f'’]"  # between thousands
+SPACED = rf"-?[1-9]\d{{0,2}}({SPACES}\d{{3}})+([.,]\d+)?"
 MOSTLY = 0.5  # the share of a column's filled cells from which its numbers are read as such
 
 
@@ -64,6 +66,8 @@ class RawCells:
 
     def with_numbers(self, cells: pd.Series, surely: bool = False) -> pd.Series:
         """Numbers with a point alone need nothing, as the encoder reads them itself."""
+        if (spaced := cells.str.fullmatch(SPACED)).any():
+            cells = cells.mask(spaced, cells.str.replace(SPACES, "", regex=True))
         numeric = cells.str.fullmatch(NUMBER.pattern)
         unusual = self._source.format.decimal or cells[numeric].str.contains("[,−]").any()
         if not unusual or not (surely or numeric.sum() >= MOSTLY * (cells != "").sum()):
