@@ -45,7 +45,7 @@ $(CORE): $(RUST) pyproject.toml $(VENV)/.tools
 	@echo '$(CURDIR)' > $(HOLDS) && touch $@
 
 $(VENV)/.extras: pyproject.toml $(VENV)/.tools
-	$(call step,Installing the extras) $(DEVELOP) --extras torch,plot,dask
+	$(call step,Installing the extras) $(DEVELOP) --extras torch,plot,review,dask
 	@touch $@
 
 $(VENV)/.group-%: pyproject.toml $(VENV)/.tools

@@ -23,3 +23,4 @@ from .graph.builders import sbm_graph as sbm_graph
 from .graph.neighbors import nearest_neighbors as nearest_neighbors
 from .solvers import Solution as Solution
 from .solvers import solve as solve
+from .workflow.session.session import Session as Session

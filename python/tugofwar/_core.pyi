@@ -21,6 +21,7 @@ __all__ = [
     "gaussians",
     "greens",
     "homeward",
+    "layout",
     "limits",
     "listed_products",
     "places",
@@ -170,6 +171,7 @@ def listed_products(
 def eikonal(
     graph: Graph, sources: Sequence[Sequence[int]], p: float, runner: Runner
 ) -> _Floats: ...
+def layout(graph: Graph, start: _Singles, epochs: int, runner: Runner) -> _Singles: ...
 def assign(
     scores: _Floats, sizes: Sequence[tuple[int, int]], prices: _Floats, runner: Runner
 ) -> tuple[_Nodes, _Floats, _Floats]: ...

@@ -51,6 +51,12 @@ def _positive(text: str) -> int:
     return number
 
 
+def _port(text: str) -> int:
+    if (number := _natural(text)) >= 2**16:
+        raise ArgumentTypeError("it must be below 65536")
+    return number
+
+
 def _chance(text: str) -> float:
     with suppress(ValueError):
         if 0 <= (number := float(text)) <= 1:
@@ -101,6 +107,7 @@ def build() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     _label(commands)
     _predict(commands)
+    _review(commands)
     _graph(commands)
     _experiment(commands)
     _command(commands, "demo", "label scikit-learn's digits from three labels a class", "")
@@ -229,6 +236,25 @@ Columns are matched by name. --text-column and --image-column stand in for the m
     ).add_argument
     for name, options in FORMAT_FLAGS.items():
         add(f"--{name.replace('_', '-')}", **options)
+
+
+def _review(commands: Any) -> None:
+    epilog = """examples:
+  tugofwar review tickets.csv --text-column body --project work.tow
+  tugofwar review photos/ --labels known.csv --project work.tow
+  tugofwar review --project work.tow
+
+Each label is saved as it is given. The same command, or the last one, goes on where you stopped."""
+    parser = _command(commands, "review", "label in the browser, and see all rows follow", epilog)
+    parser.usage = "%(prog)s [points | --edges FILE] [--project FILE] [options]"
+    add = parser.add_argument_group("session").add_argument
+    add(
+        "--project", type=Path, metavar="FILE", help="made if new (default: the data's name + .tow)"
+    )
+    add("--port", type=_port, metavar="N", help="on 127.0.0.1 (default: the last, or a free one)")
+    add("--browser", action=BooleanOptionalAction, default=True, help="open the page")
+    _given(_data(parser))
+    _formats(parser, with_labels=True)
 
 
 def _graph(commands: Any) -> None:

@@ -57,6 +57,11 @@ def label_job(flags: Namespace) -> LabelJob:
     )
 
 
+def review_job(flags: Namespace) -> LabelJob:
+    labels = _fill(LabelSettings, flags, format=_fill(Format, flags, "labels_"))
+    return LabelJob(data=data(flags), labels=labels, run=run(flags))
+
+
 def predict_job(flags: Namespace) -> PredictJob:
     return _fill(
         PredictJob,

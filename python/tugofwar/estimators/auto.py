@@ -12,6 +12,7 @@ from sklearn.utils.validation import validate_data
 from .._base import arguments
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like
+from .._base.runtime import warn
 from ..graph.containers import Contents, unpack
 from ..graph.domain import Domain
 from ..graph.matrices import Features, Matrix
@@ -23,6 +24,7 @@ from ..inference.outcome import Outcome
 from ..inference.outlook import accuracy_range
 from ..inference.validation import CrossValidation
 from ..methods.problem import BLANK, Problem
+from ..methods.sources.views import Described
 from .graph_classifier import GraphClassifier
 from .intake import Intake
 from .labels import PerRow
@@ -114,8 +116,8 @@ class AutoClassifier(GraphClassifier):
                     "links alone, pass them as X."
                 )
         self._fit(self._data(X, y), y)
-        if isinstance(self._learner, Combined):
-            self._learner.warn_if_near_chance()
+        if isinstance(self._learner, Combined) and (finding := self._learner.near_chance):
+            warn(finding)
         return self
 
     def _solve(self, problem: Problem, data: Contents) -> tuple[Outcome, Calibrator]:
@@ -123,14 +125,18 @@ class AutoClassifier(GraphClassifier):
         self._node_features = None
         if self.method == "blend":
             self._learner = Blend.fit(problem, earlier)
-        elif data.links is None or data.features is None:
-            self._learner = Combined.fit(problem, None, earlier)
         else:
-            validate_data(self, data.features, skip_check_array=True)
-            reader, table = NodeFeatures.read(data.features)
-            self._node_features = None if table is None else reader
-            self._learner = Combined.fit(problem, table, earlier)
+            self._learner = Combined.fit(problem, self._described(data), earlier)
         return self._learner.outcome(self.balance), self._learner.calibrator
+
+    def _described(self, data: Contents) -> Described | None:
+        """The features that come with a given graph, if any is of use."""
+        if data.links is None or data.features is None:
+            return None
+        validate_data(self, data.features, skip_check_array=True)
+        reader, table = NodeFeatures.read(data.features)
+        self._node_features = None if table is None else reader
+        return table
 
     def _outcome_of(self, problem: Problem) -> Outcome:
         return self._learner.relabel(problem, self.balance)
@@ -225,7 +231,10 @@ class AutoClassifier(GraphClassifier):
     @property
     def expected_accuracy_(self) -> tuple[float, float, float]:
         """The range is meant to hold nine times in ten. A row left blank counts as wrong."""
-        calibrator, confidence = self._fitted(), self.confidence_[self._labels.codes == BLANK]
+        return self._accuracy_range(self.confidence_[self._labels.codes == BLANK])
+
+    def _accuracy_range(self, confidence: Floats) -> tuple[float, float, float]:
+        calibrator = self._fitted()
         return accuracy_range(confidence, calibrator.uncertainty(confidence), calibrator.caution)
 
     @property

@@ -25,7 +25,7 @@ from ..methods.problem import BLANK, Problem
 from . import copies
 from .classifier import Classifier
 from .graph_estimator import GraphEstimator
-from .labels import PerRow, read_classes
+from .labels import Labels, PerRow, read_classes
 from .priors import Prior, read_prior
 from .saved import Classes
 from .slips import warn_of_slips
@@ -101,6 +101,9 @@ class GraphClassifier(Classifier, GraphEstimator):
     def _fit(self, data: Contents, y: PerRow) -> Self:
         labels = read_classes(y, data.n_rows, self.unlabeled, data.ids)
         warn_of_slips(labels)
+        return self._fit_labels(data, labels)
+
+    def _fit_labels(self, data: Contents, labels: Labels) -> Self:
         shares = read_prior(self.class_prior, labels.classes)
         domain = self._domain_of(data)
         nodes, codes = copies.node_classes(labels, domain.distinct, data.ids)

@@ -71,20 +71,22 @@ class GraphEstimator(GraphBuilder, ABC):
 
     def _keep_domain(self, domain: Domain, reachable: Flags, given: Flags) -> None:
         """``reachable`` marks nodes, and ``given`` rows."""
-        distinct = domain.distinct
-        if lost := np.count_nonzero(distinct.expand(~reachable, False)):
-            built = isinstance(domain.space, FeatureSpace | Distances)
-            warn(
-                Message(
-                    f"{lost} of {given.size} rows are unreachable: their part of the graph has "
-                    "no label, so they are left blank. Label a row in each part",
-                    Advice(", or raise ", Argument("n_neighbors")) if built else "",
-                    ".",
-                )
-            )
+        if lost := np.count_nonzero(domain.distinct.expand(~reachable, False)):
+            self._warn_of_unreachable(domain, int(lost))
         self._domain, self._reachable = domain, reachable
         self.graph_: Graph = domain.row_graph
-        self.reachable_ = distinct.expand(reachable, False) | given
+        self.reachable_ = domain.distinct.expand(reachable, False) | given
+
+    def _warn_of_unreachable(self, domain: Domain, lost: int) -> None:
+        built, n = isinstance(domain.space, FeatureSpace | Distances), domain.distinct.nodes.size
+        warn(
+            Message(
+                f"{lost} of {n} rows are unreachable: their part of the graph "
+                "has no label, so they are left blank. Label a row in each part",
+                Advice(", or raise ", Argument("n_neighbors")) if built else "",
+                ".",
+            )
+        )
 
     @property
     def _has_features(self) -> bool:

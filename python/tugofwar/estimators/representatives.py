@@ -7,7 +7,9 @@ import numpy as np
 from .._base import arguments
 from .._base.arguments import Integers, Seed
 from .._base.docstrings import documented
+from .._base.runtime import Runtime
 from ..graph.containers import unpack
+from ..graph.domain import Domain
 from ..graph.matrices import Matrix
 from ..graph.prepared import PreparedGraph
 from ..inference.first_labels import first_labels
@@ -27,15 +29,24 @@ class Representatives(GraphBuilder):
         self.graph_ = domain.row_graph
         if not n:
             return np.empty(0, np.intp)
-        graph = PreparedGraph(domain.graph, self.n_jobs)
-        # Someone who asks for n labels expects about half as many classes.
-        if data.links is None:
-            clustered = by_likeness(graph, max(n // 2, 2), seed)
-        elif data.features is None or (table := NodeFeatures.read(data.features)[1]) is None:
-            clustered = views.of_links(graph, max(n // 2, 2), seed).graph
-        else:
-            clustered = graph = views.of_both(graph, table, seed, self._runtime).graph
-        return domain.distinct.firsts[first_labels(clustered, graph.degrees, n, seed)]
+        both = data.links is not None and data.features is not None
+        table = NodeFeatures.read(data.features)[1] if both else None
+        return typical_rows(domain, table, n, seed, self._runtime)
+
+
+def typical_rows(
+    domain: Domain, table: views.Described | None, n: int, seed: int, runtime: Runtime
+) -> Integers:
+    """``table`` holds features of a given graph's nodes."""
+    graph = PreparedGraph(domain.graph, runtime.n_jobs)
+    # Someone who asks for n labels expects about half as many classes.
+    if domain.space is not None:
+        clustered = by_likeness(graph, max(n // 2, 2), seed)
+    elif table is None:
+        clustered = views.of_links(graph, max(n // 2, 2), seed).graph
+    else:
+        clustered = graph = views.of_both(graph, table, seed, runtime).graph
+    return domain.distinct.firsts[first_labels(clustered, graph.degrees, n, seed)]
 
 
 @documented

@@ -44,7 +44,7 @@ def warn_of_slips(labels: Labels) -> None:
         return
     _warn_of_blank_words(labels)
     texts = [name for name in names if isinstance(name, str)]
-    _warn_of_spellings(texts)
+    warn_of_spellings(texts)
     _warn_of_lists(texts)
 
 
@@ -76,7 +76,7 @@ def _warn_of_blank_words(labels: Labels) -> None:
             )
 
 
-def _warn_of_spellings(texts: list[str]) -> None:
+def warn_of_spellings(texts: list[str]) -> None:
     seen: dict[str, str] = {}
     for text in texts:
         if (other := seen.setdefault(_folded(text).removesuffix("."), text)) != text:

@@ -11,7 +11,7 @@ from .calibration import Calibrator, Outcomes
 from .ensemble import Ensemble
 from .novelty import Novelty
 from .priors import PRIORS
-from .suggestion import suggest
+from .suggestion import Limits, suggest
 from .verdict import Verdict
 from .weights import CHOSEN, importance
 
@@ -45,14 +45,14 @@ class Confidence(Calibrator):
     def held_out(self) -> tuple[Integers, Integers]:
         return self._every_label.nodes, self._every_label.codes
 
-    def suggestions(self, n: int) -> Integers:
+    def suggestions(self, n: int, limits: Limits | None = None) -> Integers:
         """A row that may be of no known class is in doubt, however sure it is among those."""
         codes = self.ensemble.verdict.codes
 
         def sureness(nodes: Integers) -> Floats:
             return self.chance_of(nodes, codes[nodes]) * expit(-self.novelty.odds(nodes))
 
-        return suggest(self.problem, self.ensemble.views.graph, sureness, codes, n)
+        return suggest(self.problem, self.ensemble.views.graph, sureness, codes, n, limits)
 
     @property
     def caution(self) -> float:

@@ -5,6 +5,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from .._base.arguments import Floats
 from .._base.series import chebyshev
+from ..graph.coarse import LARGE
 from ..methods.problem import Problem
 from ..methods.sources import opinions as sources
 from ..methods.sources.ridge import distances
@@ -44,6 +45,8 @@ def _by_walks(views: Views, problem: Problem, node: int) -> Floats:
     source = np.zeros((views.graph.n_nodes, 1))
     source[node] = 1.0
     ranks = np.maximum(views.graph.diffuse(source, PAGERANK)[problem.nodes, 0], 0.0)
+    if views.graph.n_nodes >= LARGE and ranks.any():
+        return ranks  # the search below would take longer than all the rest
     # Labels beyond the reach of any likely walk still count, by their distance in steps.
     steps = shortest_path(views.graph.matrix, "D", unweighted=True, indices=node)[problem.nodes]
     return ranks + 1e-9 / (1 + steps)

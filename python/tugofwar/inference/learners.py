@@ -7,7 +7,7 @@ from typing import Self, TypeAlias, cast
 import numpy as np
 
 from .._base.arguments import Flags, Floats
-from .._base.runtime import serial_blas, warn
+from .._base.runtime import serial_blas
 from ..graph.matrices import fingerprint
 from ..methods.problem import Problem
 from ..methods.sources import views as viewing
@@ -102,14 +102,17 @@ class Combined:
     def _right(self) -> Flags:
         return self.ensemble.hidden.codes == self.ensemble.trial.codes
 
-    def warn_if_near_chance(self) -> None:
+    @property
+    def near_chance(self) -> str | None:
+        """What to say, if hidden labels were predicted no better than by guessing."""
         own, right = self.ensemble, self._right
-        if is_near_chance(own.trial.codes, right, own.problem.n_classes):
-            warn(
-                f"the result is near chance: {right.sum()} of {right.size} hidden labels were "
-                "predicted rightly, and guessing could do as well. Check that the labels belong "
-                f"to these rows, label more rows, or {ADVICE[self.views.kind]}."
-            )
+        if not is_near_chance(own.trial.codes, right, own.problem.n_classes):
+            return None
+        return (
+            f"the result is near chance: {right.sum()} of {right.size} hidden labels were "
+            "predicted rightly, and guessing could do as well. Check that the labels belong "
+            f"to these rows, label more rows, or {ADVICE[self.views.kind]}."
+        )
 
 
 class Blend:

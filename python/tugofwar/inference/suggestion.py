@@ -8,11 +8,11 @@ The constants were chosen on Fashion-MNIST.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.arguments import Floats, Integers, Singles
+from .._base.arguments import Flags, Floats, Integers, Singles
 from .._base.runtime import serial_blas
 from ..graph.coarse import coarsened
 from ..graph.prepared import PreparedGraph
@@ -26,6 +26,13 @@ NOISE = 0.2  # the variance of a label around the field
 FLOOR = 0.1  # the weight of a row that looks sure: a whole cluster can be confidently wrong
 
 
+class Limits(NamedTuple):
+    """What someone who labels in turn has ruled out."""
+
+    taken: Integers  # nodes that were offered already, and count as labelled
+    barred: Flags  # nodes that are not worth a label
+
+
 @serial_blas()
 def suggest(
     problem: Problem,
@@ -33,10 +40,15 @@ def suggest(
     sureness: Callable[[Integers], Floats],
     guesses: Integers,
     n: int,
+    limits: Limits | None = None,
 ) -> Integers:
     """``sureness`` gives some nodes' chances of having the classes in ``guesses``."""
-    first = _unreachable_hubs(problem, graph.degrees)[:n]
-    known, is_free = np.r_[problem.nodes, first], problem.free
+    known, is_free = problem.nodes, problem.free
+    if limits is not None:
+        known, is_free = np.r_[known, limits.taken], is_free & ~limits.barred
+        is_free[limits.taken] = False
+    first = _unreachable_hubs(problem, is_free, graph.degrees)[:n]
+    known = np.r_[known, first]
     is_free[first] = False
     free = np.flatnonzero(is_free)
     if (wanted := min(n - first.size, free.size)) == 0:
@@ -47,15 +59,16 @@ def suggest(
     sample = random.permutation(free)[:SAMPLE]
 
     modes = np.clip((problem.nodes.size + wanted) / 4, problem.n_classes, BATCHES * BATCH / 4)
-    if (coarse := graph.derived(coarsened)) is None:
-        time = _diffusion_time(graph, modes, random)
-        sketch: Any = _sketch(graph, time, np.r_[candidates, sample, known], random)
+    coarse = graph.derived(coarsened)
+    sample = sample if coarse is None else sample[:COARSE_SAMPLE]
+    rows = np.r_[candidates, sample, known]
+    if coarse is None and limits is None:
+        sketch: Any = _sketch(graph, _diffusion_time(graph, modes, random), rows, random)
     else:
         # The modes are rounded, so that the next few calls find the same sketch.
-        rounded, sample = 1.25 ** round(np.log(modes) / np.log(1.25)), sample[:COARSE_SAMPLE]
-        time = coarse.derived(_kept_time, rounded, problem.seed)
-        groups = coarse.groups[np.r_[candidates, sample, known]]
-        sketch = coarse.derived(_kept_sketch, time, problem.seed)[groups]
+        rounded, own = 1.25 ** round(np.log(modes) / np.log(1.25)), coarse or graph
+        sketch = own.derived(_kept_sketch, own.derived(_kept_time, rounded, problem.seed), problem.seed)
+        sketch = sketch[rows if coarse is None else coarse.groups[rows]]
     offered, points, seen = np.split(sketch, np.cumsum([candidates.size, sample.size]))
     points = points * np.sqrt(1 - sureness(sample) + FLOOR, dtype=sketch.dtype)[:, None]
     counts = np.maximum(np.bincount(problem.codes, minlength=problem.n_classes), 1.0)
@@ -78,9 +91,9 @@ def _kept_sketch(graph: PreparedGraph, time: float, seed: int) -> Singles:
     return _sketch(graph, time, rows, np.random.default_rng(seed)).astype(np.float32)
 
 
-def _unreachable_hubs(problem: Problem, degrees: Floats) -> Integers:
+def _unreachable_hubs(problem: Problem, is_free: Flags, degrees: Floats) -> Integers:
     """The node of highest degree in each part without a label, the largest part first."""
-    lost = np.flatnonzero(~problem.reachable)
+    lost = np.flatnonzero(is_free & ~problem.reachable)
     lost = lost[np.argsort(-degrees[lost], kind="stable")]
     _, firsts, sizes = np.unique(problem.component[lost], return_index=True, return_counts=True)
     return lost[firsts[np.argsort(-sizes, kind="stable")]]

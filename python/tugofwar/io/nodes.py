@@ -78,7 +78,7 @@ class NodesFile:
         self, nodes: NodeTable, options: RawOptions
     ) -> tuple[RawTable | None, pd.DataFrame | None]:
         """The columns to encode and those to keep, in the order of the nodes."""
-        if not options.is_raw and options.keep is None:
+        if self._source.kind in ARRAYS or not (options.is_raw or self._roles.kept):
             return None, None
         table, roles = self._table, replace(self._roles, features=nodes.columns)
         columns = raw_columns(table, roles, options) if options.is_raw else []

@@ -48,6 +48,7 @@ class RawOptions:
     image: str | None = None
     others: bool = False  # whether the columns that are not named count too
     keep: tuple[str, ...] | None = None  # to copy to the output. An empty tuple means all.
+    shown: bool = False  # whether to keep, in their place, the columns that a person would read
 
     @property
     def named(self) -> list[str]:

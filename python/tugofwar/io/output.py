@@ -77,13 +77,18 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 def write_tables(tables: Iterable[pd.DataFrame], path: Path) -> None:
     """One below the other, in the format that the name says."""
     with replacing(path) as file:
-        match path.suffix.lower():
-            case ".parquet":
-                _write_parquet(tables, file)
-            case ".xlsx":
-                _write_xlsx(tables, file, path)
-            case suffix:
-                write_text(tables, file, "\t" if suffix == ".tsv" else ",")
+        write_as(tables, file, path)
+
+
+def write_as(tables: Iterable[pd.DataFrame], file: BinaryIO, path: Path) -> None:
+    """To an open file that will go by this name."""
+    match path.suffix.lower():
+        case ".parquet":
+            _write_parquet(tables, file)
+        case ".xlsx":
+            _write_xlsx(tables, file, path)
+        case suffix:
+            write_text(tables, file, "\t" if suffix == ".tsv" else ",")
 
 
 def write_suggestions(ids: pd.Index, shown: pd.DataFrame | None, path: Path) -> None:

@@ -9,6 +9,8 @@ from .options import Columns, Context
 from .raw import kept_columns
 from .tables.table import Table, open_table
 
+MAX_SHOWN = 60  # columns. Of a wider table, those of numbers are not shown.
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -73,5 +75,9 @@ def assign(table: Table, columns: Columns, context: Context) -> Roles:
     index = [k for k in dict.fromkeys([*table.index, *called_id]) if k in free and k != id_at]
     features = [k for k in free if k not in (id_at, *index, *texts, image)]
     table.require(k for k in (id_at, label_at, *texts, image) if k is not None)
-    kept = kept_columns(table, raw.keep, [id_at, label_at])
+    kept = kept_columns(table, () if raw.shown else raw.keep, [id_at, label_at])
+    if raw.shown and len(kept) > MAX_SHOWN:
+        numbers = set() if raw.is_raw else set(features)
+        others = [k for k in kept if k not in numbers]
+        kept = sorted(sorted(others, key=lambda k: k not in (*texts, image))[:MAX_SHOWN])
     return Roles(id_at, label_at, index, features, Columns(id_name, label_name), texts, image, kept)

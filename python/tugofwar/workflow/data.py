@@ -137,18 +137,20 @@ def _node_features(nodes: NodeTable) -> Matrix:
 
 
 def load(
-    settings: DataSettings, labels: LabelSettings, keep: tuple[str, ...] | None = None
+    settings: DataSettings,
+    labels: LabelSettings,
+    keep: tuple[str, ...] | None = None,
+    *,
+    shown: bool = False,
 ) -> Data:
-    """``keep`` names the columns to copy to the output."""
+    """``keep`` names the columns to copy to the output. ``shown`` keeps those for a person."""
     notes: list[str] = []
-    raw, folder = raw_options(settings.encoding, keep), settings.points and settings.points.is_dir()
+    raw = replace(raw_options(settings.encoding, keep), shown=shown)
+    folder = settings.points and settings.points.is_dir()
     if settings.standardize and (raw.is_raw or folder):
         raise no_effect("standardize", "where an encoder makes the features")
     table, edges = (None, None) if folder else _inputs(settings, notes)
-    files = [
-        LabelsFile(InputFile(path, labels.format, "labels_", notes), settings.columns)
-        for path in labels.labels
-    ]
+    files = labels_files(settings, labels, notes)
     context = Context(
         set[str]().union(*(file.ids for file in files if edges)),
         {file.id_name for file in files},
@@ -184,6 +186,13 @@ def load(
         data.given.append(file.given(data.ids, taken, has_columns))
     data.notes = notes
     return data
+
+
+def labels_files(
+    settings: DataSettings, labels: LabelSettings, notes: list[str]
+) -> list[LabelsFile]:
+    sources = (InputFile(path, labels.format, "labels_", notes) for path in labels.labels)
+    return [LabelsFile(source, settings.columns) for source in sources]
 
 
 def _refuse_columns(settings: DataSettings, raw: RawOptions) -> None:

@@ -8,6 +8,7 @@ mod eikonal;
 mod fingerprint;
 mod game;
 mod graph;
+mod layout;
 mod linear;
 mod neighbors;
 mod plaplace;
@@ -35,6 +36,8 @@ mod _core {
     use crate::game::{homeward, play};
     #[pymodule_export]
     use crate::graph::{Graph, block_model};
+    #[pymodule_export]
+    use crate::layout::layout;
     #[pymodule_export]
     use crate::linear::solve_linear;
     #[pymodule_export]

@@ -18,6 +18,7 @@ const LAYERS: &[&[&str]] = &[
         "eikonal",
         "fingerprint",
         "game",
+        "layout",
         "linear",
         "neighbors",
         "product",

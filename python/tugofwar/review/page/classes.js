@@ -1,0 +1,68 @@
+// The classes. The server numbers them for good, and the page goes by their names, since it may
+// know a class that the server has not heard of yet.
+
+import { h } from "./dom.js";
+
+const PALETTE = [
+  [47, 111, 222], [232, 119, 46], [30, 158, 106], [214, 64, 100], [142, 92, 214],
+  [26, 166, 196], [196, 160, 20], [224, 112, 196], [150, 98, 62], [124, 160, 44],
+];
+export const GREY = [150, 156, 168];
+
+let numbered = [];
+let inUse = new Set();
+
+export const nameOf = (number) => numbered[number] ?? null;
+export const numberOf = (name) => numbered.indexOf(name);
+
+export function learn(names) {
+  if (names.length >= numbered.length) numbered = names;
+}
+
+export function setInUse(names) {
+  inUse = new Set(names);
+}
+
+export const use = (name) => inUse.add(name);
+export const used = () => [...inUse];
+
+export function colorOf(number) {
+  if (number < 0) return GREY;
+  if (number < PALETTE.length) return PALETTE[number];
+  // Hues a golden angle apart, at three levels of lightness.
+  const [hue, light] = [(number * 137.5) % 360, 0.4 + 0.1 * (number % 3)];
+  return [0, 8, 4].map((offset) => {
+    const k = (offset + hue / 30) % 12;
+    return Math.round(255 * (light - 0.62 * Math.min(light, 1 - light) * Math.max(-1, Math.min(k - 3, 9 - k, 1))));
+  });
+}
+
+export const cssColor = (name) => `rgb(${colorOf(numberOf(name))})`;
+
+export function chip(name) {
+  const dot = h("span", { className: "dot" });
+  dot.style.background = cssColor(name);
+  return h("span", { className: "chip" }, dot, h("bdi", { className: "cut" }, name));
+}
+
+// A bar under an element, as wide as the share.
+export function underline(element, name, share) {
+  element.style.setProperty("--color", cssColor(name));
+  element.style.setProperty("--share", `${100 * share}%`);
+  return element;
+}
+
+// The cards of a reply, with names in place of numbers.
+export function named(reply, cards) {
+  learn(reply.names);
+  const convert = (card) => ({
+    ...card,
+    steps: reply.steps,
+    label: nameOf(card.label),
+    guess: nameOf(card.guess),
+    said: nameOf(card.said),
+    choices: card.choices?.map(([number, chance]) => [nameOf(number), chance]),
+    neighbors: card.neighbors?.map(convert),
+  });
+  return cards.map(convert);
+}

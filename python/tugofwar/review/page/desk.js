@@ -1,0 +1,70 @@
+// The row on the screen, its classes on the number keys, and the labels behind its guess.
+
+import { underline, used } from "./classes.js";
+import { $, h, percent, refill } from "./dom.js";
+import { body, item } from "./rows.js";
+
+const KEYS = 9;
+
+export class Desk {
+  constructor({ choose, open }) {
+    Object.assign(this, { choose, open, card: null, keys: [] });
+  }
+
+  show(card, emptyText) {
+    [this.card, this.keys] = [card, []];
+    $("row").replaceChildren(...(card ? body(card, this.open) : [h("p", { className: "empty" }, emptyText)]));
+    $("row").scrollTop = 0;
+    $("row").dataset.row = card?.row ?? "";
+    $("row-title").textContent = card ? `Row ${card.id}` : "No row";
+    $("why").classList.add("old");
+    $("why").inert = true;
+    this.update(card);
+    if (!card) this.explain([]);
+  }
+
+  // A refit may change the chances, but never the class under a key: a finger may be on its way.
+  update(card) {
+    this.card = card;
+    const chances = new Map(card?.choices);
+    const offered = card ? [card.label, card.said, ...chances.keys(), ...used()] : [];
+    this.keys = [...new Set([...this.keys, ...offered])].filter((name) => name !== null).slice(0, KEYS);
+    const buttons = this.keys.map((name, place) => this.#choice(name, place, chances.get(name)));
+    const first = h("p", {}, "No class yet. Press ", h("kbd", {}, "N"), ", and type the name of this row's.");
+    refill($("choices"), buttons.length || !card ? buttons : [first]);
+    $("row-state").textContent = card ? state(card) : "";
+    if (card?.neighbors && !$("row").contains(document.activeElement)) $("row").replaceChildren(...body(card, this.open));
+  }
+
+  #choice(name, place, chance) {
+    const { label, guess } = this.card;
+    const known = label === null && chance !== undefined && used().length > 1;
+    const button = h(
+      "button",
+      { className: name === (label ?? guess) ? "choice best" : "choice", title: name, onclick: () => this.choose(name) },
+      h("kbd", {}, `${place + 1}`),
+      // A line may break after an underscore, as names of classes often have no space.
+      h("bdi", { className: name.length > 18 ? "name long" : "name" }, ...name.split(/(?<=_)/).flatMap((part) => [part, h("wbr")])),
+      h("span", { className: "quiet" }, name === label ? "given" : known ? percent(chance) : ""),
+    );
+    return underline(button, name, known ? chance : 0);
+  }
+
+  explain(cards) {
+    const side = (title, own) =>
+      h("div", {}, h("p", { className: "quiet" }, title), ...own.map((card) => item(card, () => this.open(card.row), percent(Math.abs(card.weight)))));
+    const name = this.card?.label ?? this.card?.guess ?? null;
+    const sides = [side("Labels for it", cards.filter((card) => card.weight > 0)), side("Labels against it", cards.filter((card) => card.weight < 0))];
+    const none = h("p", { className: "quiet" }, this.card ? "No other label bears on this row yet." : "");
+    $("why-title").textContent = name === null ? "Why" : `Why “${name}”`;
+    $("why").replaceChildren(cards.length ? h("div", { className: "pairs" }, ...sides) : none);
+    $("why").classList.remove("old");
+    $("why").inert = false;
+  }
+}
+
+function state(card) {
+  if (card.label === null) return card.skipped ? "skipped" : "";
+  const others = card.said !== null && card.said !== card.label ? `, but the other labels say ${card.said}` : "";
+  return `labelled ${card.label}${others}`;
+}

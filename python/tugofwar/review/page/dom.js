@@ -1,0 +1,35 @@
+// Elements and numbers. Strings become text nodes, so users' text is never read as markup.
+
+export const $ = (id) => document.getElementById(id);
+
+export function h(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.filter(Boolean));
+  return element;
+}
+
+export const count = (n) => n.toLocaleString("en");
+export const some = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+// Keeps the keyboard's place when a list is drawn again.
+export function refill(parent, children) {
+  const focused = [...parent.children].indexOf(document.activeElement);
+  parent.replaceChildren(...children);
+  if (focused >= 0) children[Math.min(focused, children.length - 1)]?.focus({ preventScroll: true });
+}
+
+// The buttons of a list are one stop for Tab, and the arrows move among them.
+export function withArrows(parent) {
+  parent.addEventListener("keydown", (event) => {
+    const step = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    event.target[step]?.focus();
+  });
+}
+
+export function say(text, isBad = false) {
+  $("said").textContent = text;
+  $("said").classList.toggle("bad", isBad);
+}

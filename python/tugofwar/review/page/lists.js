@@ -1,0 +1,122 @@
+// The lists of rows, and their search.
+
+import { coalesced, get } from "./api.js";
+import { nameOf, named } from "./classes.js";
+import { $, count, h, refill, some, withArrows } from "./dom.js";
+import { item } from "./rows.js";
+
+export const TABS = {
+  doubtful: { key: "D", title: "Doubtful", about: "whose labels the others speak against" },
+  novel: { key: "V", title: "Novel", about: "that may be of no known class" },
+  given: { key: "L", title: "Labelled", about: "with a given label" },
+  skipped: { key: "P", title: "Skipped", about: "that were skipped" },
+  all: { key: "A", title: "All", about: "" },
+};
+
+export class Lists {
+  // `onChoose(number)` is told of the class that is listed, or -1.
+  constructor(flow, onChoose) {
+    const kept = new URLSearchParams(location.hash.slice(1));
+    Object.assign(this, { flow, onChoose, cards: [], total: 0, counts: {}, wanted: 0 });
+    this.name = /^\d+$/.test(kept.get("list")) || Object.hasOwn(TABS, kept.get("list")) ? kept.get("list") : "all";
+    $("search").value = kept.get("text") ?? "";
+    $("search").addEventListener("input", () => this.choose(this.name));
+    $("search").addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.isComposing) return;
+      $("search").blur();
+      this.opensFirst = true;
+      this.load();
+    });
+    $("more").onclick = () => this.#more();
+    withArrows($("items"));
+    this.source = (card) => this.#after(card);
+  }
+
+  get classNumber() {
+    return Object.hasOwn(TABS, this.name) ? -1 : Number(this.name);
+  }
+
+  choose(name) {
+    Object.assign(this, { name, wanted: 0, isNew: true });
+    history.replaceState(null, "", `#${new URLSearchParams({ list: name, text: $("search").value })}`);
+    this.onChoose(this.classNumber);
+    this.showTabs(this.counts);
+    this.load();
+  }
+
+  showTabs(counts) {
+    this.counts = counts;
+    const tab = ([name, { key, title }]) =>
+      h(
+        "button",
+        { ariaPressed: `${name === this.name}`, onclick: () => this.choose(name) },
+        name in counts ? `${title} ${count(counts[name])} ` : `${title} `,
+        h("kbd", {}, key),
+      );
+    refill($("tabs"), Object.entries(TABS).map(tab));
+    $("rename").hidden = this.classNumber < 0;
+  }
+
+  // While someone works through a list it keeps its order, so that no row comes twice or never.
+  load = coalesced(async () => {
+    const { name, isNew } = this;
+    const isHeld = !isNew && this.flow.source === this.source;
+    const cards = [];
+    let reply;
+    this.isNew = false;
+    do {
+      reply = await get("rows", { list: name, text: $("search").value, start: cards.length });
+      cards.push(...named(reply, reply.cards));
+    } while (reply.cards.length && cards.length < Math.min(this.wanted, reply.total));
+    const fresh = new Map(cards.map((card) => [card.row, card]));
+    const held = isHeld ? this.cards.map((card) => [card.row, fresh.get(card.row) ?? card]) : [];
+    this.cards = [...new Map([...held, ...fresh]).values()];
+    this.total = reply.total;
+    this.#draw();
+    if (isNew) $("items").scrollTop = 0;
+    if (this.opensFirst && !this.isNew) {
+      this.opensFirst = false;
+      this.move(1);
+    }
+  });
+
+  #more() {
+    this.wanted = this.cards.length + 1;
+    this.load();
+  }
+
+  #draw() {
+    const about = TABS[this.name]?.about ?? `of ${nameOf(this.classNumber)}, the least sure first`;
+    $("list-note").textContent = `${some(this.total, "row")} ${about}`;
+    $("more").hidden = this.cards.length >= this.total;
+    const items = this.cards.map((card, place) =>
+      Object.assign(item(card, () => this.flow.show(card, this.source)), { tabIndex: place ? -1 : 0 }),
+    );
+    refill($("items"), items);
+    this.mark(this.flow.card?.row);
+  }
+
+  mark(row) {
+    [...$("items").children].forEach((element, place) => (element.ariaCurrent = `${this.cards[place].row === row}`));
+  }
+
+  // Opens the next or the previous row. From elsewhere, either opens the first.
+  move(step) {
+    if (this.isNew) return void (this.opensFirst = true);
+    const isHere = this.flow.source === this.source;
+    const place = isHere ? this.cards.findIndex((card) => card.row === this.flow.card?.row) : -1;
+    const card = this.#at(place < 0 ? 0 : place + step);
+    if (card) this.flow.show(card, this.source);
+  }
+
+  #after(answered) {
+    const place = this.cards.findIndex((card) => card.row === answered.row);
+    return place < 0 ? null : this.#at(place + 1);
+  }
+
+  #at(place) {
+    if (place + 10 > this.cards.length && this.cards.length < this.total) this.#more();
+    $("items").children[place]?.scrollIntoView({ block: "nearest" });
+    return this.cards[place] ?? null;
+  }
+}

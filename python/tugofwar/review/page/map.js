@@ -1,0 +1,163 @@
+// The map of all rows: its view, its mouse and its keys.
+
+import { nameOf } from "./classes.js";
+import { $ } from "./dom.js";
+import { GIVEN, paint } from "./paint.js";
+
+const LEGEND = "paler is less sure · □ given · ◯ this row";
+const MARGIN = 0.94; // the share of the frame that the whole map takes
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+export class RowMap {
+  constructor(open) {
+    Object.assign(this, { open, canvas: $("map"), places: null, classes: null, sureness: null });
+    Object.assign(this, { zoom: 1, center: [0.5, 0.5], cursor: null, current: null, listed: -1 });
+    this.layer = document.createElement("canvas"); // the rows, which change less often than the marks
+    new ResizeObserver(() => this.redraw()).observe(this.canvas);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
+    this.#listen();
+  }
+
+  setPlaces(buffer) {
+    this.places = Float32Array.from(new Uint16Array(buffer), (value) => value / 65535);
+    $("map-note").textContent = LEGEND;
+    this.redraw();
+  }
+
+  setColors({ classes, sureness }, steps) {
+    this.classes = new Int32Array(unpacked(classes).buffer);
+    Object.assign(this, { sureness: unpacked(sureness), steps });
+    this.redraw();
+  }
+
+  setListed(number) {
+    this.listed = number;
+    this.redraw();
+  }
+
+  setCurrent(row) {
+    this.current = row;
+    this.#schedule();
+  }
+
+  redraw() {
+    this.isPainted = false;
+    this.#schedule();
+  }
+
+  // A place times `scale`, plus `left` and `top`, is in CSS pixels.
+  get view() {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    const scale = MARGIN * Math.min(width, height) * this.zoom;
+    return { width, height, scale, left: width / 2 - scale * this.center[0], top: height / 2 - scale * this.center[1] };
+  }
+
+  #pixelOf(row) {
+    const { scale, left, top } = this.view;
+    return [left + scale * this.places[2 * row], top + scale * this.places[2 * row + 1]];
+  }
+
+  #schedule() {
+    this.frame ??= requestAnimationFrame(() => {
+      this.frame = null;
+      if (this.places && this.canvas.clientWidth && this.canvas.clientHeight) this.#draw();
+    });
+  }
+
+  #draw() {
+    const style = getComputedStyle(this.canvas);
+    if (!this.isPainted) paint(this.layer, this, style);
+    this.isPainted = true;
+    Object.assign(this.canvas, { width: this.layer.width, height: this.layer.height });
+    const pen = this.canvas.getContext("2d");
+    pen.drawImage(this.layer, 0, 0);
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    if (this.current !== null) pen.arc(...this.#pixelOf(this.current), 8, 0, 2 * Math.PI);
+    if (this.cursor) {
+      const [x, y] = this.cursor;
+      pen.moveTo(x - 10, y), pen.lineTo(x + 10, y), pen.moveTo(x, y - 10), pen.lineTo(x, y + 10);
+    }
+    for (const [color, width] of [[style.backgroundColor, 5], [style.color, 2]]) {
+      Object.assign(pen, { strokeStyle: color, lineWidth: width }).stroke();
+    }
+    this.canvas.dataset.steps = this.steps ?? "";
+  }
+
+  #nearest([x, y]) {
+    const { scale, left, top } = this.view;
+    const [across, down, { places }] = [(x - left) / scale, (y - top) / scale, this];
+    let [best, least] = [0, Infinity];
+    for (let row = 0; row < places.length / 2; row++) {
+      const gap = (places[2 * row] - across) ** 2 + (places[2 * row + 1] - down) ** 2;
+      if (gap < least) [best, least] = [row, gap];
+    }
+    return best;
+  }
+
+  #describe(point) {
+    const row = this.#nearest(point);
+    const [name, sure] = [nameOf(this.classes?.[row]), this.sureness?.[row]];
+    $("map-note").textContent = name === null ? "no guess" : `${name}, ${sure === GIVEN ? "given" : `${sure}%`}`;
+  }
+
+  #pan(across, down) {
+    const { scale } = this.view;
+    this.center = [this.center[0] + across / scale, this.center[1] + down / scale].map((x) => Math.max(0, Math.min(x, 1)));
+    this.redraw();
+  }
+
+  #zoomAt([x, y], factor) {
+    const [zoom, { width, height }] = [Math.max(1, Math.min(this.zoom * factor, 200)), this.view];
+    const growth = zoom / this.zoom - 1;
+    this.zoom = zoom;
+    if (zoom === 1) this.center = [0.5, 0.5];
+    this.#pan(...(zoom === 1 ? [0, 0] : [growth * (x - width / 2), growth * (y - height / 2)]));
+  }
+
+  #press(event) {
+    const { width, height } = this.view;
+    const [step, factor] = [ARROWS[event.key], { "+": 1.5, "=": 1.5, "-": 1 / 1.5 }[event.key]];
+    if (event.ctrlKey || event.metaKey || !(step || factor || event.key === "Enter")) return;
+    event.preventDefault();
+    this.cursor ??= [width / 2, height / 2];
+    if (step) {
+      const moved = this.cursor.map((x, axis) => x + step[axis] * (event.shiftKey ? 2 : 14));
+      this.cursor = moved.map((x, axis) => Math.max(0, Math.min(x, [width, height][axis])));
+      if (this.zoom > 1) this.#pan(...moved.map((x, axis) => x - this.cursor[axis]));
+    } else if (factor) this.#zoomAt(this.cursor, factor);
+    else this.open(this.#nearest(this.cursor));
+    this.#describe(this.cursor);
+    this.#schedule();
+  }
+
+  #listen() {
+    const on = (kind, handle, options) => this.canvas.addEventListener(kind, (event) => this.places && handle(event), options);
+    const at = (event) => [event.offsetX, event.offsetY];
+    let dragged = 0;
+    on("keydown", (event) => this.#press(event));
+    on("pointerdown", () => (dragged = 0));
+    on("pointermove", (event) => {
+      if (!event.buttons) return this.#describe(at(event));
+      dragged += Math.hypot(event.movementX, event.movementY);
+      if (dragged > 4) this.#pan(-event.movementX, -event.movementY);
+    });
+    on("click", (event) => dragged <= 4 && this.open(this.#nearest(at(event))));
+    on("wheel", (event) => {
+      event.preventDefault();
+      this.#zoomAt(at(event), Math.exp(-event.deltaY / 400));
+    }, { passive: false });
+    on("pointerleave", () => ($("map-note").textContent = LEGEND));
+    on("blur", () => {
+      this.cursor = null;
+      $("map-note").textContent = LEGEND;
+      this.#schedule();
+    });
+  }
+}
+
+function unpacked(text) {
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let place = 0; place < bytes.length; place++) bytes[place] = letters.charCodeAt(place);
+  return bytes;
+}

@@ -1,0 +1,82 @@
+// Actions on their way to the server, in order. Each waits in the browser's storage until the
+// server has it on disk, and has a key by which the server ignores a second copy.
+
+import { Refusal, pause, request } from "./api.js";
+
+const BATCH = 200; // actions, which stay below the limit of a request
+
+export class Outbox {
+  // `place()` gives the row on the screen. `onChange(refusals)` is called when anything moves.
+  constructor(identity, place, onChange) {
+    Object.assign(this, { prefix: `tugofwar ${identity} `, place, onChange });
+    this.waiting = Object.keys(localStorage)
+      .filter((name) => name.startsWith(this.prefix))
+      .map((name) => JSON.parse(localStorage.getItem(name)))
+      .sort((one, other) => one.time - other.time);
+    this.steps = 0; // of the server, when it last took some
+    this.stepOf = new Map(); // by row: its last action counts in replies from this step on
+    this.error = null;
+    this.time = 0;
+    this.moved = false;
+    this.sending = null;
+  }
+
+  add(action) {
+    this.time = Math.max(Date.now(), this.time + 1);
+    const entry = { ...action, key: crypto.randomUUID(), time: this.time };
+    this.waiting.push(entry);
+    this.stepOf.set(entry.row, Infinity);
+    try {
+      localStorage.setItem(this.prefix + entry.key, JSON.stringify(entry));
+    } catch (error) {
+      console.warn(error); // the storage is full, but the action is still sent
+    }
+    this.flush();
+    return entry.key;
+  }
+
+  // Whether the card was made before the last action on its row arrived.
+  isStale(card) {
+    return card.steps < (this.stepOf.get(card.row) ?? 0);
+  }
+
+  tellPlace() {
+    this.moved = true;
+    this.flush();
+  }
+
+  // Resolves once the server has everything.
+  flush() {
+    this.sending ??= this.#send();
+    return this.sending;
+  }
+
+  async #send() {
+    await null; // so that the action and the next row go together
+    while (this.waiting.length || this.moved) {
+      const actions = this.waiting.slice(0, BATCH);
+      this.moved = false;
+      this.onChange([]);
+      try {
+        const body = JSON.stringify({ actions, ...this.place() });
+        const reply = await (await request("actions", { method: "POST", body }, 10)).json();
+        this.#taken(actions, reply);
+      } catch (error) {
+        [this.error, this.moved] = [error instanceof Refusal ? error : new Error("lost"), true];
+        this.onChange([]);
+        await pause(0.5);
+      }
+    }
+    this.sending = null;
+  }
+
+  #taken(actions, { refused, steps }) {
+    this.waiting.splice(0, actions.length);
+    for (const { key, row } of actions) {
+      localStorage.removeItem(this.prefix + key);
+      if (!this.waiting.some((later) => later.row === row)) this.stepOf.set(row, steps);
+    }
+    [this.steps, this.error] = [steps, null];
+    this.onChange(Object.values(refused));
+  }
+}

@@ -1,0 +1,56 @@
+// The expected accuracy, its curve, and the sizes of the classes.
+
+import { chip, underline } from "./classes.js";
+import { $, count, h, percent, refill, some } from "./dom.js";
+
+const [LEFT, RIGHT, TOP, BOTTOM] = [32, 236, 7, 94]; // of the plot, in the units of its view box
+
+export function showOutlook({ expected, curve, counts }, nRows) {
+  $("accuracy").textContent = expected ? percent(expected[1]) : "–";
+  const lacking = counts.given < nRows ? "Label rows of two classes." : "Every row has a label.";
+  $("range").textContent = expected ? `likely ${percent(expected[0])} to ${percent(expected[2])}` : lacking;
+  const last = curve.at(-1);
+  const earlier = last && curve.findLast(([n]) => n <= last[0] - Math.max(10, last[0] / 5));
+  const gain = earlier && Math.round(100 * (last[2] - earlier[2]));
+  $("trend").textContent = earlier ? `${gain < 0 ? "−" : "+"}${some(Math.abs(gain), "point")} in the last ${last[0] - earlier[0]} labels` : "";
+  $("curve").ariaLabel = `Expected accuracy by the number of labels. ${$("trend").textContent}`;
+  $("curve").replaceChildren(...(last ? plot(curve) : []));
+}
+
+function svg(tag, attributes, text = "") {
+  const element = document.createElementNS($("curve").namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.textContent = text;
+  return element;
+}
+
+function plot(curve) {
+  const [first, last] = [curve[0][0], curve.at(-1)[0]];
+  const floor = curve.every(([, low]) => low >= 0.5) ? 0.5 : 0;
+  const x = (n) => LEFT + ((RIGHT - LEFT) * (n - first)) / Math.max(last - first, 1);
+  const y = (share) => BOTTOM - ((BOTTOM - TOP) * (share - floor)) / (1 - floor);
+  const along = (column) => [curve[0], ...curve].map((point) => `${x(point[0])},${y(point[column])}`);
+  return [
+    ...[floor, (floor + 1) / 2, 1].flatMap((share) => [
+      svg("line", { class: "grid", x1: LEFT, x2: RIGHT, y1: y(share), y2: y(share) }),
+      svg("text", { x: LEFT - 4, y: y(share) + 3, "text-anchor": "end" }, percent(share)),
+    ]),
+    svg("polygon", { class: "band", points: [...along(1), ...along(3).reverse()].join(" ") }),
+    svg("polyline", { class: "line", points: along(2).join(" ") }),
+    svg("text", { x: LEFT, y: 107 }, count(first)),
+    svg("text", { x: RIGHT, y: 107, "text-anchor": "end" }, last > first ? some(last, "label") : ""),
+  ];
+}
+
+export function showClasses({ names, given, sizes, blank }, listed, choose) {
+  const numbers = [...names.keys()].filter((number) => given[number]);
+  numbers.sort((one, other) => names[one].localeCompare(names[other], undefined, { numeric: true }));
+  const largest = sizes.reduce((most, size) => Math.max(most, size), 1);
+  const entries = numbers.map((number, place) => {
+    const figures = h("span", { className: "quiet" }, `${count(given[number])} · ${count(sizes[number])}`);
+    const properties = { className: "class", title: names[number], tabIndex: place ? -1 : 0, ariaPressed: `${number === listed}` };
+    const button = h("button", { ...properties, onclick: () => choose(number) }, chip(names[number]), figures);
+    return underline(button, names[number], sizes[number] / largest);
+  });
+  refill($("classes"), [...entries, ...(blank ? [h("p", { className: "quiet" }, `${some(blank, "row")} with no guess`)] : [])]);
+}

@@ -1,0 +1,66 @@
+// A row in full, and as one item of a list.
+
+import { chip } from "./classes.js";
+import { h, percent, some } from "./dom.js";
+
+const PROSE = 48; // characters from which a field is read as a text
+
+export const pictureAddress = (card, size) => `api/rows/${card.row}/picture/${size}`;
+
+function picture(card, size) {
+  const alt = size === "large" ? `The image of ${card.id}` : "";
+  const image = h("img", { src: pictureAddress(card, size), alt, className: card.picture });
+  image.onerror = () => image.replaceWith(alt && h("p", { className: "empty" }, "The image cannot be read."));
+  return image;
+}
+
+// An image file's own path says no more than the picture and the id do.
+const fieldsOf = (card) => card.fields.filter(([, text]) => card.picture !== "file" || text !== card.id);
+
+export function body(card, open) {
+  const fields = fieldsOf(card);
+  const isProse = ([, text], place) => text.length >= PROSE || (place < card.texts && text !== "");
+  const [prose, short] = [fields.filter(isProse), fields.filter((...field) => !isProse(...field))];
+  const parts = [
+    card.picture && picture(card, "large"),
+    ...prose.flatMap(([name, text]) => [
+      prose.length > 1 && h("span", { className: "quiet" }, name),
+      h("p", { className: text.length > 400 ? "prose long" : "prose", dir: "auto" }, text),
+    ]),
+    short.length > 0 &&
+      h("dl", {}, ...short.map(([name, text]) => h("div", {}, h("dt", {}, name), h("dd", { dir: "auto" }, text || "–")))),
+    ...(card.neighbors ? neighbors(card, open) : []),
+  ].filter(Boolean);
+  return parts.length ? parts : [h("p", { className: "empty" }, `Row ${card.id} has only numbers to show. Look it up by its id.`)];
+}
+
+function neighbors(card, open) {
+  const shown = card.neighbors.length < card.degree ? `, of which ${card.neighbors.length} are shown` : "";
+  return [
+    h("h3", {}, `${some(card.degree, "neighbour")}${shown}`),
+    h("div", { className: "pairs" }, ...card.neighbors.map((other) => item(other, () => open(other.row)))),
+  ];
+}
+
+function summary(card) {
+  const fields = fieldsOf(card).filter(([, text]) => text);
+  if (card.texts && fields.length) return fields[0][1].slice(0, 200);
+  return [card.id, ...fields.slice(0, 6).map(([, text]) => text.slice(0, 60))].join(" · ");
+}
+
+function standing(card) {
+  if (card.label !== null) return card.said !== null && card.said !== card.label ? `or ${card.said}?` : "given";
+  return `${card.skipped ? "skipped · " : ""}${card.guess === null ? "no guess" : percent(card.confidence)}`;
+}
+
+export function item(card, onclick, remark = standing(card)) {
+  const name = card.label ?? card.guess;
+  const text = summary(card);
+  const about = h("span", { className: "about quiet" }, name !== null && chip(name), h("span", { className: "cut" }, remark));
+  return h(
+    "button",
+    { className: "item", onclick, title: text },
+    card.picture && picture(card, "small"),
+    h("span", {}, h("bdi", { className: "cut" }, text), about),
+  );
+}

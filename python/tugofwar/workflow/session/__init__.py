@@ -1,0 +1,1 @@
+"""The labelling loop, kept in one file. ``Session`` and the review page both work on a ``Work``."""
