@@ -34,7 +34,8 @@ def run() -> None:
     header("Data", "Labels", "Suggested", "Worst seed", "Expected", "Random")
     for name, (marks, _, seeds) in PLANS.items():
         chosen, random = (
-            100 * np.array([curve(name, seed, own) for seed in range(seeds)]) for own in (False, True)
+            100 * np.array([curve(name, seed, own) for seed in range(seeds)])
+            for own in (False, True)
         )
         columns = chosen[..., 0].mean(0), chosen[..., 0].min(0), chosen[..., 1].mean(0)
         for mark, *figures in zip(marks, *columns, random[..., 0].mean(0), strict=True):

@@ -85,7 +85,7 @@ def run() -> None:
         with serving(path) as address:
             page.goto(address)
             wait_for_map(page)
-            pressed = []
+            pressed: list[list[float]] = []
             for _ in range(PRESSES):
                 time.sleep(max(PACE - (pressed[-1][1] if pressed else 0), 0))
                 pressed.append(press(page, data.labels))
@@ -114,4 +114,6 @@ def run() -> None:
     header("Work", "Median", "Slowest")
     for title, own in times.items():
         row(title, f"{np.median(own):.2f} s", f"{max(own):.2f} s")
-    print(f"\nAll labels are on their rows, and {np.mean(table.label == data.labels):.1%} are right.")
+    print(
+        f"\nAll labels are on their rows, and {np.mean(table.label == data.labels):.1%} are right."
+    )

@@ -18,6 +18,7 @@ import scipy.sparse as sp
 from .damage import NewerFormatError
 
 CONTENTS = "contents.json"
+STREAMED = 2**22  # bytes, from which an array is read straight into its place
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class ArchiveFormat:
         """Call it under ``reading``, with any checks of the result."""
         with zipfile.ZipFile(file) as archive:
             reader = _Reader(archive, self.records)
-            contents = json.loads(reader.member(CONTENTS))
+            contents = json.load(reader.member(CONTENTS))
             if contents["format"] != self.name:
                 raise ValueError(f"it is a {contents['format']}")
             if (version := contents["version"]) > self.version:
@@ -107,11 +108,19 @@ class _Reader:
     def __init__(self, archive: zipfile.ZipFile, records: Mapping[str, type]) -> None:
         self._archive, self._records = archive, records
 
-    def member(self, name: str) -> bytes:
-        """Read to its end, so that its checksum is checked before anything parses it."""
-        if self._archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
+    def member(self, name: str) -> IO[bytes]:
+        """A small one is read to its end, so that its checksum is checked before it is parsed."""
+        if (info := self._archive.getinfo(name)).compress_type != zipfile.ZIP_STORED:
             raise ValueError(f"{name} is compressed")  # and could unpack to any size
-        return self._archive.read(name)
+        is_small = info.file_size < STREAMED
+        return io.BytesIO(self._archive.read(name)) if is_small else self._archive.open(name)
+
+    def array(self, name: str) -> Any:
+        with self.member(name) as file:
+            array = np.lib.format.read_array(file, allow_pickle=False)
+            if file.read(1):  # the checksum is checked only at the end
+                raise ValueError(f"{name} is longer than its array")
+            return array
 
     def value(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -122,8 +131,7 @@ class _Reader:
         content = self.value(content)
         match kind:
             case "array":
-                file = io.BytesIO(self.member(content))
-                return np.lib.format.read_array(file, allow_pickle=False)
+                return self.array(content)
             case "objects":
                 return np.fromiter(content, object)
             case "sparse":

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial.chebyshev import Chebyshev, chebinterpolate
-from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 
@@ -62,6 +61,8 @@ def _filter(edge: float) -> Floats:
 
 
 def _typical(points: Floats, density: Floats, n: int, random: np.random.Generator) -> Integers:
+    from sklearn.cluster import KMeans  # slow to import
+
     model = KMeans(n, n_init=max(1, 100 // (n + 10)), random_state=random.integers(2**31))
     with warnings.catch_warnings():
         # Rows may fall on fewer than n points, and then there are fewer clusters.

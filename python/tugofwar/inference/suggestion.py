@@ -67,7 +67,9 @@ def suggest(
     else:
         # The modes are rounded, so that the next few calls find the same sketch.
         rounded, own = 1.25 ** round(np.log(modes) / np.log(1.25)), coarse or graph
-        sketch = own.derived(_kept_sketch, own.derived(_kept_time, rounded, problem.seed), problem.seed)
+        sketch = own.derived(
+            _kept_sketch, own.derived(_kept_time, rounded, problem.seed), problem.seed
+        )
         sketch = sketch[rows if coarse is None else coarse.groups[rows]]
     offered, points, seen = np.split(sketch, np.cumsum([candidates.size, sample.size]))
     points = points * np.sqrt(1 - sureness(sample) + FLOOR, dtype=sketch.dtype)[:, None]

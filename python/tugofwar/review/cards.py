@@ -19,7 +19,8 @@ from .pictures import Pictures
 
 Card = dict[str, Any]
 
-CHOICES, NEIGHBORS, REASONS = 9, 12, 4
+CHOICES, NEIGHBORS, REASONS = 9, 12, 3
+SLIGHT = 0.005  # a label's share of the weight, which would be shown as 0%
 LONGEST, BRIEF = 20_000, 160  # characters of a field, on a card and in a list
 
 
@@ -45,9 +46,11 @@ class Cards:
         if fit is None:
             return []
         found = fit.model.explain(row, REASONS + 1)
-        found = found[found.row != row]
+        found = found[found.row != row].sort_values("weight", key=abs, ascending=False)
         found = found.groupby(found.weight > 0).head(REASONS)
-        cards, total = self.brief(found.row, answers, fit), found.weight.abs().sum()
+        total = found.weight.abs().sum()
+        found = found[found.weight.abs() >= SLIGHT * total]
+        cards = self.brief(found.row, answers, fit)
         return [
             card | {"weight": own / total} for card, own in zip(cards, found.weight, strict=True)
         ]

@@ -1,6 +1,7 @@
 """A thread that refits behind the labels, and publishes each result as soon as it has it."""
 
 import threading
+import time
 import traceback
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -16,6 +17,9 @@ from ..workflow.tables import NOVEL
 
 AHEAD = 30  # rows that are planned, so that typing need not wait for a refit
 POLL = 0.5  # seconds between looks for what other processes wrote
+# The lists take as long as a refit and would hold up the next. So they wait for a pause in the
+# labelling of so many times their own time, or of so many seconds.
+PAUSE, LONGEST_PAUSE = 6.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Follower:
         self.work, self.news = work, News()
         self._changed, self._woken, self._stopped = threading.Condition(), threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="refit")
+        self._pause = 0.0
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -79,6 +84,7 @@ class Follower:
                 if (answers := self.work.answers()) is not done:
                     done = answers
                     self._follow(answers)
+                    continue
             except Exception as error:  # labels are still saved, so the page must go on
                 if str(error) != self.news.problem:
                     traceback.print_exc()
@@ -97,8 +103,22 @@ class Follower:
         self._publish("plan", plan=plan)
         if self.news.places is None and not self._stopped:
             self._publish(places=work.places())
-        if self._stopped or work.answers() is not answers:
-            return
+        if self._stays(answers):
+            began = time.monotonic()
+            self._list(answers, fit)
+            self._pause = min(PAUSE * (time.monotonic() - began), LONGEST_PAUSE)
+
+    def _stays(self, answers: Answers) -> bool:
+        """Whether no step comes within the pause."""
+        end = time.monotonic() + self._pause
+        while not self._stopped and self.work.answers() is answers:
+            if time.monotonic() >= end:
+                return True
+            if self._woken.wait(min(end - time.monotonic(), POLL)):
+                self._woken.clear()
+        return False
+
+    def _list(self, answers: Answers, fit: Fit | None) -> None:
         doubtful, novel = {}, np.empty(0, np.intp)
         if fit is not None:
             novel = np.flatnonzero(fit.novelty > NOVEL)

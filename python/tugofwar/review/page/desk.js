@@ -1,7 +1,7 @@
 // The row on the screen, its classes on the number keys, and the labels behind its guess.
 
 import { underline, used } from "./classes.js";
-import { $, h, percent, refill } from "./dom.js";
+import { $, chanceOf, h, percent, refill } from "./dom.js";
 import { body, item } from "./rows.js";
 
 const KEYS = 9;
@@ -45,14 +45,14 @@ export class Desk {
       h("kbd", {}, `${place + 1}`),
       // A line may break after an underscore, as names of classes often have no space.
       h("bdi", { className: name.length > 18 ? "name long" : "name" }, ...name.split(/(?<=_)/).flatMap((part) => [part, h("wbr")])),
-      h("span", { className: "quiet" }, name === label ? "given" : known ? percent(chance) : ""),
+      h("span", { className: "quiet" }, name === label ? "given" : known ? chanceOf(chance) : ""),
     );
     return underline(button, name, known ? chance : 0);
   }
 
   explain(cards) {
     const side = (title, own) =>
-      h("div", {}, h("p", { className: "quiet" }, title), ...own.map((card) => item(card, () => this.open(card.row), percent(Math.abs(card.weight)))));
+      h("div", {}, h("p", { className: "quiet" }, title), ...own.map((card) => item(card, () => this.open(card.row), percent(Math.abs(card.weight)))), !own.length && h("p", { className: "quiet" }, "none"));
     const name = this.card?.label ?? this.card?.guess ?? null;
     const sides = [side("Labels for it", cards.filter((card) => card.weight > 0)), side("Labels against it", cards.filter((card) => card.weight < 0))];
     const none = h("p", { className: "quiet" }, this.card ? "No other label bears on this row yet." : "");

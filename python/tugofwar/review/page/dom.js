@@ -11,6 +11,8 @@ export function h(tag, properties, ...children) {
 export const count = (n) => n.toLocaleString("en");
 export const some = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
+// A guess is never certain, and is not rounded up to that.
+export const chanceOf = (share) => percent(Math.min(share, 0.99));
 
 // Keeps the keyboard's place when a list is drawn again.
 export function refill(parent, children) {

@@ -83,9 +83,8 @@ export class Flow {
 
   label(name) {
     if (name === null && this.card?.label === null) return say("This row has no label to take away.");
-    if (!this.#answer({ kind: "label", label: name }, name === null ? "took the label away" : name)) return;
-    if (name !== null) use(name);
-    this.desk.update(this.card);
+    if (this.card && name !== null) use(name);
+    this.#answer({ kind: "label", label: name }, name === null ? "took the label away" : name);
   }
 
   skip() {
@@ -101,7 +100,6 @@ export class Flow {
     const next = this.source?.(card);
     this.#present(next ?? this.queue[0] ?? null, next ? this.source : null);
     say(`Row ${card.id}: ${words}`);
-    return true;
   }
 
   rename(old, label) {

@@ -97,7 +97,7 @@ export class RowMap {
   #describe(point) {
     const row = this.#nearest(point);
     const [name, sure] = [nameOf(this.classes?.[row]), this.sureness?.[row]];
-    $("map-note").textContent = name === null ? "no guess" : `${name}, ${sure === GIVEN ? "given" : `${sure}%`}`;
+    $("map-note").textContent = name === null ? "no guess" : `${name}, ${sure === GIVEN ? "given" : `${Math.min(sure, 99)}%`}`;
   }
 
   #pan(across, down) {

@@ -30,7 +30,7 @@ function dots({ width, height }, { view, places, classes, sureness, listed, zoom
       const [r, g, b] = colorOf(number).map((own, k) => Math.round(ground[k] + strength * (own - ground[k])));
       return 0xff000000 + (b << 16) + (g << 8) + r;
     });
-  const side = Math.round(ratio * Math.max(1.2, Math.min(7, (view.scale / Math.sqrt(n * zoom)) * 0.45)));
+  const side = Math.round(ratio * Math.max(1.6, Math.min(7, (view.scale / Math.sqrt(n * zoom)) * 0.45)));
   const corner = (side / 2 + 0.2) ** 2;
   for (const isListed of listed >= 0 ? [false, true] : [false]) {
     for (let row = 0; row < n; row++) {

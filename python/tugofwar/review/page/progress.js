@@ -12,7 +12,8 @@ export function showOutlook({ expected, curve, counts }, nRows) {
   const last = curve.at(-1);
   const earlier = last && curve.findLast(([n]) => n <= last[0] - Math.max(10, last[0] / 5));
   const gain = earlier && Math.round(100 * (last[2] - earlier[2]));
-  $("trend").textContent = earlier ? `${gain < 0 ? "−" : "+"}${some(Math.abs(gain), "point")} in the last ${last[0] - earlier[0]} labels` : "";
+  const change = gain ? `${gain < 0 ? "Down" : "Up"} ${some(Math.abs(gain), "point")}` : "No change";
+  $("trend").textContent = earlier ? `${change} in the last ${last[0] - earlier[0]} labels` : "";
   $("curve").ariaLabel = `Expected accuracy by the number of labels. ${$("trend").textContent}`;
   $("curve").replaceChildren(...(last ? plot(curve) : []));
 }

@@ -1,7 +1,7 @@
 // A row in full, and as one item of a list.
 
 import { chip } from "./classes.js";
-import { h, percent, some } from "./dom.js";
+import { chanceOf, h, some } from "./dom.js";
 
 const PROSE = 48; // characters from which a field is read as a text
 
@@ -38,7 +38,7 @@ function neighbors(card, open) {
   const shown = card.neighbors.length < card.degree ? `, of which ${card.neighbors.length} are shown` : "";
   return [
     h("h3", {}, `${some(card.degree, "neighbour")}${shown}`),
-    h("div", { className: "pairs" }, ...card.neighbors.map((other) => item(other, () => open(other.row)))),
+    h("div", { className: "pairs neighbors" }, ...card.neighbors.map((other) => item(other, () => open(other.row)))),
   ];
 }
 
@@ -50,7 +50,7 @@ function summary(card) {
 
 function standing(card) {
   if (card.label !== null) return card.said !== null && card.said !== card.label ? `or ${card.said}?` : "given";
-  return `${card.skipped ? "skipped · " : ""}${card.guess === null ? "no guess" : percent(card.confidence)}`;
+  return `${card.skipped ? "skipped · " : ""}${card.guess === null ? "no guess" : chanceOf(card.confidence)}`;
 }
 
 export function item(card, onclick, remark = standing(card)) {

@@ -3,20 +3,21 @@
 Each call has a connection of its own, so threads and forks need no care and nothing stays open.
 """
 
+import io
 import json
 import os
 import sqlite3
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from ..._base.damage import reading
 
 VERSION = 1
 APPLICATION = int.from_bytes(b"tows")
-PIECE = 2**24  # bytes. SQLite holds at most a billion in one value.
+PIECE = 2**20  # bytes of each piece of a part but its last. This is part of the format.
 WAIT = 60.0  # seconds, for another process's lock
 SCHEMA = f"""
 PRAGMA page_size = 16384;
@@ -125,10 +126,15 @@ class Project:
         with self.transaction() as base:
             return read_steps(base, skipped)
 
-    def part(self, name: str) -> bytes | None:
+    def has_part(self, name: str) -> bool:
         with self.transaction() as base:
-            pieces = base.execute("SELECT data FROM parts WHERE name = ? ORDER BY piece", [name])
-            return b"".join(data for (data,) in pieces) or None
+            return bool(base.execute("SELECT 1 FROM parts WHERE name = ?", [name]).fetchone())
+
+    def read_part(self, name: str, parse: Callable[[IO[bytes]], Any]) -> Any:
+        """Any error in what the part holds becomes a message."""
+        cure = "Restore it from a copy."
+        with self.transaction() as base, reading(self.name, "a Session", cure):
+            return parse(io.BufferedReader(_Part(base, name)))
 
     def keep_part(self, name: str, data: bytes) -> None:
         """For what can be made again, so that a file that is read-only still opens."""
@@ -145,10 +151,6 @@ class Project:
     def curve(self) -> list[tuple[int, float, float, float]]:
         with self.transaction() as base:
             return base.execute("SELECT * FROM curve ORDER BY labels").fetchall()
-
-    def reading(self) -> Any:
-        """Turns any error in what the file holds into a message."""
-        return reading(self.name, "a Session", "Restore it from a copy.")
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -168,6 +170,37 @@ class Project:
             f"{self.name} is damaged, or is no session ({reason}). Check the path, or restore it "
             "from a copy."
         )
+
+
+class _Part(io.RawIOBase):
+    """A part as a file, so that a large one is not held in memory twice."""
+
+    def __init__(self, base: sqlite3.Connection, name: str) -> None:
+        self._base, self._name, self._position, self._last = base, name, 0, (-1, b"")
+        query = "SELECT coalesce(sum(length(data)), 0) FROM parts WHERE name = ?"
+        self._size: int = base.execute(query, [name]).fetchone()[0]
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = max(offset + (0, self._position, self._size)[whence], 0)
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position >= self._size:
+            return 0
+        piece, start = divmod(self._position, PIECE)
+        if self._last[0] != piece:
+            query = "SELECT piece, data FROM parts WHERE name = ? AND piece = ?"
+            self._last = self._base.execute(query, [self._name, piece]).fetchone()
+        data = memoryview(self._last[1])[start : start + len(buffer)]
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
 
 
 def read_steps(base: sqlite3.Connection, skipped: int) -> list[Step]:

@@ -21,8 +21,6 @@ from ...graph.ids import Index, pack
 from ...io.output import check_targets
 from ..settings import RunSettings
 from .history import as_label
-from .making import from_files, from_memory
-from .options import job_of
 from .project import Label, Project, Step, new_key
 from .work import Work
 
@@ -124,6 +122,9 @@ class Session:
         ...     len(Session.create(f"{folder}/work.tow", texts, encoder="tfidf").table())
         4
         """
+        from .making import from_files, from_memory  # opening a session needs no reader of files
+        from .options import job_of
+
         Project.check_free(path)
         seed, shared = (
             arguments.seed("seed", seed),

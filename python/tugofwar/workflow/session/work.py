@@ -29,8 +29,10 @@ from .sources import Sources
 class Work:
     def __init__(self, project: Project, runtime: Runtime) -> None:
         self.project, self.runtime = project, runtime
-        self.material: Material = self._read("material", FORMAT.loads)
-        self.sources: Sources = self._read("sources", lambda data: Sources(**json.loads(data)))
+        self.material: Material = project.read_part("material", FORMAT.read)
+        self.sources: Sources = project.read_part(
+            "sources", lambda file: Sources(**json.load(file))
+        )
         self.ids, self.change = self.material.ids, self.sources.change(project.path)
         self._history, self._logging = History(self.ids.size), threading.RLock()
         self._fit: Fit | None = None
@@ -114,12 +116,12 @@ class Work:
         """What a person reads of each row, as an Arrow table of texts."""
         import pyarrow.parquet  # slow to import
 
-        return self._read(
-            "fields", lambda data: pyarrow.parquet.ParquetFile(io.BytesIO(data)).read()
+        return self.project.read_part(
+            "fields", lambda file: pyarrow.parquet.ParquetFile(io.BytesIO(file.read())).read()
         )
 
     def has_places(self) -> bool:
-        return self.project.part("map") is not None
+        return self.project.has_part("map")
 
     def places(self) -> Singles:
         """Of each row on a map, in the unit square. Empty rows lie in a corner."""
@@ -133,13 +135,7 @@ class Work:
 
     def _kept(self, name: str, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         """Made once, and then read from the file."""
-        if (data := self.project.part(name)) is not None:
-            with self.project.reading():
-                return FORMAT.loads(data)
+        if self.project.has_part(name):
+            return self.project.read_part(name, FORMAT.read)
         self.project.keep_part(name, FORMAT.dumps(made := make()))
         return made
-
-    def _read(self, name: str, parse: Callable[[bytes], Any]) -> Any:
-        data = self.project.part(name)
-        with self.project.reading():
-            return parse(data or b"")
