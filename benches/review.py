@@ -1,5 +1,6 @@
 """The review page on Fashion-MNIST's 70,000 images, with the browser on the same cores."""
 
+import compileall
 import shutil
 import signal
 import subprocess
@@ -69,6 +70,8 @@ def press(page: Page, truth: Integers) -> list[float]:
 
 def run() -> None:
     data, times = load("fashion-mnist"), dict[str, list[float]]()
+
+    compileall.compile_dir(Path(tow.__file__).parent, quiet=1)  # as pip does for a wheel
 
     def note(title: str, began: float) -> None:
         times.setdefault(title, []).append(time.perf_counter() - began)

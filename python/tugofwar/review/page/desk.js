@@ -30,7 +30,7 @@ export class Desk {
     const offered = card ? [card.label, card.said, ...chances.keys(), ...used()] : [];
     this.keys = [...new Set([...this.keys, ...offered])].filter((name) => name !== null).slice(0, KEYS);
     const buttons = this.keys.map((name, place) => this.#choice(name, place, chances.get(name)));
-    const first = h("p", {}, "No class yet. Press ", h("kbd", {}, "N"), ", and type the name of this row's.");
+    const first = h("p", {}, "No class yet. Press ", h("kbd", {}, "N"), " to name the class of this row.");
     refill($("choices"), buttons.length || !card ? buttons : [first]);
     $("row-state").textContent = card ? state(card) : "";
     if (card?.neighbors && !$("row").contains(document.activeElement)) $("row").replaceChildren(...body(card, this.open));
