@@ -120,7 +120,7 @@ def solve(
     nodes: _Nodes,
     values: _Floats,
     start: _Floats | None,
-    params: tuple[float, float, int],
+    params: tuple[float, bool, float, int],
     runner: Runner,
 ) -> _Solution: ...
 def solve_linear(

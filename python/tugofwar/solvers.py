@@ -67,6 +67,7 @@ def solve(
     values: ArrayLike,
     *,
     p: float = 3.0,
+    weighted: bool = False,
     tol: float = TOL,
     max_iter: int = MAX_ITER,
     start: ArrayLike | Solution | None = None,
@@ -88,6 +89,10 @@ def solve(
         The value at each of ``nodes``. Several columns are so many problems, solved at once.
     p : float
         From 2 (Laplace learning) to ``numpy.inf`` (Lipschitz learning).
+    weighted : bool
+        Whether the maximum and the minimum take the weights into account. Their term is then
+        ``u(x) + (max w (u(y) - u(x)) + min w (u(y) - u(x))) / (2 m)``, where ``m`` is the graph's
+        largest weight.
     tol : float
         The error to prove, as a share of the range of a column's given values. If it cannot be
         reached, the result holds wider bounds and a ``ConvergenceWarning`` is issued.
@@ -112,7 +117,7 @@ def solve(
     ([0.0, 0.25, 0.5, 0.75, 1.0], True)
     """
     runtime = Runtime(n_jobs, progress)
-    solution = solve_quietly(graph, nodes, values, p, tol, max_iter, start, runtime)
+    solution = solve_quietly(graph, nodes, values, p, weighted, tol, max_iter, start, runtime)
     if not solution.converged:
         warn_unconverged(np.max(solution.error_bound), solution.iterations, max_iter)
     return solution
@@ -123,6 +128,7 @@ def solve_quietly(
     nodes: ArrayLike,
     values: ArrayLike,
     p: float,
+    weighted: bool,
     tol: float,
     max_iter: int,
     start: ArrayLike | Solution | None,
@@ -144,7 +150,8 @@ def solve_quietly(
             raise ValueError(f"start has shape {guess.shape}, but the solution has shape {shape}.")
         guess = _columns(guess)
     limit = arguments.count("max_iter", max_iter)
-    params = arguments.number("p", p), arguments.number("tol", tol), limit
+    form = arguments.number("p", p), arguments.flag("weighted", weighted)
+    params = *form, arguments.number("tol", tol), limit
     with runtime.step("Solving") as runner:
         found = _core.solve(graph._core, labeled, _columns(given), guess, params, runner)
     return Solution(

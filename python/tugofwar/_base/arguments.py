@@ -34,6 +34,12 @@ def number(name: str, value: object) -> float:
     return float(value)
 
 
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise refusal(name, value, "True or False")
+    return bool(value)
+
+
 def positive(name: str, value: object) -> float:
     if not 0 < (result := number(name, value)) < np.inf:
         raise refusal(name, value, "a positive number")

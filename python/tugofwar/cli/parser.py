@@ -208,6 +208,7 @@ def _label(commands: Any) -> None:
     add = parser.add_argument_group("method").add_argument
     add("--method", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)} (default: auto)")
     add("-p", type=float, help="for p-laplace (2 to inf; default: 3), eikonal and variational")
+    add("--weighted", action="store_true", help="p-laplace's maximum and minimum use the weights")
     add("--order", type=_positive, metavar="N", help="the power of the Laplacian")
     add("--tol", type=float, help="the solver's tolerance")
     add("--max-iter", type=_positive, metavar="N", help="the solver's most iterations")

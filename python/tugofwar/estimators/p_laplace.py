@@ -19,6 +19,8 @@ class PLaplaceClassifier(MethodClassifier):
     ----------
     p : float
         From 2, which is Laplace learning, to infinity. A larger p suits fewer labels.
+    weighted : bool
+        Whether the maximum and the minimum take the weights into account, as in :func:`solve`.
     tol : float
         The error to prove in the scores.
     max_iter : int
@@ -41,12 +43,13 @@ class PLaplaceClassifier(MethodClassifier):
     """
 
     p: float = registry.defaults("p-laplace")["p"]
+    weighted: bool = False
     tol: float = registry.defaults("p-laplace")["tol"]
     max_iter: int = registry.defaults("p-laplace")["max_iter"]
     stop_early: bool = False
 
     def _scores(self, problem: Problem) -> Scores:
-        method = partial(registry.find("p-laplace"), p=self.p)
+        method = partial(registry.find("p-laplace"), p=self.p, weighted=self.weighted)
         if self.stop_early:
             return until_certified(problem, method, self.tol, self.max_iter, self.balance)
         return method(problem, tol=self.tol, max_iter=self.max_iter)

@@ -25,6 +25,8 @@ class PLaplaceRegressor(RegressorMixin, GraphEstimator):
     ----------
     p : float
         From 2, which is Laplace learning, to infinity. A larger p suits fewer values.
+    weighted : bool
+        Whether the maximum and the minimum take the weights into account, as in :func:`solve`.
     tol : float
         The error to prove, as in :func:`solve`.
     max_iter : int
@@ -54,6 +56,7 @@ class PLaplaceRegressor(RegressorMixin, GraphEstimator):
     """
 
     p: float = 3.0
+    weighted: bool = False
     tol: float = TOL
     max_iter: int = MAX_ITER
 
@@ -88,6 +91,7 @@ class PLaplaceRegressor(RegressorMixin, GraphEstimator):
             domain.graph,
             *copies.node_values(values, domain.distinct, data.ids),
             p=self.p,
+            weighted=self.weighted,
             tol=self.tol,
             max_iter=self.max_iter,
             start=self._node_values if self._is_warm(domain) else None,

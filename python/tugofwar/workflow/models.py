@@ -8,13 +8,13 @@ from ..estimators.regressor import PLaplaceRegressor
 from ..methods import registry
 from .settings import LabelJob, MethodSettings, no_effect
 
-OPTIONS = ("p", "order", "tol", "max_iter", "balance", "class_prior")
+OPTIONS = ("p", "weighted", "order", "tol", "max_iter", "balance", "class_prior")
 
 
 def method_name(settings: MethodSettings) -> str:
-    """``p`` and ``regress`` imply p-Laplace learning, unless a method is named."""
+    """``p``, ``weighted`` and ``regress`` imply p-Laplace learning, unless a method is named."""
     return settings.method or (
-        "p-laplace" if settings.regress or settings.p is not None else "auto"
+        "p-laplace" if settings.regress or settings.weighted or settings.p is not None else "auto"
     )
 
 

@@ -57,6 +57,7 @@ class MethodSettings:
     method: str | None = None
     regress: bool = False
     p: float | None = None
+    weighted: bool = False
     order: int | None = None
     tol: float | None = None
     max_iter: int | None = None

@@ -26,16 +26,17 @@ pub fn solve<'py>(
     nodes: PyReadonlyArray1<u32>,
     values: PyReadonlyArray2<f64>,
     start: Option<PyReadonlyArray2<f64>>,
-    params: (f64, f64, usize),
+    params: (f64, bool, f64, usize),
     runner: &Runner,
 ) -> PyResult<Solution<'py>> {
-    let (columns, (p, tol, max_iter)) = (values.shape()[1], params);
+    let (columns, (p, weighted, tol, max_iter)) = (values.shape()[1], params);
     let start = start.as_ref().map(slice).transpose()?;
     let problem = Problem {
         nodes: slice(&nodes)?,
         values: slice(&values)?,
         columns,
         start,
+        weighted,
     };
     let found = runner.run(py, |task| {
         plaplace::solve(&graph.0, problem, Params { p, tol, max_iter }, task)

@@ -42,6 +42,7 @@ pub fn sweep_seconds(
         values: slice(&values)?,
         columns: values.shape()[1],
         start: None,
+        weighted: false,
     };
     runner.run(py, |task| plaplace::sweep_seconds(&graph.0, problem, task))
 }

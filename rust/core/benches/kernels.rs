@@ -69,6 +69,7 @@ fn kernels(criterion: &mut Criterion) {
                 values: &values,
                 columns,
                 start: None,
+                weighted: false,
             };
             let params = Params {
                 p,

@@ -41,6 +41,7 @@ fn bounds_pass_a_naive_check_and_agree_between_levels() {
                 values: &values,
                 columns,
                 start: None,
+                weighted: false,
             };
             let params = Params {
                 p,
@@ -168,6 +169,7 @@ fn a_cancelled_task_stops_the_solver() {
         values: &[0.0, 1.0],
         columns: 1,
         start: None,
+        weighted: false,
     };
     let outcome = solve(
         &graph,

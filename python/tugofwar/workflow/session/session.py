@@ -182,10 +182,6 @@ class Session:
         labels : mapping or Series
             A class for each id: text or an integer, and it may be new. None takes a label away.
 
-        Returns
-        -------
-        None
-
         Examples
         --------
         >>> from tempfile import TemporaryDirectory
@@ -213,10 +209,6 @@ class Session:
         ----------
         ids : list of ids, or one id
             The rows.
-
-        Returns
-        -------
-        None
 
         Examples
         --------
@@ -280,10 +272,6 @@ class Session:
         ----------
         path : str or path-like
             The file to write or replace.
-
-        Returns
-        -------
-        None
 
         Examples
         --------

@@ -1,5 +1,12 @@
 //! The operator `T`, equations (4.1) and (4.2) of the paper. The solver, the certificate and the
 //! game all take it from here.
+//!
+//! In the weighted form, mentioned under (3.14), the players compare `w (u(y) - u(x)) / m`, where `m`
+//! is the graph's largest weight. That is the walk's chance of the step, times the difference, times
+//! the degree in units of `m`. So it is the same formula on [`Block::slopes`], with the players'
+//! share multiplied by that degree.
+//!
+//! [`Block::slopes`]: super::pass::Block::slopes
 
 use super::pass::Around;
 use crate::error::{Result, require};
@@ -22,6 +29,28 @@ impl Operator {
             walk,
             player: (1.0 - walk) / 2.0,
         })
+    }
+
+    /// The weighted form at a node of this degree. At p = ∞ a common factor changes no solution.
+    #[inline(always)]
+    pub fn weighted(self, degree: f64) -> Self {
+        let player = self.player * if self.walk == 0.0 { 1.0 } else { degree };
+        Self { player, ..self }
+    }
+
+    /// The weighted form for a sweep, scaled to the longest step that keeps it monotone.
+    pub fn stepping(self, degree: f64, chances: &[f64]) -> Self {
+        let (first, second) = chances
+            .iter()
+            .fold((0.0_f64, 0.0_f64), |(first, second), &own| {
+                (first.max(own), second.max(first.min(own)))
+            });
+        let Self { walk, player } = self.weighted(degree);
+        let scale = (walk + player * (first + second)).max(f64::MIN_POSITIVE);
+        Self {
+            walk: walk / scale,
+            player: player / scale,
+        }
     }
 
     #[inline(always)]

@@ -110,7 +110,7 @@ impl<V: Value> Block<'_, V> {
 
     #[inline(always)]
     pub fn around<I: Isa>(&self, isa: I, i: usize) -> Around<Reg<V, I>> {
-        self.gather(
+        self.gather::<false, _, _>(
             isa,
             i,
             self.weights,
@@ -124,7 +124,35 @@ impl<V: Value> Block<'_, V> {
     #[inline(always)]
     pub fn differences<I: Isa>(&self, isa: I, i: usize) -> Around<Reg<V::Wide, I>> {
         let own = isa.load(self.get(i).widen());
-        self.gather(
+        self.gather::<false, _, _>(
+            isa,
+            i,
+            self.wide_weights,
+            #[inline(always)]
+            |value| isa.load(value.widen()) - own,
+        )
+    }
+
+    /// Of the differences times their weights. The maximum is at least 0, and the minimum at most,
+    /// as the padding would make them anyway. That matters only where all differences have one sign,
+    /// and leaves the sign of the operator as it is.
+    #[inline(always)]
+    pub fn slopes<I: Isa>(&self, isa: I, i: usize) -> Around<Reg<V, I>> {
+        let own = isa.load(self.get(i));
+        self.gather::<true, _, _>(
+            isa,
+            i,
+            self.weights,
+            #[inline(always)]
+            |value| isa.load(value) - own,
+        )
+    }
+
+    /// [`Self::slopes`] in `f64`.
+    #[inline(always)]
+    pub fn wide_slopes<I: Isa>(&self, isa: I, i: usize) -> Around<Reg<V::Wide, I>> {
+        let own = isa.load(self.get(i).widen());
+        self.gather::<true, _, _>(
             isa,
             i,
             self.wide_weights,
@@ -134,7 +162,7 @@ impl<V: Value> Block<'_, V> {
     }
 
     #[inline(always)]
-    fn gather<W: Lanes, I: Isa>(
+    fn gather<const WEIGHTED: bool, W: Lanes, I: Isa>(
         &self,
         isa: I,
         i: usize,
@@ -152,7 +180,7 @@ impl<V: Value> Block<'_, V> {
             .unwrap_or(&self.targets[range]);
         if const { V::N == 1 } {
             // With one column, the four lanes hold four neighbours instead.
-            let mut part = Around::<Reg<F64x4, I>>::empty(isa);
+            let mut part = Around::<Reg<F64x4, I>>::empty(isa, WEIGHTED);
             for (targets, weights) in groups {
                 read_ahead(targets, weights);
                 let [a, b, c, d] = self.values(targets);
@@ -162,7 +190,9 @@ impl<V: Value> Block<'_, V> {
                     map(c).0.get(0),
                     map(d).0.get(0),
                 ]));
-                part.mean = part.mean + values * isa.load(F64x4::from_fn(|k| weights[k].into()));
+                let terms = values * isa.load(F64x4::from_fn(|k| weights[k].into()));
+                let values = if WEIGHTED { terms } else { values };
+                part.mean = part.mean + terms;
                 (part.max, part.min) = (part.max.max(values), part.min.min(values));
             }
             return Around {
@@ -171,7 +201,7 @@ impl<V: Value> Block<'_, V> {
                 min: isa.load(join(part.min.0, W::min)),
             };
         }
-        let mut around = Around::empty(isa);
+        let mut around = Around::empty(isa, WEIGHTED);
         for ((targets, w), soon) in groups.zip(soon) {
             read_ahead(targets, w);
             for &target in soon {
@@ -179,9 +209,10 @@ impl<V: Value> Block<'_, V> {
             }
             let [a, b, c, d] = self.values(targets);
             let (a, b, c, d) = (map(a), map(b), map(c), map(d));
-            let first = a * isa.load(W::splat(w[0])) + b * isa.load(W::splat(w[1]));
-            let second = c * isa.load(W::splat(w[2])) + d * isa.load(W::splat(w[3]));
-            around.mean = around.mean + (first + second);
+            let (e, f) = (a * isa.load(W::splat(w[0])), b * isa.load(W::splat(w[1])));
+            let (g, h) = (c * isa.load(W::splat(w[2])), d * isa.load(W::splat(w[3])));
+            let (a, b, c, d) = if WEIGHTED { (e, f, g, h) } else { (a, b, c, d) };
+            around.mean = around.mean + ((e + f) + (g + h));
             around.max = around.max.max(a.max(b).max(c.max(d)));
             around.min = around.min.min(a.min(b).min(c.min(d)));
         }
@@ -206,11 +237,12 @@ impl<V: Value> Block<'_, V> {
 
 impl<V: Lanes, I: Isa> Around<Reg<V, I>> {
     #[inline(always)]
-    fn empty(isa: I) -> Self {
+    fn empty(isa: I, from_zero: bool) -> Self {
+        let far = if from_zero { 0.0 } else { f64::INFINITY };
         Self {
             mean: isa.all(0.0),
-            max: isa.all(f64::NEG_INFINITY),
-            min: isa.all(f64::INFINITY),
+            max: isa.all(-far),
+            min: isa.all(far),
         }
     }
 }

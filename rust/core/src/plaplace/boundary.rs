@@ -5,7 +5,7 @@ use crate::error::{Result, require};
 use crate::graph::Graph;
 use crate::graph::operator::Operator;
 use crate::graph::renumbered::RenumberedGraph;
-use crate::runtime::Task;
+use crate::runtime::{Task, tabulate};
 
 pub(super) const NONE: u32 = u32::MAX;
 
@@ -13,6 +13,8 @@ pub(super) const NONE: u32 = u32::MAX;
 pub(super) struct Boundary<'a> {
     pub renumbered: &'a RenumberedGraph,
     pub operator: Operator,
+    /// For the weighted form, what a sweep applies at each position.
+    pub weighted: Option<Vec<Operator>>,
     pub problem: Problem<'a>,
     /// At each position, its row of the given values or `NONE`.
     pub given: Vec<u32>,
@@ -34,6 +36,7 @@ impl<'a> Boundary<'a> {
                 values,
                 columns,
                 start,
+                weighted,
             },
             n,
         ) = (problem, graph.n_nodes());
@@ -74,9 +77,13 @@ impl<'a> Boundary<'a> {
                 n_labeled_components += 1;
             }
         }
+        let stepping =
+            |i: usize| operator.stepping(renumbered.degree[i], renumbered.walk.weights(i));
         Ok(Self {
             renumbered,
             operator,
+            // At p = 2 the two forms are one.
+            weighted: (weighted && operator.player > 0.0).then(|| tabulate(n, stepping)),
             problem,
             given,
             part,

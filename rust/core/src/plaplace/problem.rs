@@ -9,6 +9,8 @@ pub struct Problem<'a> {
     pub columns: usize,
     /// A first guess with one row for each node of the graph. NaN means no guess.
     pub start: Option<&'a [f64]>,
+    /// Whether the maximum and the minimum take the weights into account.
+    pub weighted: bool,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -8,6 +8,10 @@
 //! `s` the largest difference, each stored weight is within `k + 3` roundings of `w / d`, and the
 //! differences, products and sums add at most `k + 10` roundings of a number below `s`. A rounding
 //! is half of `f64::EPSILON`, so the margin `(2 k + 16) EPSILON s` is twice what is needed.
+//!
+//! In the weighted form let `s` be the largest difference times its weight. The terms of the mean
+//! add up to at most `k s`, and the degree is within `k + 3` roundings too. So the same margin holds
+//! with `s` times `k` for the walk's share, plus `s` times twice the players' share.
 
 use crate::graph::pass::Direction;
 use crate::graph::rows::Value;
@@ -31,6 +35,10 @@ impl Side {
 /// the held nodes. `field` is mutable only so that the pass can refresh its ghosts.
 pub(super) fn verify<V: Value>(batch: &Batch, field: &mut [V], side: Side) -> u16 {
     let (rows, held, operator) = (batch.rows(), batch.held(), batch.operator());
+    let (is_weighted, degree) = (
+        batch.boundary().weighted.is_some(),
+        &batch.boundary().renumbered.degree,
+    );
     let blocks = parallel(rows.pass(field), |block| {
         vectorize!(batch.task.simd, |isa| {
             let zero = isa.all::<V::Wide>(0.0);
@@ -41,11 +49,20 @@ pub(super) fn verify<V: Value>(batch: &Batch, field: &mut [V], side: Side) -> u1
             {
                 let around = block.differences(isa, i);
                 let spread = around.max.max(zero - around.min);
-                let margin = spread.times((2 * rows.width(i) + 16) as f64 * f64::EPSILON);
+                let roundings = (2 * rows.width(i) + 16) as f64 * f64::EPSILON;
                 // Underflow adds less than the smallest normal number to the error. Where the field
                 // is flat every term is exactly zero, and needs no allowance.
                 let underflow = spread.min(isa.all(f64::MIN_POSITIVE));
-                let mut here = operator.apply(around).times(side.sign()) + margin + underflow;
+                let mut here = if is_weighted {
+                    let (slopes, own) = (block.wide_slopes(isa, i), operator.weighted(degree[i]));
+                    let shares = own.walk * rows.width(i) as f64 + 2.0 * own.player;
+                    let margin = slopes.max.max(zero - slopes.min).times(roundings * shares);
+                    // A weight or a degree that underflowed is off by less than the last factor.
+                    let underflow = underflow.times(4.0) + spread.times(1e-290);
+                    own.apply(slopes).times(side.sign()) + margin + underflow
+                } else {
+                    operator.apply(around).times(side.sign()) + spread.times(roundings) + underflow
+                };
                 if held[i] != 0 {
                     here = here * isa.load(V::Wide::gate(held[i]));
                 }

@@ -77,7 +77,7 @@ impl<'a, V: Value> CoarseCorrection<'a, V> {
         let (rows, held, simd) = (self.batch.rows(), self.batch.held(), self.batch.task.simd);
         let (speed, operator) = (self.speed(field), self.batch.operator());
         let weight = V::from_fn(|lane| weight.get(lane) / speed.get(lane));
-        let correction = &mut self.correction;
+        let (correction, weighted) = (&mut self.correction, &self.batch.boundary().weighted);
         let blocks = rows
             .pass(field)
             .into_iter()
@@ -87,8 +87,11 @@ impl<'a, V: Value> CoarseCorrection<'a, V> {
                 let (operator, payoff, weight) = (operator, isa.load(payoff), isa.load(weight));
                 let nodes = block.nodes(Direction::Forward).zip(defect);
                 for (i, slot) in nodes.filter(|&(i, _)| held[i] != u16::MAX) {
-                    let image = operator.apply(block.around(isa, i));
-                    let mut change = (image - isa.load(block.get(i)) + payoff) * weight;
+                    let step = match weighted {
+                        Some(local) => local[i].apply(block.slopes(isa, i)),
+                        None => operator.apply(block.around(isa, i)) - isa.load(block.get(i)),
+                    };
+                    let mut change = (step + payoff) * weight;
                     if held[i] != 0 {
                         change = change * isa.load(V::gate(held[i]));
                     }

@@ -51,7 +51,8 @@ impl<'a> Solver<'a> {
     pub fn new(boundary: &'a Boundary, params: Params, task: &'a Task) -> Result<Self> {
         let deep = (DEEP * (params.p - 1.0).sqrt()).min(ALWAYS_DEEP) as usize;
         let depth = depth(boundary, if params.p == 2.0 { 2 } else { deep });
-        let exact = params.p == f64::INFINITY && depth >= EXACT_DEPTH;
+        let exact =
+            params.p == f64::INFINITY && boundary.weighted.is_none() && depth >= EXACT_DEPTH;
         let readings = (READINGS_PER_DEPTH * depth).min(params.max_iter / SWEEPS_PER_READING);
         let method = if params.p == 2.0 {
             if depth < 2 {

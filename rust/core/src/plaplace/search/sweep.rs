@@ -1,5 +1,6 @@
 //! One Gauss-Seidel sweep for `u = T u + payoff`: the solver's hot loop.
 
+use crate::graph::operator::Operator;
 use crate::graph::pass::Direction;
 use crate::graph::rows::{Rows, Value};
 use crate::plaplace::batch::Batch;
@@ -38,6 +39,21 @@ pub(super) fn sweep<V: Value>(
     frozen: u16,
     changes: &mut ChangeSums<V>,
 ) -> V {
+    // Each form has a loop of its own, so that neither takes registers from the other.
+    match &batch.boundary().weighted {
+        Some(local) => sweep_with::<V, true>(batch, local, field, payoff, frozen, changes),
+        None => sweep_with::<V, false>(batch, &[], field, payoff, frozen, changes),
+    }
+}
+
+fn sweep_with<V: Value, const WEIGHTED: bool>(
+    batch: &Batch,
+    local: &[Operator],
+    field: &mut [V],
+    payoff: V,
+    frozen: u16,
+    changes: &mut ChangeSums<V>,
+) -> V {
     let (rows, held, operator) = (batch.rows(), batch.held(), batch.operator());
     let (shift, live) = (changes.shift, V::gate(frozen));
     let largest = parallel(
@@ -52,7 +68,12 @@ pub(super) fn sweep<V: Value>(
                     .filter(|&i| held[i] != u16::MAX)
                 {
                     let old = isa.load(block.get(i));
-                    let mut change = (operator.apply(block.around(isa, i)) - old + payoff) * live;
+                    let step = if WEIGHTED {
+                        local[i].apply(block.slopes(isa, i))
+                    } else {
+                        operator.apply(block.around(isa, i)) - old
+                    };
+                    let mut change = (step + payoff) * live;
                     if held[i] != 0 {
                         change = change * isa.load(V::gate(held[i]));
                     }

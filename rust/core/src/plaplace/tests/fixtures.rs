@@ -65,6 +65,7 @@ pub fn with_batch<R>(
         values,
         columns: values.len() / nodes.len(),
         start: None,
+        weighted: false,
     };
     let boundary = Boundary::new(graph, Operator::new(p).unwrap(), problem, task).unwrap();
     test(&Batch::new(&boundary, 0..problem.columns, task))

@@ -6,3 +6,4 @@ mod check;
 mod exact;
 mod fixtures;
 mod proven;
+mod weighted;

@@ -72,6 +72,7 @@ fn the_solver_encloses_the_exact_solution_at_any_offset_and_scale() {
                 values: &values,
                 columns,
                 start: None,
+                weighted: false,
             };
             // The second tolerance cannot be met, and the last budget is too small for a proof.
             for (tol, max_iter) in [(1e-4, 500), (1e-30, 500), (1e-4, 1)] {
