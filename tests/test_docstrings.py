@@ -96,6 +96,8 @@ def test_every_field_of_a_result(target):
 def test_every_fitted_attribute_and_the_paper(target):
     X, model = np.random.default_rng(0).random((20, 10)), target()
     y = np.r_[0, 0, 1, 1, np.full(16, np.nan if is_regressor(model) else -1)]
+    if target.__name__ == "MultiLabelClassifier":
+        y = np.where(y < 0, np.nan, y)[:, None]
     if "MBO" in target.__name__:
         model.set_params(class_prior="uniform")
     needs_graph = target.__module__.startswith("tugofwar.igt.")

@@ -2,13 +2,17 @@ from . import datasets as datasets
 from . import theory as theory
 from .encoders.encoder import Encoder as Encoder
 from .estimators.auto import AutoClassifier as AutoClassifier
+from .estimators.auto_regressor import AutoRegressor as AutoRegressor
 from .estimators.centered_kernel import CenteredKernelClassifier as CenteredKernelClassifier
+from .estimators.clusterer import cluster as cluster
 from .estimators.eikonal import EikonalClassifier as EikonalClassifier
 from .estimators.laplace import LaplaceClassifier as LaplaceClassifier
 from .estimators.mbo import PoissonMBOClassifier as PoissonMBOClassifier
 from .estimators.mbo import VolumeMBOClassifier as VolumeMBOClassifier
+from .estimators.multi_label import MultiLabelClassifier as MultiLabelClassifier
 from .estimators.p_laplace import PLaplaceClassifier as PLaplaceClassifier
 from .estimators.poisson import PoissonClassifier as PoissonClassifier
+from .estimators.ranker import rank as rank
 from .estimators.regressor import PLaplaceRegressor as PLaplaceRegressor
 from .estimators.representatives import representatives as representatives
 from .estimators.saved import SavedModel as SavedModel

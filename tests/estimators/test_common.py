@@ -49,7 +49,7 @@ def spelled(model):
 @pytest.mark.filterwarnings("ignore:the result is near chance")
 @pytest.mark.filterwarnings("ignore:y has only one class", "ignore:copies of a row have conflict")
 @parametrize_with_checks(
-    [*CLASSIFIERS, tow.PLaplaceRegressor()],
+    [*CLASSIFIERS, tow.PLaplaceRegressor(), tow.AutoRegressor()],
     expected_failed_checks=lambda _: {"check_classifiers_classes": "it uses -1 as a real class"},
 )
 def test_scikit_learn_checks(estimator, check):

@@ -75,6 +75,12 @@ def _separator(text: str) -> str:
     return mark
 
 
+def _mark(text: str) -> str:
+    if not text:
+        raise ArgumentTypeError("give what stands between two labels, such as ';'")
+    return text
+
+
 def _encoding(text: str) -> str:
     try:
         "a".encode(text)  # which refuses codecs such as hex
@@ -108,6 +114,8 @@ def build() -> ArgumentParser:
     _label(commands)
     _predict(commands)
     _review(commands)
+    _rank(commands)
+    _cluster(commands)
     _graph(commands)
     _experiment(commands)
     _command(commands, "demo", "label scikit-learn's digits from three labels a class", "")
@@ -166,17 +174,18 @@ def _output(parser: ArgumentParser) -> Any:
     add = parser.add_argument_group("output").add_argument
     formats = ".csv, .tsv, .xlsx or .parquet (default: standard output)"
     add("-o", "--output", type=Path, metavar="FILE", help=formats)
-    add(
-        "--abstain",
-        nargs="?",
-        const=0.5,
-        type=_chance,
-        metavar="LEVEL",
-        help="leave blank the rows of no known class, and those less sure than this (0.5)",
-    )
     kept = "copy these columns of the input beside the labels, or with no name all"
     add("--keep-columns", nargs="*", action="extend", metavar="NAME", help=kept)
     return add
+
+
+def _abstain(add: Any) -> None:
+    about = "leave blank the rows of no known class, and those less sure than this (0.5)"
+    add("--abstain", nargs="?", const=0.5, type=_chance, metavar="LEVEL", help=about)
+
+
+def _save_model(add: Any) -> None:
+    add("--save-model", type=Path, metavar="FILE", help="also save the model, for predict")
 
 
 def _formats(parser: ArgumentParser, with_labels: bool) -> None:
@@ -199,12 +208,12 @@ def _label(commands: Any) -> None:
         "%(prog)s [points | --edges FILE] [--label-column NAME | --labels FILE] [options]"
     )
     _given(_data(parser))
-    add = _output(parser)
+    _abstain(add := _output(parser))
     add("--suggest", type=_natural, metavar="N", help="write the N rows to label next, or first")
     add("--suggest-file", type=Path, metavar="FILE", help="default: out.suggest.csv for out.csv")
     add("--plot", type=Path, metavar="FILE", help="also draw a map: .png, .pdf, .svg or .jpg")
     add("--save-graph", type=Path, metavar="FILE", help="also save the graph as .npz, for --edges")
-    add("--save-model", type=Path, metavar="FILE", help="also save the model, for predict")
+    _save_model(add)
     add = parser.add_argument_group("method").add_argument
     add("--method", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)} (default: auto)")
     add("-p", type=float, help="for p-laplace (2 to inf; default: 3), eikonal and variational")
@@ -215,6 +224,7 @@ def _label(commands: Any) -> None:
     add("--class-prior", metavar="SIZES", help="uniform, or like cat=30,dog=70")
     add("--balance", action="store_true", help="correct for uneven label counts, as auto does")
     add("--regress", action="store_true", help="the labels are quantities, not classes")
+    add("--multi-label", type=_mark, metavar="MARK", help="a cell lists labels, with this between")
     _formats(parser, with_labels=True)
 
 
@@ -231,7 +241,7 @@ Columns are matched by name. --text-column and --image-column stand in for the m
     add("rows", type=Path, help=ROWS)
     _columns(add)
     _resources(add)
-    _output(parser)
+    _abstain(_output(parser))
     add = parser.add_argument_group(
         "format", "Needed only where a file leaves it open."
     ).add_argument
@@ -256,6 +266,32 @@ Each label is saved as it is given. The same command, or the last one, goes on w
     add("--browser", action=BooleanOptionalAction, default=True, help="open the page")
     _given(_data(parser))
     _formats(parser, with_labels=True)
+
+
+def _rank(commands: Any) -> None:
+    epilog = """examples:
+  tugofwar rank tickets.csv --text-column body --like 17 204 911 --keep-columns -o out.csv
+  tugofwar rank --edges edges.txt --labels known.csv --positive fraud -o out.csv"""
+    parser = _command(commands, "rank", "find more rows like some, from positives alone", epilog)
+    parser.usage = "%(prog)s [points | --edges FILE] [--like ID ... | --labels FILE] [options]"
+    add = parser.add_argument_group("positives").add_argument
+    add("--like", nargs="+", action="extend", default=[], metavar="ID", help="rows to find more of")
+    add("--positive", metavar="LABEL", help="the class to find more of (default: the only one)")
+    _given(_data(parser))
+    _save_model(_output(parser))
+    _formats(parser, with_labels=True)
+
+
+def _cluster(commands: Any) -> None:
+    epilog = """examples:
+  tugofwar cluster tickets.csv --text-column body --clusters 20 --keep-columns -o out.csv"""
+    parser = _command(commands, "cluster", "group the rows, with no labels", epilog)
+    parser.usage = "%(prog)s [points | --edges FILE] --clusters N [options]"
+    about = "how many groups to make"
+    parser.add_argument("-n", "--clusters", type=_positive, required=True, metavar="N", help=about)
+    _data(parser)
+    _save_model(_output(parser))
+    _formats(parser, with_labels=False)
 
 
 def _graph(commands: Any) -> None:

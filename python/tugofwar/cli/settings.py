@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from ..io.options import Columns, EdgeOptions, Format
@@ -60,6 +60,14 @@ def label_job(flags: Namespace) -> LabelJob:
 def review_job(flags: Namespace) -> LabelJob:
     labels = _fill(LabelSettings, flags, format=_fill(Format, flags, "labels_"))
     return LabelJob(data=data(flags), labels=labels, run=run(flags))
+
+
+def table_job(flags: Namespace) -> LabelJob:
+    """For a command that writes one table, and may have no flags for labels."""
+    job = review_job(flags) if "labels" in flags else LabelJob(data=data(flags), run=run(flags))
+    keep = None if flags.keep_columns is None else tuple(flags.keep_columns)
+    outputs = OutputSettings(output=flags.output, save_model=flags.save_model, keep_columns=keep)
+    return replace(job, outputs=outputs)
 
 
 def predict_job(flags: Namespace) -> PredictJob:

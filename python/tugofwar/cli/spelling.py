@@ -12,6 +12,7 @@ from ..methods.registry import AUTOMATIC, METHODS
 RENAMED = {
     "k": "neighbors",
     "n_neighbors": "neighbors",
+    "n_clusters": "clusters",
     "n_jobs": "jobs",
     "random_state": "seed",
     "unlabeled": "blank",

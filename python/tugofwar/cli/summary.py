@@ -25,11 +25,17 @@ def describe(result: LabelResult) -> Iterator[tuple[str, str]]:
     if classes:
         counts = [f"{name} ({count})" for name, count in given.value_counts().sort_index().items()]
         yield "labels", f"{len(given):,}: {some(counts)}"
+    elif summary.tags is not None:
+        sizes = summary.tags.sort_values(ascending=False, kind="stable").items()
+        yield "labels", f"{len(summary.tags):,}, given for {_count(len(given), 'row')}"
+        yield "rows with", some([f"{name} ({size:,.0f})" for name, size in sizes])
     else:
         yield "labels", f"{len(given):,}, from {given.min():g} to {given.max():g}"
     yield "method", summary.method
     if classes:
         yield from _checks(classes)
+    if own := summary.validation:
+        yield "accuracy", f"R² {own.r2:.2f} and a typical error of {own.rmse:.3g}, on hidden values"
     yield "unreachable", _count(summary.n_unreachable, "row")
     if summary.n_tied:
         yield "tied", _count(summary.n_tied, "row")

@@ -7,15 +7,14 @@ from typing import Any, Self, cast
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.utils.validation import validate_data
 
 from .._base import arguments
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like
 from .._base.runtime import warn
-from ..graph.containers import Contents, unpack
+from ..graph.containers import Contents
 from ..graph.domain import Domain
-from ..graph.matrices import Features, Matrix
+from ..graph.matrices import Matrix
 from ..inference.calibration import Calibrator, LeadCalibrator
 from ..inference.explanation import influence
 from ..inference.induction import Induction
@@ -24,17 +23,15 @@ from ..inference.outcome import Outcome
 from ..inference.outlook import accuracy_range
 from ..inference.validation import CrossValidation
 from ..methods.problem import BLANK, Problem
-from ..methods.sources.views import Described
 from .graph_classifier import GraphClassifier
-from .intake import Intake
+from .joining import JoiningEstimator
 from .labels import PerRow
-from .node_features import NodeFeatures
 from .saved import Classes
 
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class AutoClassifier(GraphClassifier):
+class AutoClassifier(GraphClassifier, JoiningEstimator):
     """Combines the graph with models of the features, each weighted by how well it does.
 
     It estimates the sizes of the classes unless ``class_prior`` gives them, and corrects for uneven
@@ -82,7 +79,7 @@ class AutoClassifier(GraphClassifier):
         super().__setstate__(state)
         if "method" not in state and "_calibrator" in vars(self):  # fitted in format 1
             self.method = "blend"
-            self._node_features: NodeFeatures | None = None
+            self._node_features = None
             self._learner: Learner = Blend(cast(LeadCalibrator, self._calibrator))
 
     @documented_like(GraphClassifier.fit)
@@ -108,14 +105,12 @@ class AutoClassifier(GraphClassifier):
         ['low', 'high']
         """
         arguments.choice("method", self.method, ["combined", "blend"])
-        if graph is not None:
-            X = unpack(X, graph, n_jobs=self.n_jobs)
-            if X.features is None or self.method == "blend" or self._is_pairwise:
-                raise ValueError(
-                    "graph= adds links to a table of features, for method='combined'. To use "
-                    "links alone, pass them as X."
-                )
-        self._fit(self._data(X, y), y)
+        if graph is not None and self.method == "blend":
+            raise ValueError(
+                "graph= adds links to a table of features, for method='combined'. To use links "
+                "alone, pass them as X."
+            )
+        self._fit(self._data(self._joined(X, graph), y), y)
         if isinstance(self._learner, Combined) and (finding := self._learner.near_chance):
             warn(finding)
         return self
@@ -128,15 +123,6 @@ class AutoClassifier(GraphClassifier):
         else:
             self._learner = Combined.fit(problem, self._described(data), earlier)
         return self._learner.outcome(self.balance), self._learner.calibrator
-
-    def _described(self, data: Contents) -> Described | None:
-        """The features that come with a given graph, if any is of use."""
-        if data.links is None or data.features is None:
-            return None
-        validate_data(self, data.features, skip_check_array=True)
-        reader, table = NodeFeatures.read(data.features)
-        self._node_features = None if table is None else reader
-        return table
 
     def _outcome_of(self, problem: Problem) -> Outcome:
         return self._learner.relabel(problem, self.balance)
@@ -171,23 +157,6 @@ class AutoClassifier(GraphClassifier):
         learner = self._learner
         extension = learner.extension(self._outcome) if isinstance(learner, Combined) else None
         return Induction(self._domain.space, self._reachable, self._node_distributions, extension)
-
-    @property
-    def _has_features(self) -> bool:
-        return self._node_features is not None or super()._has_features
-
-    def _new_rows(self, table: Matrix) -> Features:
-        if self._node_features is None:
-            return super()._new_rows(table)
-        if self._node_features.attributes is None:
-            validate_data(self, table, reset=False, skip_check_array=True)
-        return self._node_features.transform(table)
-
-    def _intake(self) -> Intake:
-        attributes = self._node_features and self._node_features.attributes
-        if not attributes:
-            return super()._intake()
-        return Intake(attributes.width, attributes=attributes)
 
     def _saved_classes(self) -> Classes:
         learner = self._learner

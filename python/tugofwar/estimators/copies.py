@@ -20,7 +20,7 @@ def node_classes(
     labels: Labels, distinct: DistinctRows, ids: Ids | None
 ) -> tuple[Integers, Integers]:
     """The labelled nodes, and the class that most of each one's rows have, or else the first."""
-    rows = _labeled(labels.codes != BLANK, distinct)
+    rows = labeled_rows(labels.codes != BLANK, distinct)
     nodes, codes = distinct.nodes[rows], labels.codes[rows]
     if distinct.is_identity:
         return nodes, codes
@@ -30,17 +30,35 @@ def node_classes(
     return labeled, codes[order[winners]]
 
 
-def node_values(values: Floats, distinct: DistinctRows, ids: Ids | None) -> tuple[Integers, Floats]:
+def node_values(
+    values: Floats, distinct: DistinctRows, ids: Ids | None, quietly: bool = False
+) -> tuple[Integers, Floats]:
     """The nodes with a value, and the mean of each one's rows."""
-    rows = _labeled(~np.isnan(values), distinct)
+    rows = labeled_rows(~np.isnan(values), distinct)
     nodes, given = distinct.nodes[rows], values[rows]
     if distinct.is_identity:
         return nodes, given
-    _warn_of_conflicts(rows, nodes, given, ids, "their mean")
+    if not quietly:
+        _warn_of_conflicts(rows, nodes, given, ids, "their mean")
     labeled, firsts, group = np.unique(nodes, return_index=True, return_inverse=True)
     # As offsets from the first, so that equal values have exactly that mean.
     offsets = np.bincount(group, given - given[firsts][group]) / np.bincount(group)
     return labeled, given[firsts] + offsets
+
+
+def node_columns(table: Floats, distinct: DistinctRows, ids: Ids | None) -> tuple[Integers, Floats]:
+    """As ``node_values``, for several columns with gaps of their own. Conflicts are told once."""
+    nodes = np.unique(
+        distinct.nodes[labeled_rows(~np.isnan(np.fmax.reduce(table, axis=1)), distinct)]
+    )
+    if distinct.is_identity:
+        return nodes, table[nodes]
+    found, is_told = np.full((nodes.size, table.shape[1]), np.nan), False
+    for column, values in enumerate(table.T):
+        own, means = node_values(values, distinct, ids, quietly=is_told)
+        found[np.searchsorted(nodes, own), column] = means
+        is_told |= bool(np.any(means % 1))
+    return nodes, found
 
 
 def support(labels: Labels, distinct: DistinctRows, codes: Integers) -> Floats:
@@ -51,12 +69,12 @@ def support(labels: Labels, distinct: DistinctRows, codes: Integers) -> Floats:
 
 
 def _votes(labels: Labels, distinct: DistinctRows) -> Any:
-    rows = _labeled(labels.codes != BLANK, distinct)
+    rows = labeled_rows(labels.codes != BLANK, distinct)
     entries = np.ones(rows.size), (distinct.nodes[rows], labels.codes[rows])
     return sp.csr_array(entries, (distinct.firsts.size, labels.classes.size))
 
 
-def _labeled(given: Flags, distinct: DistinctRows) -> Integers:
+def labeled_rows(given: Flags, distinct: DistinctRows) -> Integers:
     if not (rows := np.flatnonzero(given & (distinct.nodes >= 0))).size:
         raise ValueError("every labelled row is empty (all zeros). Label a row that has features.")
     return rows

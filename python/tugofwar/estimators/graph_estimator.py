@@ -27,6 +27,7 @@ from ..inference.induction import Induction
 from . import saved
 from .graph_builder import GraphBuilder
 from .intake import Intake
+from .readings import Reading
 from .saved import Classes, Stored
 
 
@@ -151,7 +152,7 @@ class GraphEstimator(GraphBuilder, ABC):
                     f"{intake.width:,}. Give the encoder that made them."
                 )
             intake = Intake(intake.width, recipe=recipe)
-        return Stored(intake, self._induction, self._saved_classes())
+        return Stored(intake, self._induction, self._saved_classes(), self._saved_reading())
 
     def _intake(self) -> Intake:
         if isinstance(self._domain.space, Similarities | Distances):
@@ -160,6 +161,9 @@ class GraphEstimator(GraphBuilder, ABC):
         return Intake(self.n_features_in_, None if names is None else names.tolist())
 
     def _saved_classes(self) -> Classes | None:
+        return None
+
+    def _saved_reading(self) -> Reading | None:
         return None
 
     def _predictions(self, X: Matrix) -> tuple[NDArray[Any], Ids | None]:

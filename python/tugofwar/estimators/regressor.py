@@ -1,4 +1,4 @@
-"""Regression by the game-theoretic p-Laplacian."""
+"""What regressors share, and regression by the game-theoretic p-Laplacian."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,9 +16,46 @@ from .graph_estimator import GraphEstimator
 from .labels import PerRow, read_numbers, read_weights
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
+class Regressor(RegressorMixin, GraphEstimator):
+    @documented
+    def score(self, X: Matrix, y: PerRow, sample_weight: PerRow | None = None) -> float:
+        """R² on the rows of ``y`` that are not blank.
+
+        Parameters
+        ----------
+        X : table or graph
+            Rows to predict, or the graph that was fitted.
+        y : array-like of shape (n,), Series or mapping
+            Their true values, or blanks.
+        sample_weight : array-like of shape (n,), Series, mapping or None
+            The weight of each row.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> model = PLaplaceRegressor(n_neighbors=1).fit([[0], [1], [8], [9]], [2, None, None, 5])
+        >>> round(model.score([[2], [7]], [2.0, 5.0]), 3)
+        1.0
+        """
+        predicted, ids = self._predictions(X)
+        truth = read_numbers(y, len(predicted), ids)
+        known = ~np.isnan(truth)
+        if (bad := np.flatnonzero(known & np.isnan(predicted))).size:
+            row = bad[0]
+            raise ValueError(
+                f"row {row} is unreachable and has no prediction. Leave it blank in y."
+            )
+        weights = read_weights(sample_weight, known, ids)
+        return float(r2_score(truth[known], predicted[known], sample_weight=weights))
+
+
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class PLaplaceRegressor(RegressorMixin, GraphEstimator):
+class PLaplaceRegressor(Regressor):
     """Fills in the blanks of a numeric column, with a proven error bound.
 
     Parameters
@@ -132,37 +169,3 @@ class PLaplaceRegressor(RegressorMixin, GraphEstimator):
         """
         mean, known = self._interpolate(X)
         return np.where(known, mean, np.nan)
-
-    @documented
-    def score(self, X: Matrix, y: PerRow, sample_weight: PerRow | None = None) -> float:
-        """R² on the rows of ``y`` that are not blank.
-
-        Parameters
-        ----------
-        X : table or graph
-            Rows to predict, or the graph that was fitted.
-        y : array-like of shape (n,), Series or mapping
-            Their true values, or blanks.
-        sample_weight : array-like of shape (n,), Series, mapping or None
-            The weight of each row.
-
-        Returns
-        -------
-        float
-
-        Examples
-        --------
-        >>> model = PLaplaceRegressor(n_neighbors=1).fit([[0], [1], [8], [9]], [2, None, None, 5])
-        >>> round(model.score([[2], [7]], [2.0, 5.0]), 3)
-        1.0
-        """
-        predicted, ids = self._predictions(X)
-        truth = read_numbers(y, len(predicted), ids)
-        known = ~np.isnan(truth)
-        if (bad := np.flatnonzero(known & np.isnan(predicted))).size:
-            row = bad[0]
-            raise ValueError(
-                f"row {row} is unreachable and has no prediction. Leave it blank in y."
-            )
-        weights = read_weights(sample_weight, known, ids)
-        return float(r2_score(truth[known], predicted[known], sample_weight=weights))

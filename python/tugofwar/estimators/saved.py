@@ -26,15 +26,19 @@ from ..graph.neighbors import Index
 from ..graph.precomputed import Distances, Similarities
 from ..graph.principal import DenseAxes, WordAxes
 from ..graph.space import FeatureSpace
+from ..inference.carrying import Continuation
 from ..inference.extension import Extension, Split
 from ..inference.induction import Induced, Induction
 from ..inference.novelty import Nearness, Strangeness
 from ..inference.sureness import Sureness
+from ..inference.tags import Chances
 from ..inference.verdict import RESOLUTION
 from ..methods.problem import BLANK
+from ..methods.regression.kernels import Kernel, Term
 from ..methods.sources.ridge import KernelRidge
 from .intake import Intake, Scaling
 from .labels import Labels
+from .readings import Clusters, Intervals, Ranks, Reading, Tags, framed
 
 BLOCK = 2**14  # rows to predict at a time
 
@@ -54,7 +58,8 @@ class Stored:
 
     intake: Intake
     induction: Induction
-    classes: Classes | None  # None for quantities
+    classes: Classes | None  # None but for one class a row
+    reading: Reading | None = None  # with neither, the values are plain quantities
 
 
 FORMAT = ArchiveFormat(
@@ -82,6 +87,14 @@ FORMAT = ArchiveFormat(
         "sureness": Sureness,
         "strangeness": Strangeness,
         "nearness": Nearness,
+        "continuation": Continuation,
+        "term": Term,
+        "kernel": Kernel,
+        "chances": Chances,
+        "intervals": Intervals,
+        "tags": Tags,
+        "clusters": Clusters,
+        "ranks": Ranks,
     },
 )
 
@@ -106,13 +119,15 @@ class SavedModel:
 
     @property
     def classes_(self) -> NDArray[Any]:
-        """The classes, sorted."""
+        """The classes, sorted, or the labels of a model with several a row."""
+        if isinstance(self._stored.reading, Tags):
+            return self._stored.reading.classes
         return self._classes.labels.classes
 
     @property
     def _classes(self) -> Classes:
         if self._stored.classes is None:
-            raise AttributeError("this model predicts quantities, and has no classes.")
+            raise AttributeError(f"this is a model {self._title}, and has no classes.")
         return self._stored.classes
 
     @documented
@@ -160,6 +175,8 @@ class SavedModel:
         [[1.0, 0.0]]
         """
         even, blocks = 1 / self.classes_.size, self._blocks(self._features(X))
+        if isinstance(tags := self._stored.reading, Tags):
+            return np.concatenate([tags.probabilities(own.values, own.known) for own in blocks])
         return np.concatenate([np.where(own.known[:, None], own.values, even) for own in blocks])
 
     @documented_like(predict)
@@ -170,7 +187,8 @@ class SavedModel:
         -------
         DataFrame
             ``label``, ``confidence``, ``status`` and ``novelty`` for each row, with a frame's
-            index. What the model cannot tell is NaN.
+            index. What the model cannot tell is NaN. Intervals, the chances of several labels,
+            clusters and ranks have the columns that ``tugofwar predict`` writes.
 
         Examples
         --------
@@ -197,6 +215,8 @@ class SavedModel:
             yield self._stored.induction(features[start : start + BLOCK], self._resources.runtime)
 
     def _decoded(self, found: Induced) -> NDArray[Any]:
+        if self._stored.reading is not None:
+            return self._stored.reading.decode(found.values, found.known)
         if (classes := self._stored.classes) is None:
             return np.where(found.known, found.values, np.nan)
         return classes.labels.decode(np.where(found.known, found.values.argmax(axis=1), BLANK))
@@ -206,6 +226,8 @@ class SavedModel:
 
     def _judged(self, found: Induced) -> pd.DataFrame:
         status = np.where(found.known, "predicted", "unreachable")
+        if self._stored.reading is not None:
+            return framed(self._stored.reading.columns(found.values, found.known), status)
         confidence = novelty = np.full(status.size, np.nan)
         if (classes := self._stored.classes) is not None:
             tops = found.values.max(axis=1)
@@ -230,9 +252,13 @@ class SavedModel:
         return _unpickled, (FORMAT.dumps(self._stored), self._resources)
 
     def __repr__(self) -> str:
-        if self._stored.classes is None:
-            return "<SavedModel of quantities>"
-        return f"<SavedModel with {self.classes_.size} classes>"
+        return f"<SavedModel {self._title}>"
+
+    @property
+    def _title(self) -> str:
+        if self._stored.classes is not None:
+            return f"with {self.classes_.size} classes"
+        return (self._stored.reading or Intervals).title
 
 
 def _unpickled(data: bytes, resources: Resources) -> SavedModel:

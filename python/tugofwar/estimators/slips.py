@@ -30,7 +30,7 @@ def warn_of_slips(labels: Labels) -> None:
                 Argument("y"),
                 f" has only one class, {names[0]!r}, so all rows get it. Label a row of each class",
                 Advice("; if -1 is a class, pass ", Argument("unlabeled", None)),
-                ".",
+                ". To find more rows like these, use rank.",
             )
         )
     elif n_rows >= ENOUGH and len(names) > n_rows / 2:
@@ -99,7 +99,9 @@ def _warn_of_lists(texts: list[str]) -> None:
                     f"{text!r} is taken as one class, but looks like several labels for a row. "
                     "Give one class a row in ",
                     Argument("y"),
-                    ", or make a fit for each label.",
+                    ", or see MultiLabelClassifier",
+                    Advice(" and ", Argument("multi_label", ";")),
+                    ".",
                 )
             )
             return

@@ -8,6 +8,7 @@ CATALOG = {
     "figure4": ("blocks.BLOCKS", "error on block models as the blocks separate"),
     "figure5": ("images.SAMPLES", "samples of MNIST 4 and 9, and CIFAR-10 deer and dogs"),
     "figure6": ("images.LABEL_RATES", "error on those images against the number of labels"),
+    "figure6-loops": ("loops.LOOPS", "its MNIST half, with the self-loops of the authors' graph"),
     "bounds": ("bounds.BOUNDS", "the theorems' bounds against the actual error"),
     "igt-accuracy": ("igt_accuracy.ACCURACY", "IGT and GCN on Cora, CiteSeer and PubMed"),
     "igt-wikics": ("igt_wikics.WIKICS", "the same on WikiCS, by its own protocol"),

@@ -15,6 +15,7 @@ def binary_errors(graph: tow.Graph, truth: Integers, nodes: Integers) -> list[Ro
     rows, solution = [], None
     for p in EXPONENTS:
         solution = tow.solve(graph, nodes, truth[nodes], p=p, start=solution, n_jobs=1)
-        wrong = np.delete(((solution.values > 0.5) != truth) | ~solution.reachable, nodes)
+        values = solution.values[: truth.size]  # further nodes only shape the graph
+        wrong = np.delete(((values > 0.5) != truth) | np.isnan(values), nodes)
         rows.append({"p": p, "error_percent": 100 * wrong.mean(), "proven": solution.error_bound})
     return rows

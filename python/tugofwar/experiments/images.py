@@ -46,9 +46,13 @@ def _draw_samples(table: pd.DataFrame, figure: Figure, settings: Settings) -> No
         ax.set(title=PAIRS[name][2], xticks=[], yticks=[])
 
 
+def label_counts(settings: Settings) -> list[int]:
+    return [1, 4] if settings.tiny else [1, 2, 4, 8, 16, 32, 64]
+
+
 def _cases(settings: Settings) -> list[Row]:
     arguments.choice("embedding", settings.embedding, [None, "dinov2", "simclr", "pixels"])
-    counts = [1, 4] if settings.tiny else [1, 2, 4, 8, 16, 32, 64]
+    counts = label_counts(settings)
     return [
         case
         for name, embedding in zip(PAIRS, ["vae", settings.embedding or "dinov2"], strict=True)
@@ -71,29 +75,34 @@ def _embed(images: Any, embedding: str, settings: Settings) -> Any:
     return embeddings.simclr(images, **options)
 
 
+def embedded(name: str, embedding: str, settings: Settings) -> tuple[Any, Integers]:
+    """The two classes. They are kept beside the journal, so that a resumed run has the same."""
+    images, labels = _images(name, settings)
+    path = settings.out / f"{name}-{embedding}-{len(images)}-{settings.seed}.npy"
+    if not path.exists():
+        features = _embed(images, embedding, settings)
+        with replacing(path) as file:
+            np.save(file, features)
+    rows = np.isin(labels, PAIRS[name][0])
+    return np.load(path)[rows], (labels[rows] == PAIRS[name][0][1]).astype(np.intp)
+
+
 def _graphs(settings: Settings) -> dict[str, tuple[tow.Graph, Integers]]:
-    """Embeddings are kept beside the journal, so that a resumed run has the same graphs."""
     graphs = {}
     for name, embedding in {case["data"]: case["embedding"] for case in _cases(settings)}.items():
-        images, labels = _images(name, settings)
-        path = settings.out / f"{name}-{embedding}-{len(images)}-{settings.seed}.npy"
-        if not path.exists():
-            features = _embed(images, embedding, settings)
-            with replacing(path) as file:
-                np.save(file, features)
-        rows = np.isin(labels, PAIRS[name][0])
-        truth = (labels[rows] == PAIRS[name][0][1]).astype(np.intp)
-        graphs[name] = tow.knn_graph(np.load(path)[rows], method="exact"), truth
+        points, truth = embedded(name, embedding, settings)
+        graphs[name] = tow.knn_graph(points, method="exact"), truth
     return graphs
+
+
+def drawn_labels(truth: Integers, count: int, random: np.random.Generator) -> Integers:
+    drawn = [random.choice(np.flatnonzero(truth == k), count, replace=False) for k in (0, 1)]
+    return np.concatenate(drawn)
 
 
 def _trial(graphs: Any, case: Row, random: np.random.Generator) -> list[Row]:
     graph, truth = graphs[case["data"]]
-    drawn = [
-        random.choice(np.flatnonzero(truth == label), case["labels_a_class"], replace=False)
-        for label in (0, 1)
-    ]
-    return binary_errors(graph, truth, np.concatenate(drawn))
+    return binary_errors(graph, truth, drawn_labels(truth, case["labels_a_class"], random))
 
 
 def _draw(table: pd.DataFrame, figure: Figure, settings: Settings) -> None:

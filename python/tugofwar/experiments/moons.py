@@ -13,6 +13,7 @@ import tugofwar as tow
 
 from .experiment import Experiment, Figure, Row, Settings
 
+CASES, NOISE = [{"points": 100}], 0.05  # One case gives both figures the same draws.
 LAPLACE = partial(tow.LaplaceClassifier, n_jobs=1)
 METHODS: dict[str, Callable[..., Any]] = {
     "Laplace": LAPLACE,
@@ -23,8 +24,8 @@ METHODS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _moons(n: int, noise: float, random: np.random.Generator) -> tuple[Any, Any, Any]:
-    X, truth = make_moons(n, noise=noise, random_state=int(random.integers(2**31)))
+def _moons(n: int, random: np.random.Generator) -> tuple[Any, Any, Any]:
+    X, truth = make_moons(n, noise=NOISE, random_state=int(random.integers(2**31)))
     y = np.full(n, -1)
     for label in (0, 1):
         y[random.choice(np.flatnonzero(truth == label))] = label
@@ -39,12 +40,12 @@ def _rows(method: str, points: Any, labels: Any, **columns: Any) -> list[Row]:
 
 
 def _supervision(settings: Settings, case: Row, random: np.random.Generator) -> list[Row]:
-    X, truth, y = _moons(100, 0.05, random)
+    X, truth, y = _moons(case["points"], random)
     sides = np.linspace([-1.4, -1.0], [2.4, 1.5], 10 if settings.tiny else 120)
     plane = np.stack(np.meshgrid(*sides.T), axis=-1).reshape(-1, 2)
     models = {
         "Linear SVM on the two labels": SVC(kernel="linear").fit(X[y >= 0], y[y >= 0]),
-        "Laplace learning on all the points": LAPLACE(n_neighbors=6).fit(X, y),
+        "Poisson learning on all the points": METHODS["Poisson"]().fit(X, y),
     }
     rows = []
     for name, model in models.items():
@@ -56,7 +57,7 @@ def _supervision(settings: Settings, case: Row, random: np.random.Generator) -> 
 
 
 def _learners(settings: Settings, case: Row, random: np.random.Generator) -> list[Row]:
-    X, truth, y = _moons(150 if settings.tiny else 1000, 0.1, random)
+    X, truth, y = _moons(case["points"], random)
     graph, roles = tow.knn_graph(X, n_jobs=1), np.where(y < 0, "blank", "given")
     return [
         row
@@ -84,7 +85,7 @@ def _draw(table: pd.DataFrame, figure: Figure, settings: Settings) -> None:
                 colors=["C0", "C2"],
                 alpha=0.2,
             )
-        size, scored = 14 if len(blank) < 200 else 4, trials[trials.role == "blank"]
+        size, scored = 14, trials[trials.role == "blank"]
         ax.scatter(blank.x, blank.y, size, np.where(blank.label, "C2", "C0"))
         ax.scatter(given.x, given.y, 140, "red", marker="*", edgecolors="k")
         right = scored.label == scored.truth
@@ -97,5 +98,5 @@ def _draw(table: pd.DataFrame, figure: Figure, settings: Settings) -> None:
     first.set_title("The points and the two labels", fontsize=10)
 
 
-SUPERVISION = Experiment(lambda _: [{}], _supervision, _draw, trials=1)
-LEARNERS = Experiment(lambda _: [{}], _learners, _draw, trials=20)
+SUPERVISION = Experiment(lambda _: CASES, _supervision, _draw, trials=1)
+LEARNERS = Experiment(lambda _: CASES, _learners, _draw, trials=20)

@@ -105,5 +105,7 @@ class Extension:
         own = points if words is None else words
         direct = split.ridge_weight * split.ridge.scores(own, runtime) + points @ split.slopes
         chances = softmax(direct + neighbors @ split.residuals, axis=1)
-        copies = gaps(points, neighbors, self.points) <= SAME * (1 + np.linalg.norm(points, axis=1))
-        return np.where(copies[:, None], means, chances)
+        return np.where(self.are_copies(points, neighbors)[:, None], means, chances)
+
+    def are_copies(self, points: Singles, neighbors: sp.csr_array) -> Flags:
+        return gaps(points, neighbors, self.points) <= SAME * (1 + np.linalg.norm(points, axis=1))

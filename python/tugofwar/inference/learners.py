@@ -56,12 +56,8 @@ class Combined:
         origin, reusable = (graph, seed, space is None, features or size), None
         if isinstance(earlier, Combined) and earlier.origin == origin:
             views, reusable = earlier.views, earlier.ensemble.reusable
-        elif table is not None:
-            views = viewing.of_both(graph, table, seed, problem.runtime)
-        elif space is None:
-            views = viewing.of_links(graph, problem.n_classes, seed)
         else:
-            views = viewing.of_features(graph, space.table, space.metric, problem.n_classes, seed)
+            views = viewing.of_data(graph, space, table, problem.n_classes, seed, problem.runtime)
         return cls(Ensemble(views, bridged(views, problem), reusable), origin)
 
     def outcome(self, balance: bool) -> Outcome:

@@ -47,7 +47,7 @@ def suggest(
     if limits is not None:
         known, is_free = np.r_[known, limits.taken], is_free & ~limits.barred
         is_free[limits.taken] = False
-    first = _unreachable_hubs(problem, is_free, graph.degrees)[:n]
+    first = unreachable_hubs(problem.component, is_free & ~problem.reachable, graph.degrees)[:n]
     known = np.r_[known, first]
     is_free[first] = False
     free = np.flatnonzero(is_free)
@@ -93,11 +93,11 @@ def _kept_sketch(graph: PreparedGraph, time: float, seed: int) -> Singles:
     return _sketch(graph, time, rows, np.random.default_rng(seed)).astype(np.float32)
 
 
-def _unreachable_hubs(problem: Problem, is_free: Flags, degrees: Floats) -> Integers:
+def unreachable_hubs(component: Integers, is_lost: Flags, degrees: Floats) -> Integers:
     """The node of highest degree in each part without a label, the largest part first."""
-    lost = np.flatnonzero(is_free & ~problem.reachable)
+    lost = np.flatnonzero(is_lost)
     lost = lost[np.argsort(-degrees[lost], kind="stable")]
-    _, firsts, sizes = np.unique(problem.component[lost], return_index=True, return_counts=True)
+    _, firsts, sizes = np.unique(component[lost], return_index=True, return_counts=True)
     return lost[firsts[np.argsort(-sizes, kind="stable")]]
 
 

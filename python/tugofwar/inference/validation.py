@@ -33,6 +33,28 @@ class CrossValidation:
     predicted: NDArray[Any]
 
 
+@dataclass(frozen=True, eq=False)
+class RegressionValidation:
+    """How well the given values were predicted when they were hidden in turn.
+
+    Attributes
+    ----------
+    r2 : float
+        The share of their variance that was explained.
+    rmse : float
+        The root of the mean squared error.
+    rows : ndarray of int
+        The positions of the hidden values.
+    predicted : ndarray
+        The value that each of them got.
+    """
+
+    r2: float
+    rmse: float
+    rows: Integers
+    predicted: Floats
+
+
 class Prediction(NamedTuple):
     """For some rows: a method's label, and its support for each class as rough log odds."""
 

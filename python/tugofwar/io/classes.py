@@ -72,6 +72,18 @@ def gather(
     return found.set_index("place").label
 
 
+def split(cells: pd.Series, mark: str, keep_spellings: bool, notes: list[str]) -> pd.DataFrame:
+    """A column of 1 and 0 for each label that the cells list. The mark alone lists none."""
+    labels = cells.str.split(mark, regex=False).explode().str.strip()
+    if (labels := labels[labels != ""]).empty:
+        raise ValueError(f"the cells hold only {mark!r}, and no label. Fill in at least one.")
+    labels = labels if keep_spellings else _one_spelling(labels, notes)
+    if not cells.str.contains(mark, regex=False).any():
+        warn(Message("no cell of labels holds ", Argument("multi_label", mark), ". Check it."))
+    table = pd.get_dummies(labels, dtype=float).groupby(level=0).max()
+    return table.reindex(cells.index, fill_value=0.0)
+
+
 def _filled(part: Given, blank: Collection[str]) -> pd.Series:
     labels = part.labels[part.labels != ""]
     if part.source.kind not in TYPED and (escaped := labels.str.startswith("'")).any():

@@ -64,7 +64,7 @@ def beside(table: pd.DataFrame, kept: pd.DataFrame | None) -> pd.DataFrame:
         return table
     names = list(kept.columns)
     for place, name in enumerate(names):
-        while meaning(name) in OURS or (name != names[place] and name in names):
+        while meaning(name) in OURS or name in table or (name != names[place] and name in names):
             name = f"input_{name}"
         names[place] = name
     return pd.concat([table, kept.set_axis(names, axis=1).set_axis(table.index)], axis=1)

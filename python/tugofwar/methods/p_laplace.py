@@ -7,14 +7,27 @@ from .problem import Problem, Scores
 
 
 def p_laplace(
-    problem: Problem, *, p: float = 3.0, weighted: bool = False, tol: float = TOL, max_iter: int = MAX_ITER
+    problem: Problem,
+    *,
+    p: float = 3.0,
+    weighted: bool = False,
+    tol: float = TOL,
+    max_iter: int = MAX_ITER,
 ) -> Scores:
     # Of two classes one is enough, since 1 - u solves the other.
     columns = slice(1 if problem.n_classes == 2 else 0, None)
     given = problem.indicators[:, columns]
     start = None if problem.start is None else problem.start[:, columns]
     solution = solve_quietly(
-        problem.graph.original, problem.nodes, given, p, weighted, tol, max_iter, start, problem.runtime
+        problem.graph.original,
+        problem.nodes,
+        given,
+        p,
+        weighted,
+        tol,
+        max_iter,
+        start,
+        problem.runtime,
     )
     values, lower, upper = solution.values, solution.lower, solution.upper
     if problem.n_classes == 2:

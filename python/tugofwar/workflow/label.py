@@ -1,7 +1,7 @@
 """The labelling job: read, fit, write, and say how it went."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from .._base.extras import needing
 from .._base.messages import Argument, Message
 from ..estimators import saved
 from ..io import output
-from ..io.classes import warn_of_fractions
+from ..io.classes import split, warn_of_fractions
 from .data import Data, checked_already, load
 from .models import estimator, method_name
 from .settings import LabelJob, OutputSettings, no_effect
@@ -56,17 +56,16 @@ def label(job: LabelJob) -> LabelResult | StartResult:
             Argument("suggest"),
             ".",
         )
-    if not regress:
-        warn_of_fractions(given)
-    y = np.full(len(ids), None)
-    y[given.index] = given.to_numpy()
+    y = _targets(job, data, given)
     if uses_features:
         data.encode(job.data, job.run)
     contents = data.contents(with_node_features=uses_features)
     with checked_already(job.data.keep_spellings, data.raw is not None):
         model.fit(contents, y)
+    if job.method.multi_label:
+        model._reading = replace(model._reading, separator=job.method.multi_label)
 
-    table = results(model, ids, regress)
+    table = results(model, ids, job.method)
     if outputs.abstain is not None:
         novelty = getattr(model, "novelty_", np.full(len(table), np.nan))
         table = abstaining(table, novelty, outputs.abstain)
@@ -87,6 +86,17 @@ def label(job: LabelJob) -> LabelResult | StartResult:
     return LabelResult(table, model, summary, tuple(data.notes), suggestions, seconds)
 
 
+def _targets(job: LabelJob, data: Data, given: pd.Series) -> Any:
+    if mark := job.method.multi_label:
+        table = split(given, mark, job.data.keep_spellings, data.notes)
+        return table.reindex(pd.RangeIndex(len(data.ids))).set_axis(data.ids.texts.rename("id"))
+    if not job.method.regress:
+        warn_of_fractions(given)
+    y = np.full(len(data.ids), None)
+    y[given.index] = given.to_numpy()
+    return y
+
+
 def _check(job: LabelJob, suggestions: Path | None) -> None:
     """Refuses what it can before any work is done."""
     outputs = job.outputs
@@ -104,11 +114,13 @@ def _check(job: LabelJob, suggestions: Path | None) -> None:
             " If there are none yet, ", Argument("suggest", 20), " finds rows to label."
         )
         raise ValueError(Message("say where the labels are, with ", either, ".", first))
-    if job.method.regress and (outputs.suggest or outputs.plot or outputs.abstain is not None):
+    kind = "multi_label" if job.method.multi_label else "regress" * job.method.regress
+    suggests = kind == "regress" and job.method.method == "auto"
+    if kind and (outputs.plot or outputs.abstain is not None or (outputs.suggest and not suggests)):
         three = Message(Argument("abstain"), ", ", Argument("suggest"), " and ", Argument("plot"))
-        raise ValueError(
-            Message(three, " need classes, so they do not go with ", Argument("regress"), ".")
-        )
+        cure = Message(" For quantities, ", Argument("method", "auto"), " can suggest rows.")
+        problem = Message(three, " need classes, so they do not go with ", Argument(kind), ".")
+        raise ValueError(Message(problem, cure if kind == "regress" and not suggests else ""))
     if outputs.plot:
         with needing("plot"):
             import matplotlib  # noqa: F401

@@ -3,7 +3,9 @@
 from typing import Any
 
 from .._base.messages import Argument, Message
+from ..estimators.auto_regressor import AutoRegressor
 from ..estimators.by_name import classifier
+from ..estimators.multi_label import MultiLabelClassifier
 from ..estimators.regressor import PLaplaceRegressor
 from ..methods import registry
 from .settings import LabelJob, MethodSettings, no_effect
@@ -44,6 +46,12 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 def estimator(job: LabelJob) -> Any:
     settings, method = job.method, method_name(job.method)
     options = _given({name: getattr(settings, name) for name in OPTIONS}) | graph_options(job)
+    if settings.multi_label:
+        for name in ["regress"] * settings.regress + ["method"] * (
+            settings.method not in (None, "auto")
+        ):
+            raise no_effect(name, "with ", Argument("multi_label"))
+        return _taking(MultiLabelClassifier, options, "multi_label")
     if settings.regress:
         return _regressor(method, options)
     model = classifier(method, unlabeled=None, **options)
@@ -54,18 +62,24 @@ def estimator(job: LabelJob) -> Any:
     return model
 
 
-def _regressor(method: str, options: dict[str, Any]) -> PLaplaceRegressor:
-    if method != "p-laplace":
+def _regressor(method: str, options: dict[str, Any]) -> Any:
+    if method not in ("auto", "p-laplace"):
         raise ValueError(
             Message(
                 Argument("regress"),
                 " works with ",
+                Argument("method", "auto"),
+                " or ",
                 Argument("method", "p-laplace"),
                 ", where ",
                 Argument("p", 2),
                 " is Laplace learning.",
             )
         )
-    if unused := [name for name in options if name not in PLaplaceRegressor().get_params()]:
-        raise no_effect(unused[0], "on ", Argument("regress"))
-    return PLaplaceRegressor(**options)
+    return _taking(AutoRegressor if method == "auto" else PLaplaceRegressor, options, "regress")
+
+
+def _taking(kind: Any, options: dict[str, Any], job: str) -> Any:
+    if unused := [name for name in options if name not in kind().get_params()]:
+        raise no_effect(unused[0], "on ", Argument(job))
+    return kind(**options)

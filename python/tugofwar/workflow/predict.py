@@ -24,7 +24,7 @@ from ..io.new_rows import BATCH, Batch, Needs, batches
 from .data import checked_already
 from .encoding import report, resources
 from .settings import PredictJob, no_effect
-from .tables import abstaining
+from .tables import abstaining, with_ids
 
 
 class Prediction:
@@ -38,7 +38,7 @@ class Prediction:
         self.model = replace(load(job.model), _resources=resources(job.run))
         self._intake = self.model._stored.intake
         if job.abstain is not None and self.model._stored.classes is None:
-            raise no_effect("abstain", "on a model of quantities")
+            raise no_effect("abstain", f"on a model {self.model._title}")
         self.notes: list[str] = []
         self.statuses: Counter[str] = Counter()
         self.labels: Counter[str] = Counter()
@@ -71,8 +71,7 @@ class Prediction:
         return rows
 
     def _table(self, ids: pd.Index, found: pd.DataFrame) -> pd.DataFrame:
-        table = found.drop(columns="novelty").round({"confidence": 3})
-        table.insert(0, "id", ids)
+        table = with_ids(found.drop(columns="novelty", errors="ignore"), ids)
         if self.model._stored.classes is not None:
             names = np.where(found.status == "unreachable", "", found.label.map(as_text))
             table["label"] = names.astype(object)

@@ -56,6 +56,7 @@ class MethodSettings:
 
     method: str | None = None
     regress: bool = False
+    multi_label: str | None = None  # what stands between the labels in a cell
     p: float | None = None
     weighted: bool = False
     order: int | None = None

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..inference.validation import RegressionValidation
 from ..methods.registry import AUTOMATIC
 from .models import exponent, method_name
 from .settings import MethodSettings
@@ -37,7 +38,9 @@ class Summary:
     n_tied: int
     n_abstained: int
     error_bound: float  # infinite if the method proves none
-    classes: ClassSummary | None  # None for quantities
+    classes: ClassSummary | None  # None but for one class a row
+    tags: pd.Series | None  # the rows that have each of several labels
+    validation: RegressionValidation | None
 
 
 def summarize(
@@ -45,17 +48,25 @@ def summarize(
 ) -> Summary:
     """``given`` is indexed by position."""
     method, p, ids = method_name(settings), exponent(settings), pd.Index(table.id)
-    detail = "" if p is None else f", p = {p:g}"
+    detail = "" if p is None else f", p = {p:g}" + ", weighted" * settings.weighted
+    has_classes = not (settings.regress or settings.multi_label)
+    is_checked = settings.regress and method == "auto" and len(given) >= ENOUGH
     return Summary(
         n_rows=len(ids),
         n_edges=model.graph_.n_edges,
         given=given.set_axis(ids[given.index]),
-        method=f"{method}: {model.method_}" if method in AUTOMATIC else method + detail,
+        method=f"{method}: {model.method_}"
+        if method in AUTOMATIC and has_classes
+        else method + detail,
         n_unreachable=int(np.count_nonzero(~model.reachable_)),
         n_tied=int(np.count_nonzero(model.status_ == "tied")),
         n_abstained=int(table.status.isin(["unsure", "novel"]).sum()),
         error_bound=model.error_bound_,
-        classes=_classes(method, model, ids, given) if hasattr(model, "classes_") else None,
+        classes=_classes(method, model, ids, given) if has_classes else None,
+        tags=pd.Series(np.nansum(model.transduction_, axis=0), model.classes_)
+        if settings.multi_label
+        else None,
+        validation=model._validated(model._left_out()) if is_checked else None,
     )
 
 

@@ -6,16 +6,31 @@ import numpy as np
 import pandas as pd
 
 from .._base.arguments import Floats
+from ..estimators.readings import framed
+from .settings import MethodSettings
 
+CHANCES = ("confidence", "chance_")
 NOVEL = 0.5  # the novelty above which a row is more likely than not of no known class
 
 
-def results(model: Any, ids: pd.Index, regress: bool) -> pd.DataFrame:
-    labels = model.transduction_ if regress else np.where(model.reachable_, model.transduction_, "")
-    confidence = np.nan if regress else model.confidence_.round(3)
-    return pd.DataFrame(
-        {"id": ids, "label": labels, "confidence": confidence, "status": model.status_}
-    )
+def results(model: Any, ids: pd.Index, settings: MethodSettings) -> pd.DataFrame:
+    if settings.multi_label:
+        columns = model._reading.described(model.transduction_, model.chances_)
+    elif not settings.regress:
+        labels = np.where(model.reachable_, model.transduction_, "")
+        columns = {"label": labels, "confidence": model.confidence_}
+    else:
+        columns = {"label": model.transduction_}
+        if hasattr(model, "interval_"):
+            columns["low"], columns["high"] = model.interval_.T
+    return with_ids(framed(columns, model.status_), ids)
+
+
+def with_ids(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
+    """And with no more digits than a chance or a score deserves."""
+    table = table.round({"score": 4} | {name: 3 for name in table if name.startswith(CHANCES)})
+    table.insert(0, "id", ids)
+    return table
 
 
 def abstaining(table: pd.DataFrame, novelty: Floats, least: float) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from ...graph.matrices import Features
 from ...graph.prepared import PreparedGraph
 from ...graph.principal import DenseAxes, WordAxes, fit_axes
 from ...graph.scales import uneven_scales
+from ...graph.space import FeatureSpace
 from .likeness import by_likeness
 from .patterns import Patterns
 
@@ -85,6 +86,22 @@ class Views:
         degrees = self.graph.degrees
         around = np.maximum(self.graph.heat(degrees[:, None], 3.0)[:, 0], 0.0)
         return np.log((degrees + 1e-9) / (around + 1e-9))
+
+
+def of_data(
+    graph: PreparedGraph,
+    space: FeatureSpace | None,
+    table: Described | None,
+    n_classes: int,
+    seed: int,
+    runtime: Runtime,
+) -> Views:
+    """``space`` is what the graph was built from, and ``table`` what came with a given one."""
+    if table is not None:
+        return of_both(graph, table, seed, runtime)
+    if space is None:
+        return of_links(graph, n_classes, seed)
+    return of_features(graph, space.table, space.metric, n_classes, seed)
 
 
 def of_links(links: PreparedGraph, n_classes: int, seed: int) -> Views:

@@ -1,0 +1,138 @@
+"""Several labels a row."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base.arguments import Floats
+from .._base.docstrings import documented, documented_like
+from ..graph.matrices import Matrix
+from ..inference.tags import Chances, thresholds
+from .answers import read_answers, warn_of_one_sided
+from .auto import AutoClassifier
+from .field_estimator import FieldEstimator
+from .readings import Tags
+
+
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
+class MultiLabelClassifier(FieldEstimator):
+    """Says for every row which of several labels it has. An unknown is not a no.
+
+    Each label is regressed as :class:`AutoRegressor` does, on the rows where it is known, and
+    calibrated on hidden answers.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (c,)
+        The labels: a frame's columns, or else their positions.
+    transduction_ : ndarray of shape (n, c)
+        1 or 0, and NaN where the row is unreachable. Given answers are never changed.
+    chances_ : ndarray of shape (n, c)
+        The estimated chance that each row has each label.
+    thresholds_ : ndarray of shape (c,)
+        The chance from which a label is given. It is the one with the best expected F1, which
+        for a rare label is far below a half.
+    confidence_ : ndarray of shape (n, c)
+        The estimated chance that each answer is right: 1 if given, 0 if unreachable.
+    status_ : ndarray of str, shape (n,)
+        "given" where all of a row's answers are, and else "predicted" or "unreachable".
+
+    References
+    ----------
+    Lipton, Elkan and Naryanaswamy, "Thresholding classifiers to maximize F1 score".
+
+    Examples
+    --------
+    >>> Y = [[1, 0], [1, None], [None, 0], [0, None], [None, 1], [0, 1]]
+    >>> MultiLabelClassifier().fit([[0], [1], [2], [7], [8], [9]], Y).transduction_[2:4].tolist()
+    [[1.0, 0.0], [0.0, 1.0]]
+    """
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        return tags
+
+    def fit(self, X: Matrix, Y: Any, *, graph: Matrix = None) -> Self:
+        """Answers for every row and label.
+
+        Parameters
+        ----------
+        X : table or graph
+            Anything that :meth:`AutoClassifier.fit` takes.
+        Y : array-like of shape (n, c), or frame
+            1 for yes, 0 for no, and NaN or None for unknown. A frame with an index of its own
+            goes by id, and may leave rows out.
+        graph : graph, square matrix or None, default=None
+            Links between the rows of ``X``.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> MultiLabelClassifier().fit([[0], [1], [9]], [[1], [None], [0]]).status_.tolist()
+        ['given', 'predicted', 'given']
+        """
+        data = self._data(self._joined(X, graph), Y)
+        classes, given = read_answers(Y, data.n_rows, data.ids)
+        warn_of_one_sided(classes, given)
+        field, known = self._fit_field(data, given), ~np.isnan(given)
+        own = self._setting.given
+        calibrated = Chances.fit(own, field.hidden)
+        chances = calibrated(field.values)
+        limits = thresholds(chances[self._reachable])
+        # A label that was never seen is given to no row, and one that was never denied to all.
+        limits[np.nanmax(own, axis=0) == 0], limits[np.nanmin(own, axis=0) == 1] = 1.0, 0.0
+        # Copies of a row share its answers.
+        chances[self._setting.nodes] = np.where(np.isnan(own), chances[self._setting.nodes], own)
+        self.classes_: NDArray[Any] = classes
+        self.thresholds_: Floats = limits
+        self.chances_: Floats = np.where(known, given, self._for_rows(chances))
+        answers = np.where(np.isnan(self.chances_), np.nan, self.chances_ >= limits)
+        self.transduction_ = np.where(known, given, answers)
+        right = np.where(self.transduction_ == 1, self.chances_, 1 - self.chances_)
+        self.confidence_: Floats = np.nan_to_num(right)
+        self._keep_result(
+            self._carrying(field.values, field.values), Tags(classes, calibrated, limits)
+        )
+        return self
+
+    @documented_like(AutoClassifier.predict_proba)
+    def predict(self, X: Matrix) -> Floats:
+        """1 or 0 for each new row and label, or NaN if all its neighbours are unreachable.
+
+        Returns
+        -------
+        ndarray of shape (len(X), c)
+
+        Examples
+        --------
+        >>> model = MultiLabelClassifier().fit([[0], [1], [8], [9]], [[1], [1], [0], [0]])
+        >>> model.predict([[2], [7]]).tolist()
+        [[1.0], [0.0]]
+        """
+        return super().predict(X)
+
+    @documented_like(AutoClassifier.predict_proba)
+    def predict_proba(self, X: Matrix) -> Floats:
+        """The chance that each new row has each label.
+
+        Returns
+        -------
+        ndarray of shape (len(X), c)
+
+        Examples
+        --------
+        >>> model = MultiLabelClassifier().fit([[0], [1], [8], [9]], [[1], [1], [0], [0]])
+        >>> model.predict_proba([[2], [7]]).round().tolist()
+        [[1.0], [0.0]]
+        """
+        values, known = self._interpolate(X)
+        assert isinstance(self._reading, Tags)
+        return self._reading.probabilities(values, known)

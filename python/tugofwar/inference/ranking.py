@@ -1,0 +1,87 @@
+"""How like some positives each node is, with no negatives to learn from.
+
+There are two sources: PageRank from the positives, which suits classes that are clusters, and the
+cosine to their mean, which suits those that are not. They are mixed by how high each mixture ranks
+a positive that was hidden.
+"""
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.preprocessing import normalize
+
+from .._base.arguments import Floats, Integers, Singles
+from .._base.runtime import serial_blas
+from .._base.series import chebyshev
+from ..graph.prepared import PreparedGraph
+from ..methods.sources.tables import evenly
+from ..methods.sources.views import Views
+
+PAGERANK = chebyshev(lambda x: 0.01 / (1 - 0.99 * x), 200, 1e-6)
+HUBS = 0.15  # the power of its degree that a node gains, where the graph joins nearest neighbours
+FLOOR = 0.05  # of the mean PageRank, below which it says little
+SHRINKAGE, WHITENED = 4.0, 0.7  # of the whitening, and what the whitened cosine weighs
+FOLDS, SAMPLE = 16, 20_000
+SHARES = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 1])  # of PageRank in a mixture
+TOP = 5  # ranks that are about as good as the first
+
+
+@serial_blas()
+def likeness(views: Views, positives: Integers) -> Floats:
+    """In standard deviations from the mean node."""
+    folds = np.arange(positives.size) % FOLDS
+    sources = np.zeros((views.graph.n_nodes, folds.max() + 1))
+    sources[positives, folds] = 1.0
+    walks = _pagerank(views.graph, sources, HUBS * (views.kind != "links" or views.is_nearest))
+    by_walks = _standardized(_logs(walks.sum(axis=1, keepdims=True)))[:, 0]
+    if views.points is None:
+        return by_walks
+    cosines, share = _cosines(views, sources), 0.5
+    if positives.size > 1:
+        others = _logs(walks.sum(axis=1, keepdims=True) - walks)
+        hidden = _standardized(others), _standardized(cosines.sum(axis=1, keepdims=True) - cosines)
+        share = _share(*hidden, positives, folds)
+    return share * by_walks + (1 - share) * _standardized(cosines.sum(axis=1))
+
+
+def _pagerank(graph: PreparedGraph, sources: Floats, hubs: float) -> Floats:
+    """Over the degree, and the positives with more links count somewhat more."""
+    degrees = np.maximum(graph.degrees, 1e-12)[:, None]
+    ranks = graph.diffuse(sources * np.sqrt((degrees > 1e-12) / degrees), PAGERANK)
+    # A walk never leaves a small part, and would put it far above all else.
+    volumes = np.bincount(graph.component, degrees[:, 0])[graph.component]
+    ranks *= (volumes / (volumes + min(volumes.max(), 100 * degrees.mean())))[:, None]
+    return np.maximum(ranks, 0.0) * degrees**hubs
+
+
+def _logs(ranks: Floats) -> Floats:
+    return np.log(np.maximum(ranks, 0.0) + FLOOR * ranks.mean(axis=0) + 1e-300)
+
+
+def _cosines(views: Views, sources: Floats) -> Floats:
+    points = views.points if views.smoothed is None else views.smoothed
+    assert points is not None
+    points = points - points.mean(axis=0)
+    sample = points[evenly(len(points), SAMPLE)]
+    spectrum, axes = np.linalg.eigh(sample.T @ sample)
+    whitened = points @ (axes / np.sqrt(spectrum + SHRINKAGE * spectrum.mean() + 1e-30))
+
+    def summed(table: Singles) -> Singles:
+        return table @ (table.T @ sources.astype(np.float32))
+
+    found = summed(normalize(points)) + WHITENED**2 * summed(normalize(whitened))
+    return (found if views.smoothed is None else views.graph.heat(found, 1.5)).astype(np.float64)
+
+
+def _standardized(scores: Floats) -> Floats:
+    return (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-9)
+
+
+def _share(walks: Floats, cosines: Floats, positives: Integers, folds: Integers) -> float:
+    """Each column is what a source says without one fold of the positives."""
+    rows, merits = evenly(len(walks), SAMPLE), []
+    for share in SHARES:
+        scores = share * walks + (1 - share) * cosines
+        ordered, own = np.sort(scores[rows], axis=0), scores[positives, folds]
+        below = [np.searchsorted(ordered[:, k], own[folds == k]) for k in range(walks.shape[1])]
+        merits.append(-np.log(rows.size - np.concatenate(below) + TOP).sum())
+    return float(softmax(merits) @ SHARES)
