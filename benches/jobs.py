@@ -147,7 +147,7 @@ def clustering() -> None:
         n, found = truth.max() + 1, []
         for seed in range(3):
             spectral = SpectralClustering(
-                n, affinity="nearest_neighbors", eigen_solver="amg", n_init=3, random_state=seed
+                n, affinity="nearest_neighbors", n_init=3, random_state=seed
             )
             peers = (
                 own.fit_predict(X) for own in (KMeans(n, n_init=3, random_state=seed), spectral)

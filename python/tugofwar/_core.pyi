@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 __all__ = [
     "Graph",
     "Index",
+    "Part",
     "Runner",
     "Sparse",
     "assign",
@@ -186,3 +187,20 @@ def play(
 def homeward(graph: Graph, nodes: _Nodes, runner: Runner) -> _Nodes: ...
 def limits(size: int, runner: Runner) -> dict[str, float]: ...
 def sweep_seconds(graph: Graph, nodes: _Nodes, values: _Floats, runner: Runner) -> float: ...
+
+@final
+class Part:
+    def __new__(
+        cls,
+        offsets: NDArray[np.uintp],
+        columns: _Nodes,
+        weights: _Floats,
+        free: NDArray[np.bool_],
+        params: tuple[float, float | None],
+        runner: Runner,
+    ) -> Self: ...
+    def swept(
+        self, values: _Floats, payoffs: list[float], sweeps: int, runner: Runner
+    ) -> _Floats: ...
+    def residuals(self, values: _Floats, runner: Runner) -> _Floats: ...
+    def check(self, values: _Floats, is_upper: bool, runner: Runner) -> list[bool]: ...

@@ -1,6 +1,7 @@
 """The commands and their flags. Nothing heavy is imported here, to keep --help quick."""
 
 import codecs
+import re
 from argparse import (
     SUPPRESS,
     Action,
@@ -28,7 +29,8 @@ EXAMPLES = """examples:
   tugofwar label embeddings.npy --labels known.csv -o out.csv --suggest 10
   tugofwar label embeddings.npy --suggest 20 --suggest-file first.csv
   tugofwar label nodes.csv --edges edges.csv --label-column team -o out.csv
-  tugofwar label --edges edges.txt --labels known.csv -o out.csv --plot map.png"""
+  tugofwar label --edges edges.txt --labels known.csv -o out.csv --plot map.png
+  tugofwar label shards/ --labels known.csv --scheduler tcp://127.0.0.1:8786 -o out/"""
 
 
 class _Version(Action):
@@ -73,6 +75,15 @@ def _separator(text: str) -> str:
     ):
         raise ArgumentTypeError("give one character, or tab, or space")
     return mark
+
+
+def _bytes(text: str) -> int:
+    if not (found := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([MGT])(i?)B?", text, re.IGNORECASE)):
+        raise ArgumentTypeError(f"{text!r} is no amount of memory; try 800MB or 16GB")
+    return max(
+        int(float(found[1]) * (1024 if found[3] else 1000) ** (2 + "MGT".index(found[2].upper()))),
+        1,
+    )
 
 
 def _mark(text: str) -> str:
@@ -184,6 +195,13 @@ def _abstain(add: Any) -> None:
     add("--abstain", nargs="?", const=0.5, type=_chance, metavar="LEVEL", help=about)
 
 
+def _shards(parser: ArgumentParser) -> Any:
+    about = "For a folder of Parquet files. -o then names a folder, and the same command resumes."
+    add = parser.add_argument_group("shards", about).add_argument
+    add("--scheduler", metavar="ADDRESS", help="work on this Dask cluster (default: here)")
+    return add
+
+
 def _save_model(add: Any) -> None:
     add("--save-model", type=Path, metavar="FILE", help="also save the model, for predict")
 
@@ -225,6 +243,9 @@ def _label(commands: Any) -> None:
     add("--balance", action="store_true", help="correct for uneven label counts, as auto does")
     add("--regress", action="store_true", help="the labels are quantities, not classes")
     add("--multi-label", type=_mark, metavar="MARK", help="a cell lists labels, with this between")
+    add = _shards(parser)
+    add("--memory", type=_bytes, metavar="SIZE", help="for the fit on a sample (default: 4GB)")
+    add("--parts", type=_positive, metavar="N", help="of a graph (default: one for each worker)")
     _formats(parser, with_labels=True)
 
 
@@ -242,6 +263,7 @@ Columns are matched by name. --text-column and --image-column stand in for the m
     _columns(add)
     _resources(add)
     _abstain(_output(parser))
+    _shards(parser)
     add = parser.add_argument_group(
         "format", "Needed only where a file leaves it open."
     ).add_argument

@@ -69,8 +69,9 @@ def _embed(images: Any, embedding: str, settings: Settings) -> Any:
     if embedding == "dinov2":
         return embeddings.pretrained(images, size=DINO_SIZE, **options)
     options |= {"seed": settings.seed} | ({"epochs": 1} if settings.tiny else {})
-    if embedding == "vae":
-        return embeddings.vae(images, **options)
+    if embedding in ("vae", "long-vae"):
+        longer: Row = {"epochs": 100} if embedding == "long-vae" else {}
+        return embeddings.vae(images, **longer | options)
     options |= {"width": 4} if settings.tiny else {}
     return embeddings.simclr(images, **options)
 

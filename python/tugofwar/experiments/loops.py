@@ -19,7 +19,7 @@ GRAPHS = ["ten neighbours", "nine neighbours and a self-loop"]
 
 def _graphs(settings: Settings) -> tuple[list[tow.Graph], Integers]:
     """A graph has no loops, but a leaf acts as one: its value is that of its only neighbour."""
-    points, truth = embedded("mnist", "vae", settings)
+    points, truth = embedded("mnist", "long-vae", settings)
     nine, leaves = tow.knn_graph(points, 9, method="exact").to_scipy(), sp.eye_array(truth.size)
     blocks: Any = [[nine, leaves], [leaves, None]]
     looped = tow.Graph(sp.block_array(blocks))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import Any, TypeAlias
 
-from .._base.extras import needing
+from .._base.cluster import connected
 from .experiment import Row
 
 Work: TypeAlias = Callable[[Any, str], list[Row]]
@@ -26,15 +26,9 @@ def on_threads(work: Work, shared: Any, keys: Sequence[str], threads: int) -> Re
 
 
 def on_cluster(work: Work, shared: Any, keys: Sequence[str], address: str) -> Results:
-    with needing("dask"):
-        import dask
+    with connected(address) as client:
         import distributed
 
-    try:
-        client = distributed.Client(address, set_as_default=False)
-    except OSError as error:
-        raise OSError(f"no Dask scheduler answers at {address}. Check the address.") from error
-    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
         # A worker fetches a task's result once and keeps it. Unlike scattered data, the scheduler
         # can make it again if every worker that holds it dies.
         home = client.submit(pickle.loads, pickle.dumps(shared), pure=False)

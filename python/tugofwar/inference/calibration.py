@@ -12,12 +12,10 @@ from .._base.arguments import Flags, Floats, Integers
 from .._base.runtime import serial_blas
 from ..methods.problem import Method, Problem, Scores
 from .decision import best_allowed
+from .leads import SPREAD, prior_line, support_of
 from .suggestion import suggest
 from .validation import HeldOut, Prediction, hold_out
 
-# The log odds of being right are a line in the lead over the runner-up. Its intercept and slope
-# have a normal prior, from digits, Fashion-MNIST, CiteSeer and email-Eu-core.
-LINE, SPREAD = np.array([-0.6, 1.3]), np.array([0.8, 0.5])
 MISMATCH = 0.15  # in log odds, between hidden labels and other rows, however many there are
 
 
@@ -50,7 +48,7 @@ class ProbabilityPredictor:
 
 
 def _from_probabilities(problem: Problem, scores: Scores, rows: Integers | slice) -> Prediction:
-    return Prediction(best_allowed(problem, scores, rows), np.log(scores.values[rows] + 0.01))
+    return Prediction(best_allowed(problem, scores, rows), support_of(scores.values[rows]))
 
 
 class Outcomes(NamedTuple):
@@ -167,9 +165,7 @@ class LeadCalibrator(Calibrator):
         return suggest(self.problem, self.problem.graph, sureness, self.chances.argmax(axis=1), n)
 
     def _prior(self) -> tuple[Floats, Floats]:
-        """Below five labels a class, a lead is worth less."""
-        scarcity = max(0.0, self.problem.n_classes / self.problem.nodes.size - 0.2)
-        return LINE - [scarcity, 0.0], SPREAD
+        return prior_line(self.problem.n_classes, self.problem.nodes.size), SPREAD
 
     def _outcomes(self) -> Outcomes:
         places, prediction = self.predictor.held_out

@@ -14,8 +14,10 @@ from ..methods.problem import BLANK
 from ..methods.sources.views import Views
 
 # Eigenvectors for each cluster. With only one, a class in two parts takes another's place.
-VECTORS, MAX_VECTORS = 1.5, 256
-STEPS, FEATURES = 10.0, 0.6  # of the smoothing, and what its result weighs
+VECTORS, MAX_SPARE, MAX_VECTORS = 1.5, 10, 256
+STEPS = 4.0  # of the smoothing
+# What its result weighs, by the number of clusters: later eigenvectors say less and less.
+FEATURES = {10: 0.6, 25: 1.0, 100: 2.0}
 SAMPLE, PER_CLUSTER = 5000, 200  # rows for k-means
 
 
@@ -25,13 +27,14 @@ def clusters(views: Views, n: int, seed: int) -> Integers:
     graph, random = views.graph, np.random.default_rng(seed)
     if (rows := large_parts(graph, n)).size <= n:
         rows = np.arange(graph.n_nodes)
-    count = min(int(VECTORS * n), MAX_VECTORS, max(n, rows.size // 10))
+    count = min(int(VECTORS * n), n + MAX_SPARE, MAX_VECTORS, max(n, rows.size // 10))
     points = normalize(eigenvectors(graph, rows, count, random)).astype(np.float32)
     found = np.full(graph.n_nodes, BLANK)
     if views.compact is None:
         found[rows] = k_means(points, n, max(SAMPLE, PER_CLUSTER * n), random)[0]
         return found
-    smooth = np.float32(FEATURES) * normalize(graph.heat(views.compact, STEPS))
+    weight = np.interp(np.log(n), np.log([*FEATURES]), [*FEATURES.values()])
+    smooth = np.float32(weight) * normalize(graph.heat(views.compact, STEPS))
     both = np.c_[smooth[rows], points]
     found[rows], centers = k_means(both, n, max(SAMPLE, PER_CLUSTER * n), random)
     if (rest := found == BLANK).any():

@@ -22,6 +22,7 @@ FLOOR = 0.05  # of the mean PageRank, below which it says little
 SHRINKAGE, WHITENED = 4.0, 0.7  # of the whitening, and what the whitened cosine weighs
 FOLDS, SAMPLE = 16, 20_000
 SHARES = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 1])  # of PageRank in a mixture
+DISTRUST = 8.0  # of PageRank, in log odds, where linked nodes have unlike features
 TOP = 5  # ranks that are about as good as the first
 
 
@@ -39,7 +40,7 @@ def likeness(views: Views, positives: Integers) -> Floats:
     if positives.size > 1:
         others = _logs(walks.sum(axis=1, keepdims=True) - walks)
         hidden = _standardized(others), _standardized(cosines.sum(axis=1, keepdims=True) - cosines)
-        share = _share(*hidden, positives, folds)
+        share = _share(*hidden, positives, folds, DISTRUST * (views.kind == "apart"))
     return share * by_walks + (1 - share) * _standardized(cosines.sum(axis=1))
 
 
@@ -76,7 +77,9 @@ def _standardized(scores: Floats) -> Floats:
     return (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-9)
 
 
-def _share(walks: Floats, cosines: Floats, positives: Integers, folds: Integers) -> float:
+def _share(
+    walks: Floats, cosines: Floats, positives: Integers, folds: Integers, distrust: float
+) -> float:
     """Each column is what a source says without one fold of the positives."""
     rows, merits = evenly(len(walks), SAMPLE), []
     for share in SHARES:
@@ -84,4 +87,4 @@ def _share(walks: Floats, cosines: Floats, positives: Integers, folds: Integers)
         ordered, own = np.sort(scores[rows], axis=0), scores[positives, folds]
         below = [np.searchsorted(ordered[:, k], own[folds == k]) for k in range(walks.shape[1])]
         merits.append(-np.log(rows.size - np.concatenate(below) + TOP).sum())
-    return float(softmax(merits) @ SHARES)
+    return float(softmax(np.array(merits) - distrust * SHARES) @ SHARES)

@@ -30,7 +30,7 @@ def list_images(folder: Path, notes: list[str]) -> pd.Series:
     if not paths:
         raise ValueError(
             f"{folder}: it is a folder with no image in it ({', '.join(SUFFIXES[:5])} and so on). "
-            "Name a file, or a folder of images."
+            "Name a file, or a folder of images. Only label and predict take one of Parquet files."
         )
     ids = [as_id(printable(path.relative_to(folder).as_posix())) for path in paths]
     skipped = (
@@ -42,6 +42,21 @@ def list_images(folder: Path, notes: list[str]) -> pd.Series:
         twice = found.index[found.index.duplicated()][0]
         raise ValueError(f"{folder}: two files have names that read as {twice!r}. Rename one.")
     return found
+
+
+def parquet_files(folder: Path) -> list[Path]:
+    """Names that start with a dot or an underscore are passed over, as Parquet's readers do."""
+    found = (own for own in folder.rglob("*") if own.suffix.lower() == ".parquet" and own.is_file())
+    return [
+        own for own in found if all(part[0] not in "._" for part in own.relative_to(folder).parts)
+    ]
+
+
+def holds_shards(path: Path) -> bool:
+    """A folder of images may have a Parquet file of notes beside them."""
+    if not (path.is_dir() and parquet_files(path)):
+        return False
+    return not any(own.name.lower().endswith(SUFFIXES) for own in path.rglob("[!.]*"))
 
 
 def shown(paths: pd.Series) -> pd.DataFrame:

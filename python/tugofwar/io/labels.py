@@ -50,6 +50,16 @@ class LabelsFile:
         self.id_name: str = first[at]
         self.ids = set(cells[at].tolist()[table.headed is None and len(cells) > 1 :])
 
+    @property
+    def cells(self) -> set[str]:
+        """All that it holds, since any column may turn out to be that of the ids."""
+        return set(self._cells.to_numpy().ravel())
+
+    @property
+    def mark(self) -> str:
+        """Changes with what it holds."""
+        return self._cells.to_csv(index=False)
+
     def given(self, ids: NodeIds, shared: Columns, data_has_columns: bool) -> Given:
         """``shared`` has the names that another file answers to, so that this one need not."""
         table, cells = self._table, self._cells

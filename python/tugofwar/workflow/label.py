@@ -38,7 +38,7 @@ class LabelResult:
 def label(job: LabelJob) -> LabelResult | StartResult:
     """With no label at all, it only suggests the first rows to label."""
     began, outputs, regress = time.perf_counter(), job.outputs, job.method.regress
-    suggestions = _suggestions_path(outputs)
+    suggestions = suggestions_path(outputs)
     _check(job, suggestions)
     model = estimator(job)
 
@@ -138,7 +138,7 @@ def _plot(model: Any, data: Data, path: Path) -> None:
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=130)
 
 
-def _suggestions_path(outputs: OutputSettings) -> Path | None:
+def suggestions_path(outputs: OutputSettings) -> Path | None:
     """By default a new file, since an earlier one may have been filled in."""
     if not outputs.suggest:
         if outputs.suggest_file:

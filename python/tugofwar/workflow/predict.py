@@ -15,7 +15,7 @@ from ..encoders.part import Findings
 from ..encoders.pictures import Pictures
 from ..encoders.sentences import Sentences
 from ..encoders.words import Words
-from ..estimators.saved import load
+from ..estimators.saved import SavedModel, load
 from ..io import folders, output
 from ..io.arrays import ARRAYS
 from ..io.cells import as_text
@@ -30,12 +30,13 @@ from .tables import abstaining, with_ids
 class Prediction:
     """Iterating over ``tables`` does the work. The other attributes then describe it."""
 
-    def __init__(self, job: PredictJob) -> None:
+    def __init__(self, job: PredictJob, model: SavedModel | None = None) -> None:
+        """``model`` is that of the job, if it has been loaded."""
         self._began, self._job = time.perf_counter(), job
         output.check_targets([(job.output, output.TABLES)], [job.model, job.rows])
         if not job.model.is_file():
             raise ValueError(f"{job.model}: there is no such file. Check the path.")
-        self.model = replace(load(job.model), _resources=resources(job.run))
+        self.model = replace(model or load(job.model), _resources=resources(job.run))
         self._intake = self.model._stored.intake
         if job.abstain is not None and self.model._stored.classes is None:
             raise no_effect("abstain", f"on a model {self.model._title}")

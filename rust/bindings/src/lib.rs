@@ -11,6 +11,7 @@ mod graph;
 mod layout;
 mod linear;
 mod neighbors;
+mod part;
 mod plaplace;
 mod probe;
 mod product;
@@ -42,6 +43,8 @@ mod _core {
     use crate::linear::solve_linear;
     #[pymodule_export]
     use crate::neighbors::{Index, places, query, within};
+    #[pymodule_export]
+    use crate::part::Part;
     #[pymodule_export]
     use crate::plaplace::solve;
     #[pymodule_export]

@@ -77,7 +77,8 @@ class ArrowReader(Reader):
         if problem is None and not _is_number(cells.type):
             problem = "is no list of numbers", np.ones(len(rows), bool)
         if problem is None:
-            values = cells.to_numpy().astype(np.float64, copy=False)
+            values = cells.to_numpy()
+            values = values.astype(np.result_type(values, np.float32), copy=False)
             if not (odd := ~np.isfinite(values)).any():
                 return values.reshape(len(rows), -1)
             problem = "holds a gap, or a number that is not finite", odd

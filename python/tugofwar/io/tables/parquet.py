@@ -1,6 +1,6 @@
 """Tables in Parquet files, with the index that pandas keeps in their metadata."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +9,7 @@ from ..input_file import InputFile
 from .arrow import ArrowReader
 
 KIND = "a Parquet file"
-STREAMED = 2**13  # rows in a part
+STREAMED, STREAMED_BYTES = 2**13, 2**23  # in a part, at most
 
 
 def read_parquet(source: InputFile) -> ArrowReader:
@@ -28,18 +28,37 @@ def read_parquet(source: InputFile) -> ArrowReader:
         return ArrowReader(source, *_with_index(table, 0, len(table)))
 
 
-def stream_parquet(source: InputFile) -> Iterator[ArrowReader]:
+def stream_parquet(source: InputFile) -> Generator[ArrowReader, None, None]:
+    for start, table, index in stream_arrow(source):
+        with source.parsing(KIND):
+            reader = ArrowReader(source, table, index, first=start + 1)
+        yield reader
+
+
+def stream_arrow(
+    source: InputFile, names: list[str] | None = None
+) -> Iterator[tuple[int, pa.Table, list[int]]]:
+    """Each part with the number of rows before it, and the columns of its index."""
     import pyarrow.parquet
 
     options = {"pre_buffer": False, "buffer_size": 2**20}  # or it reads whole groups of rows
     with source.parsing(KIND), pyarrow.parquet.ParquetFile(source.path, **options) as file:
-        start, total = 0, file.metadata.num_rows
-        for batch in file.iter_batches(max(min(STREAMED, 2**23 // (len(file.schema) or 1)), 1)):
-            (table := pa.Table.from_batches([batch], file.schema_arrow)).validate(full=True)
-            yield ArrowReader(source, *_with_index(table, start, total), first=start + 1)
+        start, about, schema = 0, file.metadata, file.schema_arrow
+        size = sum(about.row_group(own).total_byte_size for own in range(about.num_row_groups))
+        rows = min(STREAMED, 2**23 // (len(file.schema) or 1))
+        columns = None
+        if names is None:
+            rows = min(rows, max(STREAMED_BYTES * about.num_rows // max(size, 1), 64))
+        else:
+            columns = [own for own in schema.names if own.strip() in names] or schema.names[:1]
+        for batch in file.iter_batches(max(rows, 1), columns=columns, use_threads=False):
+            table = pa.Table.from_batches([batch]).replace_schema_metadata(schema.metadata)
+            table.validate(full=True)
+            table, index = _with_index(table, start, about.num_rows)
+            yield start, table.rename_columns([own.strip() for own in table.column_names]), index
             start += len(table)
-        if start != total:
-            raise ValueError(f"it claims {total:,} rows, and has {start:,}")
+        if start != about.num_rows:
+            raise ValueError(f"it claims {about.num_rows:,} rows, and has {start:,}")
 
 
 def _with_index(table: pa.Table, start: int, total: int) -> tuple[pa.Table, list[int]]:

@@ -14,6 +14,7 @@ from .process import Process, mixtures
 FEW = 150  # labels, on which the mixtures are compared
 MANY = 1500  # labels in the process, which takes their cube. The others count through their edges.
 SLIGHT = 0.02  # the share of a mixture below which a kernel is left out
+LINEAR = 3.0  # the log odds of a linear fit over any other mixture, which makes it half the prior
 PRIOR_LABELS = 1.0  # with no error, among a node's neighbours
 ONE_STEP = np.array([0.0, 1.0])
 
@@ -81,7 +82,8 @@ def gram_matrices(alike: list[Likeness], nodes: Integers) -> Floats:
 
 def _process(alike: list[Likeness], nodes: Integers, values: Floats) -> Process:
     grams = gram_matrices(alike, nodes)
-    process = Process.fit(grams[:, :FEW, :FEW], values[:FEW], mixtures(len(alike)))
+    favour = LINEAR * (alike[0].kernel.shape == "linear")
+    process = Process.fit(grams[:, :FEW, :FEW], values[:FEW], mixtures(len(alike)), favour)
     if nodes.size <= FEW:
         return process
     return Process.fit(grams, values, (process.mixture * (process.mixture > SLIGHT))[None])

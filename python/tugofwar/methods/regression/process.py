@@ -37,8 +37,11 @@ class Process:
     noise: float
 
     @classmethod
-    def fit(cls, grams: Floats, values: Floats, mixes: Floats) -> Self:
-        """``grams`` holds each kernel between the labels, and ``mixes`` the mixtures to try."""
+    def fit(cls, grams: Floats, values: Floats, mixes: Floats, favour: float = 0.0) -> Self:
+        """``grams`` holds each kernel between the labels, and ``mixes`` the mixtures to try.
+
+        The first of them has the prior log odds ``favour`` over each other.
+        """
         m, centred = len(values), values - values.mean(axis=0)
         if m == 1:
             return cls(
@@ -46,6 +49,7 @@ class Process:
             )
         found = [_models(np.tensordot(mix, grams, 1), centred) for mix in mixes]
         duals, precisions, evidence = (np.array(own) for own in zip(*found, strict=True))
+        evidence[0] += favour
         squares = np.einsum("abic,ic->abc", duals, centred) + 1e-30
         shares = softmax(evidence[..., None] - (m - 1) / 2 * np.log(squares), axis=(0, 1))
         weights = np.einsum("ak,aic->kic", mixes, np.einsum("abc,abic->aic", shares, duals))

@@ -48,25 +48,16 @@ impl RenumberedGraph {
         for (place, &node) in order.iter().enumerate() {
             position[node as usize] = place as u32;
         }
-        // Dividing by a row's largest weight first keeps its sum from overflowing.
         let scales: Vec<(f64, f64)> = (0..order.len())
             .into_par_iter()
-            .map(|node| {
-                let weights = matrix.row_weights(node);
-                let largest = fold(weights, |weight| weight, |a, b| if b > a { b } else { a });
-                (
-                    largest,
-                    fold(weights, |weight| weight / largest, |a, b| a + b),
-                )
-            })
+            .map(|node| row_scale(matrix.row_weights(node)))
             .collect();
         let unit = scales
             .iter()
             .fold(f64::MIN_POSITIVE, |unit, scale| unit.max(scale.0));
         let degree = order
             .iter()
-            .map(|&node| scales[node as usize])
-            .map(|(largest, sum)| (largest / unit * sum).max(f64::MIN_POSITIVE))
+            .map(|&node| relative_degree(scales[node as usize], unit))
             .collect();
         let walk = Rows::new(order.len(), task, |place| {
             let node = order[place] as usize;
@@ -108,6 +99,19 @@ impl RenumberedGraph {
     pub fn n_components(&self) -> usize {
         self.component.last().map_or(0, |&last| last as usize + 1)
     }
+}
+
+/// A row's largest weight, and its sum in that unit, which cannot overflow.
+pub(crate) fn row_scale(weights: &[f64]) -> (f64, f64) {
+    let largest = fold(weights, |weight| weight, |a, b| if b > a { b } else { a });
+    (
+        largest,
+        fold(weights, |weight| weight / largest, |a, b| a + b),
+    )
+}
+
+pub(crate) fn relative_degree((largest, sum): (f64, f64), unit: f64) -> f64 {
+    (largest / unit * sum).max(f64::MIN_POSITIVE)
 }
 
 /// Folds the mapped values, starting from 0. Four independent accumulators let the processor

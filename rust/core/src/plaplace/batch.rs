@@ -8,6 +8,7 @@
 use std::ops::Range;
 
 use super::boundary::{Boundary, NONE};
+use super::equations::Equations;
 use crate::graph::operator::Operator;
 use crate::graph::rows::Rows;
 use crate::runtime::Task;
@@ -101,6 +102,17 @@ impl<'a> Batch<'a> {
 
     pub fn operator(&self) -> Operator {
         self.boundary.operator
+    }
+
+    pub fn equations(&self) -> Equations<'_> {
+        Equations {
+            rows: self.rows(),
+            held: &self.held,
+            operator: self.operator(),
+            weighted: self.boundary.weighted.as_deref(),
+            degree: &self.boundary.renumbered.degree,
+            simd: self.task.simd,
+        }
     }
 
     pub fn columns(&self) -> Range<usize> {

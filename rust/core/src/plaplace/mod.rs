@@ -5,11 +5,13 @@
 //!
 //! `boundary` and `batch` state the problem. `search` looks for a subsolution and a supersolution,
 //! and `certificate` checks them. A mistake in `search` can therefore make the bounds slower to
-//! find or wider, but never wrong.
+//! find or wider, but never wrong. `part` offers the same sweep and check on a part of a graph.
 
 mod batch;
 mod boundary;
 mod certificate;
+mod equations;
+mod part;
 mod problem;
 mod search;
 mod solve;
@@ -17,6 +19,7 @@ mod solve;
 mod tests;
 
 pub use certificate::{ProvenBounds, Tables};
+pub use part::Part;
 pub use problem::{Params, Problem};
 pub use search::sweep_seconds;
 pub use solve::{Solution, solve};

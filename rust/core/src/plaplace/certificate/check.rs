@@ -15,7 +15,7 @@
 
 use crate::graph::pass::Direction;
 use crate::graph::rows::Value;
-use crate::plaplace::batch::Batch;
+use crate::plaplace::equations::Equations;
 use crate::runtime::lanes::{Lanes, mask};
 use crate::runtime::{Isa, parallel, vectorize};
 
@@ -33,14 +33,21 @@ impl Side {
 
 /// The lanes in which `field` is proven to bound, from `side`, the solution that agrees with it at
 /// the held nodes. `field` is mutable only so that the pass can refresh its ghosts.
-pub(super) fn verify<V: Value>(batch: &Batch, field: &mut [V], side: Side) -> u16 {
-    let (rows, held, operator) = (batch.rows(), batch.held(), batch.operator());
-    let (is_weighted, degree) = (
-        batch.boundary().weighted.is_some(),
-        &batch.boundary().renumbered.degree,
-    );
+pub(in crate::plaplace) fn verify<V: Value>(
+    equations: Equations,
+    field: &mut [V],
+    side: Side,
+) -> u16 {
+    let Equations {
+        rows,
+        held,
+        operator,
+        weighted,
+        degree,
+        simd,
+    } = equations;
     let blocks = parallel(rows.pass(field), |block| {
-        vectorize!(batch.task.simd, |isa| {
+        vectorize!(simd, |isa| {
             let zero = isa.all::<V::Wide>(0.0);
             let mut excess = zero;
             for i in block
@@ -53,7 +60,7 @@ pub(super) fn verify<V: Value>(batch: &Batch, field: &mut [V], side: Side) -> u1
                 // Underflow adds less than the smallest normal number to the error. Where the field
                 // is flat every term is exactly zero, and needs no allowance.
                 let underflow = spread.min(isa.all(f64::MIN_POSITIVE));
-                let mut here = if is_weighted {
+                let mut here = if weighted.is_some() {
                     let (slopes, own) = (block.wide_slopes(isa, i), operator.weighted(degree[i]));
                     let shares = own.walk * rows.width(i) as f64 + 2.0 * own.player;
                     let margin = slopes.max.max(zero - slopes.min).times(roundings * shares);

@@ -8,7 +8,7 @@ mod check;
 mod proven;
 mod scaled;
 
-pub(super) use check::Side;
+pub(super) use check::{Side, verify};
 pub(super) use proven::BoundsWriter;
 pub use proven::{ProvenBounds, Tables};
 pub(super) use scaled::{ScaledBound, ScaledBounds};

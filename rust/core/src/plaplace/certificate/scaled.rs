@@ -42,7 +42,7 @@ impl<'a, V: Value> ScaledBound<'a, V> {
 
     /// Checks the field. Those of `lanes` that pass become the proven lanes, and are returned.
     pub fn check(&mut self, lanes: u16) -> u16 {
-        self.proven = lanes & verify(self.batch, &mut self.field, self.side);
+        self.proven = lanes & verify(self.batch.equations(), &mut self.field, self.side);
         self.proven
     }
 

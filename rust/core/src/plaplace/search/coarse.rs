@@ -75,22 +75,19 @@ impl<'a, V: Value> CoarseCorrection<'a, V> {
         changes: &mut ChangeSums<V>,
     ) -> Result<()> {
         let (rows, held, simd) = (self.batch.rows(), self.batch.held(), self.batch.task.simd);
-        let (speed, operator) = (self.speed(field), self.batch.operator());
+        let (speed, equations) = (self.speed(field), self.batch.equations());
         let weight = V::from_fn(|lane| weight.get(lane) / speed.get(lane));
-        let (correction, weighted) = (&mut self.correction, &self.batch.boundary().weighted);
+        let correction = &mut self.correction;
         let blocks = rows
             .pass(field)
             .into_iter()
             .zip(rows.split(&mut correction.defect));
         parallel(blocks, |(block, defect)| {
             vectorize!(simd, |isa| {
-                let (operator, payoff, weight) = (operator, isa.load(payoff), isa.load(weight));
+                let (equations, payoff, weight) = (equations, isa.load(payoff), isa.load(weight));
                 let nodes = block.nodes(Direction::Forward).zip(defect);
                 for (i, slot) in nodes.filter(|&(i, _)| held[i] != u16::MAX) {
-                    let step = match weighted {
-                        Some(local) => local[i].apply(block.slopes(isa, i)),
-                        None => operator.apply(block.around(isa, i)) - isa.load(block.get(i)),
-                    };
+                    let step = equations.change(&block, isa, i);
                     let mut change = (step + payoff) * weight;
                     if held[i] != 0 {
                         change = change * isa.load(V::gate(held[i]));

@@ -17,4 +17,5 @@ mod sweep;
 mod timing;
 
 pub(super) use method::Solver;
+pub(super) use sweep::{ChangeSums, sweep};
 pub use timing::sweep_seconds;

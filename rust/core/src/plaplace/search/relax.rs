@@ -88,7 +88,7 @@ impl<'a, V: Value> Relaxation<'a, V> {
             }
             for _ in 0..sweeps.min(self.max_iter - *spent) {
                 self.batch.task.check()?;
-                change = sweep(self.batch, field, payoff, !lanes, &mut changes);
+                change = sweep(self.batch.equations(), field, payoff, !lanes, &mut changes);
                 *spent += 1;
             }
             plain = 0;

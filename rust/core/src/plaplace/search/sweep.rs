@@ -3,11 +3,11 @@
 use crate::graph::operator::Operator;
 use crate::graph::pass::Direction;
 use crate::graph::rows::{Rows, Value};
-use crate::plaplace::batch::Batch;
+use crate::plaplace::equations::Equations;
 use crate::runtime::{Isa, parallel, split, vectorize};
 
 /// The changes of a step, summed over each run of `1 << shift` nodes.
-pub(super) struct ChangeSums<V> {
+pub(in crate::plaplace) struct ChangeSums<V> {
     pub sums: Vec<V>,
     pub shift: u32,
 }
@@ -32,34 +32,34 @@ impl<V: Value> ChangeSums<V> {
 }
 
 /// Leaves the `frozen` lanes alone. Returns the largest change.
-pub(super) fn sweep<V: Value>(
-    batch: &Batch,
+pub(in crate::plaplace) fn sweep<V: Value>(
+    equations: Equations,
     field: &mut [V],
     payoff: V,
     frozen: u16,
     changes: &mut ChangeSums<V>,
 ) -> V {
     // Each form has a loop of its own, so that neither takes registers from the other.
-    match &batch.boundary().weighted {
-        Some(local) => sweep_with::<V, true>(batch, local, field, payoff, frozen, changes),
-        None => sweep_with::<V, false>(batch, &[], field, payoff, frozen, changes),
+    match equations.weighted {
+        Some(local) => sweep_with::<V, true>(equations, local, field, payoff, frozen, changes),
+        None => sweep_with::<V, false>(equations, &[], field, payoff, frozen, changes),
     }
 }
 
 fn sweep_with<V: Value, const WEIGHTED: bool>(
-    batch: &Batch,
+    equations: Equations,
     local: &[Operator],
     field: &mut [V],
     payoff: V,
     frozen: u16,
     changes: &mut ChangeSums<V>,
 ) -> V {
-    let (rows, held, operator) = (batch.rows(), batch.held(), batch.operator());
+    let (rows, held, operator) = (equations.rows, equations.held, equations.operator);
     let (shift, live) = (changes.shift, V::gate(frozen));
     let largest = parallel(
         rows.pass(field).into_iter().zip(changes.split(rows)),
         |(block, changes)| {
-            vectorize!(batch.task.simd, |isa| {
+            vectorize!(equations.simd, |isa| {
                 let (mut block, operator, payoff, live) =
                     (block, operator, isa.load(payoff), isa.load(live));
                 let mut largest = isa.all(0.0);

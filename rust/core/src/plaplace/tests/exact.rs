@@ -38,7 +38,8 @@ pub fn operator(graph: &Graph, p: f64, node: usize, u: &[f64]) -> BigRational {
 /// `(T u - u)(node)` in the weighted form.
 pub fn weighted_change(graph: &Graph, p: f64, node: usize, u: &[f64]) -> BigRational {
     let row = || graph.matrix().row(node);
-    let slopes = Vec::from_iter(row().map(|(j, w)| units(w) * (units(u[j as usize]) - units(u[node]))));
+    let slopes =
+        Vec::from_iter(row().map(|(j, w)| units(w) * (units(u[j as usize]) - units(u[node]))));
     let degree: BigInt = row().map(|(_, weight)| units(weight)).sum();
     let mean = BigRational::new(slopes.iter().sum(), degree * units(1.0));
     let extremes = slopes.iter().max().unwrap() + slopes.iter().min().unwrap();

@@ -17,8 +17,14 @@ use crate::runtime::{Stream, Task};
 fn probe<V: Value>(p: f64, degree: u32, random: &mut Stream) {
     let edges = Vec::from_iter((1..=degree).map(|leaf| (0, leaf)).chain([(1, 2)]));
     let weights = awkward_weights(edges.len(), random);
-    let (star, task) = (graph(degree as usize + 1, &edges, &weights), Task::default());
-    let (nodes, size) = (Vec::from_iter(1..=degree), pick(&[1.0, 1.0, 1e-9, 1e200, 1e-308], random));
+    let (star, task) = (
+        graph(degree as usize + 1, &edges, &weights),
+        Task::default(),
+    );
+    let (nodes, size) = (
+        Vec::from_iter(1..=degree),
+        pick(&[1.0, 1.0, 1e-9, 1e200, 1e-308], random),
+    );
     let problem = Problem {
         nodes: &nodes,
         values: &Vec::from_iter((0..nodes.len() * V::N).map(|i| i as f64)),
@@ -31,11 +37,16 @@ fn probe<V: Value>(p: f64, degree: u32, random: &mut Stream) {
     let mut u = Vec::from_iter((0..=degree).map(|_| size * random.random_range(-0.5..0.5)));
     for side in SIDES {
         let passes = |u: &[f64]| checked::<V>(&batch, side, |i, _| u[i]).check(1) == 1;
-        let is_valid = |u: &[f64]| !(weighted_change(&star, p, 0, u) * exact(side.sign())).is_positive();
+        let is_valid =
+            |u: &[f64]| !(weighted_change(&star, p, 0, u) * exact(side.sign())).is_positive();
         let (mut refused, mut accepted) = (-side.sign() * size, side.sign() * size);
         for _ in 0..80 {
             u[0] = (refused + accepted) / 2.0;
-            *(if passes(&u) { &mut accepted } else { &mut refused }) = u[0];
+            *(if passes(&u) {
+                &mut accepted
+            } else {
+                &mut refused
+            }) = u[0];
         }
         u[0] = accepted;
         assert!(is_valid(&u), "p = {p}, {weights:?}, {u:?}");

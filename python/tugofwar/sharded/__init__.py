@@ -1,0 +1,1 @@
+"""Jobs on folders of Parquet shards, here or on Dask: of ``rows/``, or of ``edges/``."""

@@ -1,0 +1,82 @@
+"""The edges of a shard."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..._base.arguments import Floats
+from ..._base.messages import Argument
+from ...io.graphs.ends import find_ends, find_weights
+from ...io.options import EdgeOptions
+from ...io.tables.parquet import stream_parquet
+from ...io.tables.table import Table
+from ..labels import as_texts
+from ..shards import Shard
+
+BATCHES = 128  # of a shard's few rows at a time, which make a chunk of about a million edges
+
+
+@dataclass(frozen=True)
+class EdgeColumns:
+    ends: list[str]
+    weight: str | None
+    are_integers: bool
+
+    @classmethod
+    def of(cls, shard: Shard, options: EdgeOptions, notes: list[str]) -> Self:
+        """By the rules for one file of edges."""
+        with closing(stream_parquet(shard.source)) as readers:
+            table = Table(reader := next(readers))
+        cells, names = table.cells(), reader.names or []
+        ends = find_ends(table, cells, options)
+        weight = find_weights(table, cells, ends, options)
+        table.require(k for k in (*ends, weight) if k is not None)
+        weights = "no weights" if weight is None else f"the weights from {table.title(weight)}"
+        notes.append(f"took the ends from {' and '.join(map(table.title, ends))}, and {weights}")
+        schema = next(shard.tables())[1].schema
+        are_integers = all(pa.types.is_signed_integer(schema.field(k).type) for k in ends)
+        return cls(
+            [names[k] for k in ends], None if weight is None else names[weight], are_integers
+        )
+
+    def chunks(self, shard: Shard) -> Iterator[tuple[Any, Floats]]:
+        """The ids of all sources and then of all targets, and the weights."""
+        tables = shard.tables([*self.ends, *filter(None, [self.weight])])
+        while some := list(islice(tables, BATCHES)):
+            first, table = some[0][0] - shard.first + 1, pa.concat_tables(own for _, own in some)
+            with shard.source.parsing("a list of edges with plain ids"):
+                ends = [self._ids(table[name]) for name in self.ends]
+            for own in ends:
+                if (
+                    gaps := np.asarray(own.is_null() if self.are_integers else pc.equal(own, ""))
+                ).any():
+                    raise shard.source.error(
+                        "an edge needs two ids, and this has fewer. Mend or drop it.",
+                        row=first + int(gaps.argmax()),
+                    )
+            yield pa.concat_arrays(ends), self._weights(table, shard, first)
+
+    def _ids(self, column: Any) -> Any:
+        column = column.combine_chunks()
+        return column.cast(pa.int64()) if self.are_integers else as_texts(column)
+
+    def _weights(self, table: pa.Table, shard: Shard, first: int) -> Floats:
+        if self.weight is None:
+            return np.ones(len(table))
+        with shard.source.parsing(f"a list of edges with numbers in {self.weight!r}"):
+            weights = table[self.weight].cast(pa.float64(), safe=False).to_numpy()
+        if (bad := ~((weights >= 0) & (weights < np.inf))).any():
+            raise shard.source.error(
+                f"the weight is {weights[bad][0]}, but must be a finite number, and not negative. "
+                "Mend it, or pass ",
+                Argument("unweighted"),
+                ".",
+                row=first + int(bad.argmax()),
+            )
+        return weights

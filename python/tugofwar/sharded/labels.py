@@ -1,0 +1,50 @@
+"""The given labels, where no process has all the ids.
+
+The workers pick out the ids that a labels file may mean, and the usual rules then apply to those.
+"""
+
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from ..io.classes import gather
+from ..io.ids import NodeIds
+from ..io.labels import Given
+from ..io.options import Columns
+from ..io.output import unescape
+from ..io.spellings import as_integers
+from ..workflow.data import labels_files
+from ..workflow.settings import LabelJob
+
+
+class WantedLabels:
+    def __init__(self, job: LabelJob, notes: list[str]) -> None:
+        self._job, self.files = job, labels_files(job.data, job.labels, notes)
+        cells = pd.Index(sorted(set().union(*(own.cells for own in self.files))), dtype=str)
+        spellings = {*cells, *map(unescape, cells), *as_integers(cells)}
+        self.ids: Any = pa.array(sorted(spellings), pa.large_string())
+
+    def given(self, found: pd.Index, in_data: list[Given], used: Columns) -> pd.Series:
+        """By their places in ``found``. ``used`` names the columns that the data has."""
+        ids, job = NodeIds(found), self._job
+        parts = [*in_data, *(own.given(ids, used, data_has_columns=True) for own in self.files)]
+        given = gather(
+            parts,
+            ids,
+            numeric=job.method.regress,
+            blank=job.labels.blank,
+            skip_unknown=job.labels.skip_unknown,
+            keep_spellings=job.data.keep_spellings,
+            overrule=job.labels.overrule,
+        )
+        if given.empty:
+            raise ValueError("no row has a label. Fill in at least one for each class.")
+        return given
+
+
+def as_texts(column: Any) -> Any:
+    """An Arrow column as its cells would be typed, with nothing for a gap."""
+    if pa.types.is_floating(column.type):
+        column = pa.array(column.to_numpy(zero_copy_only=False), from_pandas=True)
+    return column.cast(pa.large_string()).fill_null("")

@@ -1,0 +1,127 @@
+"""Where tasks run: in this process, or on the workers of a Dask cluster."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tqdm import tqdm
+
+from .._base import cluster
+
+T = TypeVar("T")
+
+PATIENCE = 1.0  # seconds, after which a wait looks whether its workers are still there
+
+
+class LostError(Exception):
+    """A worker is gone, with what it held in memory."""
+
+
+class Pool:
+    """This process, a task at a time."""
+
+    def __init__(self, progress: bool) -> None:
+        self._progress = progress
+
+    def map(self, title: str, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+        """``work`` may run again if its worker dies, so it must be repeatable."""
+        return [work(own) for own in tqdm(list(items), title, disable=not self._progress)]
+
+    def workers(self) -> list[str]:
+        return [""]
+
+    def pinned(self, workers: Sequence[str], calls: Sequence[Callable[[], T]]) -> list[T]:
+        """Each call on its own worker, or ``LostError``."""
+        return [call() for call in calls]
+
+    def everywhere(self, call: Callable[[], None]) -> None:
+        """For tidying up, so a worker that fails is passed over."""
+        call()
+
+
+class ClusterPool(Pool):
+    def __init__(self, client: Any, paths: Sequence[Path], progress: bool) -> None:
+        super().__init__(progress)
+        self._client, self._paths = client, paths
+
+    def map(self, title: str, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+        from distributed import KilledWorker, as_completed
+
+        futures = self._client.map(work, list(items), pure=False)
+        done = as_completed(futures, loop=self._client.loop)
+        try:
+            for future in tqdm(done, title, len(futures), disable=not self._progress):
+                if future.status != "finished":
+                    future.result()
+            return self._client.gather(futures)
+        except KilledWorker:
+            raise OSError(
+                f"{title.lower()} killed its workers several times, perhaps for want of memory. "
+                "Give them more, and run the same command again."
+            ) from None
+
+    def workers(self) -> list[str]:
+        found = cluster.check_workers(self._client)
+        for path in self._paths:
+            for worker, sees in self._client.run(os.path.exists, path, on_error="return").items():
+                if sees is False:
+                    raise OSError(
+                        f"the worker {worker} cannot see {path.parent}. Put the input and the "
+                        "output on a file system that every worker has, under the same path."
+                    )
+        return found
+
+    def pinned(self, workers: Sequence[str], calls: Sequence[Callable[[], T]]) -> list[T]:
+        from distributed import KilledWorker, wait
+
+        futures = [
+            self._client.submit(call, workers=[worker], pure=False)
+            for worker, call in zip(workers, calls, strict=True)
+        ]
+        try:
+            while True:
+                with suppress(TimeoutError):
+                    wait(futures, PATIENCE)
+                    return self._client.sync(self._gathered, futures)
+                if not self._client.nthreads().keys() >= set(workers):
+                    raise LostError
+        except KilledWorker:
+            raise LostError from None
+
+    async def _gathered(self, futures: list[Any]) -> list[Any]:
+        """A result whose worker has just died would be waited for without end."""
+        import asyncio
+
+        task = asyncio.ensure_future(self._client.gather(futures, asynchronous=True))
+        while not (await asyncio.wait([task], timeout=PATIENCE))[0]:
+            if any(own.status != "finished" for own in futures):
+                task.cancel()
+                raise TimeoutError
+        return task.result()
+
+    def everywhere(self, call: Callable[[], None]) -> None:
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.run(call, on_error="ignore")
+
+
+@contextmanager
+def pool_at(address: str | None, paths: Sequence[Path], progress: bool) -> Iterator[Pool]:
+    """Every worker must see the files at ``paths``."""
+    if address is None:
+        yield Pool(progress)
+        return
+    with cluster.connected(address) as client, client.as_current():
+        (pool := ClusterPool(client, paths, progress)).workers()
+        try:
+            yield pool
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise OSError(
+                f"the Dask scheduler at {address} cancelled the work, or went away. Run the same "
+                "command again: it goes on where it stopped."
+            ) from error

@@ -1,0 +1,85 @@
+"""One shard through a saved model, into its file of the output."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...estimators.saved import SavedModel, load
+from ...io.ids import row_numbers
+from ...io.output import write_tables
+from ...workflow.predict import Prediction
+from ...workflow.settings import PredictJob
+from ..folder import Folder
+from ..result import Tally
+from ..shards import Shard
+
+POSITION = "__position__"  # the column by which the sample's results find their rows
+
+
+class Streamed(NamedTuple):
+    tally: Tally
+    warnings: list[Any]
+
+
+@lru_cache(maxsize=1)
+def loaded(path: Path, lease: Path) -> SavedModel:
+    """Once for each run and process, as it builds an index on first use."""
+    return load(path)
+
+
+@dataclass(frozen=True)
+class Streamer:
+    job: PredictJob  # but for the rows
+    folder: Folder
+    fitted: Path | None  # the results of the rows that were fitted, which they keep
+
+    def __call__(self, shard: Shard) -> Streamed:
+        tally = Tally()
+
+        def counted() -> Iterator[pd.DataFrame]:
+            for table in self._tables(shard):
+                self.folder.check_wanted()
+                tally.count(table)
+                yield table.astype(
+                    {name: "string" for name, kind in table.dtypes.items() if kind.kind != "f"}
+                )
+
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            write_tables(counted(), self.folder.part(shard.number))
+        return Streamed(
+            tally, [own.message.args[0] for own in caught if isinstance(own.message, UserWarning)]
+        )
+
+    def _tables(self, shard: Shard) -> Iterator[pd.DataFrame]:
+        known, first = pd.DataFrame(index=pd.Index([], dtype=int)), shard.first
+        if self.fitted is not None:
+            own = [(POSITION, ">=", first), (POSITION, "<", first + shard.n_rows)]
+            known = pd.read_parquet(self.fitted, filters=own).set_index(POSITION)
+        if len(known) == shard.n_rows:
+            yield known
+            return
+        model = loaded(self.job.model, self.folder.lease)
+        for table in Prediction(replace(self.job, rows=shard.path), model).tables():
+            table.index = pd.RangeIndex(first, first + len(table))
+            if self.job.columns.id_column is None:
+                table["id"] = row_numbers(len(table), first)
+            if (
+                rows := known.index[(first <= known.index) & (known.index < first + len(table))]
+            ).size:
+                kept = table.drop(rows)
+                table = pd.concat([known.loc[rows], *[kept] * bool(len(kept))]).sort_index()[
+                    list(table)
+                ]
+            first += len(table)
+            yield table
+
+
+def with_positions(table: pd.DataFrame, positions: Any) -> pd.DataFrame:
+    return table.assign(**{POSITION: np.asarray(positions)})
