@@ -6,7 +6,7 @@ import importlib
 from .harness import machine
 
 SPEED = ["wait", "growth", "solver", "shapes", "scale", "search", "roofline", "memory", "learners"]
-SPEED += ["game", "figure4", "igt", "command", "raw", "review"]
+SPEED += ["game", "figure4", "igt", "command", "raw", "review", "shards"]
 ALL = [*SPEED, "accuracy", "active", "default", "gains", "advice", "fine_tuning", "oracle", "jobs"]
 
 parser = argparse.ArgumentParser(prog="python -m benches", description=__doc__)

@@ -170,7 +170,7 @@ def _columns(add: Any) -> None:
 
 def _resources(add: Any) -> None:
     add("--jobs", type=int, metavar="N", help="threads (default: all cores)")
-    add("--device", help="of the encoder, such as cpu or cuda (default: a GPU if there is one)")
+    add("--device", help="for the encoder (default: a GPU if any); cuda also searches there")
     add("--cache", action=BooleanOptionalAction, default=True, help="keep embeddings on disk")
 
 

@@ -28,16 +28,9 @@ def report(result: ShardsResult, flags: Namespace) -> None:
 def _lines(result: ShardsResult) -> Iterator[tuple[str, str]]:
     statuses, proof = result.tally.statuses, result.proof
     yield from (("read", note) for note in result.notes)
-    if result.fit is not None:
-        own = (
-            line
-            for line in describe(result.fit)
-            if line[0] not in ("time", "unreachable", "tied", "left blank")
-        )
-        yield from (
-            ({"rows": "sample", "expected": "in the sample"}.get(title, title), text)
-            for title, text in own
-        )
+    for title, text in describe(result.fit) if result.fit else ():
+        if title not in ("time", "expected", "unreachable", "tied", "left blank"):
+            yield "sample" if title == "rows" else title, text
     resumed = f"; {result.n_kept:,} files were done already" * bool(result.n_kept)
     yield "rows", f"{statuses.total():,}, from {result.n_shards:,} shards{resumed}"
     if proof is not None:

@@ -1,6 +1,7 @@
 """From ``X`` to the graph to solve on."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -40,6 +41,8 @@ class GraphBuilder(Estimator):
         the weights: symmetric similarities, none of them negative.
     search : {"auto", "exact", "approximate"}
         How neighbours are found, as ``method`` in :func:`knn_graph`.
+    device : str, torch.device or None
+        Where the fit searches for them, as in :func:`knn_graph`.
     warm_start : bool
         Whether a refit on the same data reuses the graph and starts from the last solution.
     """
@@ -48,6 +51,7 @@ class GraphBuilder(Estimator):
     metric: str = "euclidean"
     kernel: Kernel = "gaussian"
     search: str = "auto"
+    device: Any = None
     warm_start: bool = False
 
     @property
@@ -128,5 +132,5 @@ class GraphBuilder(Estimator):
             return replace(last, space=own, ids=data.ids)
         distinct = distinct_rows(data.features, index.k, self.metric, runtime)
         own = FeatureSpace(distinct.select(data.features), index, self.kernel, checksum)
-        graph = indexed_graph(own.table, index, self.kernel, runtime)
+        graph = indexed_graph(own.table, index, self.kernel, runtime, self.device)
         return Domain.of(graph, distinct, own, data.ids)

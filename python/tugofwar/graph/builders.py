@@ -1,6 +1,7 @@
 """Graphs from features, and random graphs."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -30,6 +31,7 @@ def knn_graph(
     mutual: bool = False,
     method: str = "auto",
     neighbors: tuple[ArrayLike, ArrayLike] | None = None,
+    device: Any = None,
     seed: Seed = 0,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -79,21 +81,25 @@ def knn_graph(
     bits = arguments.seed("seed", seed)
     # The index is not kept, so that its memory is free before the graph takes its own.
     rule = k, metric, kernel, mutual
-    return _joined(_own_lists(table, Index(k, metric, method, bits), runtime), table, rule, runtime)
+    return _joined(
+        _own_lists(table, Index(k, metric, method, bits), runtime, device), table, rule, runtime
+    )
 
 
-def indexed_graph(table: Features, index: Index, kernel: Kernel, runtime: Runtime) -> Graph:
+def indexed_graph(
+    table: Features, index: Index, kernel: Kernel, runtime: Runtime, device: Any
+) -> Graph:
     """As ``knn_graph``, with an index that the caller keeps."""
     rule = index.k, index.metric, kernel, False
-    return _joined(_own_lists(table, index, runtime), table, rule, runtime)
+    return _joined(_own_lists(table, index, runtime, device), table, rule, runtime)
 
 
-def _own_lists(table: Features, index: Index, runtime: Runtime) -> Lists:
+def _own_lists(table: Features, index: Index, runtime: Runtime, device: Any) -> Lists:
     if (others := table.shape[0] - 1) == 0:
         return query(table, table, 1, index.metric, runtime, distinct=True)  # checks the one row
     if others < index.k:
         index = Index(others, index.metric, index.method, index.seed)
-    return index.neighbors(table, runtime)
+    return index.neighbors(table, runtime, device)
 
 
 def _joined(

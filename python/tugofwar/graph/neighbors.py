@@ -34,6 +34,7 @@ def nearest_neighbors(
     *,
     metric: str = "euclidean",
     method: str = "auto",
+    device: Any = None,
     seed: Seed = 0,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -51,6 +52,9 @@ def nearest_neighbors(
     method : {"auto", "exact", "approximate"}
         "auto" is exact where that is cheap. An approximate search measures its own recall on a
         sample, and warns if it is below 0.9. Only that search uses ``seed``.
+    device : str, torch.device or None
+        Where to search exactly with torch, such as "cuda". "auto" is a GPU if there is one. None
+        is the search that needs no torch, which is the faster on a CPU.
 
     Returns
     -------
@@ -67,7 +71,7 @@ def nearest_neighbors(
     """
     k, runtime = arguments.count("k", k), Runtime(n_jobs, progress)
     index = Index(k, metric, method, arguments.seed("seed", seed))
-    indices, distances = index.neighbors(matrices.features(X), runtime)
+    indices, distances = index.neighbors(matrices.features(X), runtime, device)
     return indices, distances
 
 
@@ -96,7 +100,9 @@ class Index:
             self._kept = _core.Index(data, self.k, self.metric, self.method, self.seed, runner)
         return self._kept
 
-    def neighbors(self, table: Features, runtime: Runtime) -> Lists:
+    def neighbors(self, table: Features, runtime: Runtime, device: Any = None) -> Lists:
+        if device is not None and (lists := self._on_device(table, runtime, device)):
+            return lists
         (data,) = matrices.for_search(table)
         with runtime.step("Finding neighbours") as runner:
             indices, distances, recall = self._made(data, runner).neighbors(data, runner)
@@ -110,6 +116,28 @@ class Index:
                 )
             )
         return Lists(indices.astype(np.intp), distances)
+
+    def _on_device(self, table: Features, runtime: Runtime, device: Any) -> Lists | None:
+        """None for sparse rows, and for what the core refuses with a message."""
+        from . import tiles  # needs torch
+
+        if not isinstance(table, np.ndarray):
+            warn(
+                Message(
+                    Argument("device"), " is passed over, as sparse rows are searched on the CPU."
+                )
+            )
+            return None
+        matrices.check_finite(table)
+        is_cosine = self.metric == "cosine"
+        if self.k >= len(table) or (is_cosine and not np.all(table.any(axis=1))):
+            return None
+        indices, distances, settled = tiles.search(table, self.k, is_cosine, device, runtime)
+        if (rows := np.flatnonzero(~settled)).size:
+            found = query(table, table[rows], self.k + 1, self.metric, runtime)
+            others = np.argsort(found.indices == rows[:, None], axis=1, kind="stable")[:, :-1]
+            indices[rows], distances[rows] = (np.take_along_axis(own, others, 1) for own in found)
+        return Lists(indices, distances)
 
     def query(self, table: Features, queries: Features, runtime: Runtime) -> Lists:
         """As near to exact as the table's own neighbours are."""

@@ -28,7 +28,13 @@ class Shard:
 
     @property
     def source(self) -> InputFile:
-        return InputFile(self.path)
+        source = InputFile(self.path)
+        if _mark(self.path) != self.mark:
+            raise source.error(
+                "it has changed during the run, or on a worker is another file. Keep the shards "
+                "as they are, on a file system that every worker has."
+            )
+        return source
 
     def tables(self, names: list[str] | None = None) -> Iterator[tuple[int, pa.Table]]:
         """A few rows at a time, each after the position of the first. An index may come too."""

@@ -32,6 +32,7 @@ def graph_options(job: LabelJob) -> dict[str, Any]:
     chosen = {
         "n_neighbors": job.data.n_neighbors,
         "metric": job.data.metric,
+        "device": None if job.run.device in ("auto", "cpu") else job.run.device,
         "random_state": job.run.seed,
         "n_jobs": job.run.n_jobs,
         "progress": job.run.progress,

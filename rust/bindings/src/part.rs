@@ -5,8 +5,23 @@ use pyo3::prelude::*;
 use tugofwar_core::graph::Csr;
 use tugofwar_core::plaplace;
 
-use crate::convert::{Table, slice, table};
+use crate::convert::{Values, slice, table};
 use crate::runner::Runner;
+
+/// Runs `$call` on a table of either precision, and gives a table of the same.
+macro_rules! in_its_precision {
+    ($py:ident, $runner:ident, $values:ident, |$own:ident, $columns:pat_param, $task:ident| $call:expr) => {
+        match &$values {
+            Values::F32(array) => in_its_precision!(@ $py, $runner, array, $own, $columns, $task, $call),
+            Values::F64(array) => in_its_precision!(@ $py, $runner, array, $own, $columns, $task, $call),
+        }
+    };
+    (@ $py:ident, $runner:ident, $array:ident, $own:ident, $columns:pat_param, $task:ident, $call:expr) => {{
+        let (width, $own) = ($array.shape()[1], slice($array)?);
+        let $columns = width;
+        Ok(table($py, $runner.run($py, |$task| $call)?, width)?.into_any())
+    }};
+}
 
 #[pyclass(frozen, module = "tugofwar._core")]
 pub struct Part(plaplace::Part);
@@ -33,27 +48,26 @@ impl Part {
 
     fn swept<'py>(
         &self,
-        values: PyReadonlyArray2<'py, f64>,
+        py: Python<'py>,
+        values: Values<'py>,
         payoffs: Vec<f64>,
         sweeps: usize,
         runner: &Runner,
-    ) -> PyResult<Table<'py, f64>> {
-        let (py, values) = (values.py(), slice(&values)?);
-        let found = runner.run(py, |task| self.0.swept(values, &payoffs, sweeps, task))?;
-        table(py, found, payoffs.len())
+    ) -> PyResult<Bound<'py, PyAny>> {
+        in_its_precision!(py, runner, values, |own, _, task| self
+            .0
+            .swept(own, &payoffs, sweeps, task))
     }
 
     fn residuals<'py>(
         &self,
-        values: PyReadonlyArray2<'py, f64>,
+        py: Python<'py>,
+        values: Values<'py>,
         runner: &Runner,
-    ) -> PyResult<Table<'py, f64>> {
-        let (py, columns, values) = (values.py(), values.shape()[1], slice(&values)?);
-        table(
-            py,
-            runner.run(py, |task| self.0.residuals(values, columns, task))?,
-            columns,
-        )
+    ) -> PyResult<Bound<'py, PyAny>> {
+        in_its_precision!(py, runner, values, |own, columns, task| self
+            .0
+            .residuals(own, columns, task))
     }
 
     fn check(

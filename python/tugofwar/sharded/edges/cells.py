@@ -17,7 +17,7 @@ from ..pools import Pool
 from . import spills
 from .numbering import Bucket
 
-SIZE, MAX_CELLS = 48, 400_000  # nodes in a cell, unless that would make more cells
+SIZE, MAX_CELLS = 32, 400_000  # nodes in a cell, unless that would make more cells
 NONE = np.iinfo(np.int32).max
 FILE = "cells.npy"
 
@@ -54,15 +54,17 @@ def grow(
 
 
 def _step(path: Path, starts: Integers, bucket: int) -> tuple[Any, Any]:
-    """The nodes without a cell that have a neighbour with one, and that cell."""
+    """The nodes without a cell that have a neighbour with one, and the closest one's cell."""
     cells, rows = np.load(path, mmap_mode="r"), Bucket.read(path.parent, bucket)
     counts = np.diff(rows.offsets)
     waiting = (cells[starts[bucket] : starts[bucket + 1]] == NONE) & (counts > 0)
-    around, counts = cells[rows.targets[np.repeat(waiting, counts)]], counts[waiting]
-    least = np.minimum.reduceat(around, np.cumsum(counts) - counts)
-    return (starts[bucket] + np.flatnonzero(waiting)[least != NONE]).astype(np.uint32), least[
-        least != NONE
-    ]
+    entries, counts = np.repeat(waiting, counts), counts[waiting]
+    around, firsts = cells[rows.targets[entries]], np.cumsum(counts) - counts
+    weights = np.where(around == NONE, 0.0, rows.weights[entries])
+    around[weights < np.repeat(np.maximum.reduceat(weights, firsts), counts)] = NONE
+    chosen = np.minimum.reduceat(around, firsts)
+    nodes = starts[bucket] + np.flatnonzero(waiting)[chosen != NONE]
+    return nodes.astype(np.uint32), chosen[chosen != NONE]
 
 
 def _edges(work: Path, starts: Integers, count: int, unit: float, bucket: int) -> Any:

@@ -14,8 +14,8 @@ from .partition import Plan
 from .state import Equation
 
 DEEP = 8  # cells between a node and its nearest label, from which it pays
-BOOST = 0.5  # over the share of the edges that join cells
-TOL, MAX_STEPS = 0.1, 6  # of its solve, which only steers
+BOOST = 0.25  # over the share of the edges that join cells
+TOL, MAX_STEPS = 1e-5, 6  # of its solve, which only steers
 
 
 class CoarseLevel:
@@ -52,7 +52,7 @@ class CoarseLevel:
             source / units,
             self._fixed,
             np.zeros_like(source),
-            TOL * 1e-3,
+            TOL,
             max_steps,
             self._runtime,
         )

@@ -14,6 +14,15 @@ from .numbering import Bucket
 from .spills import Spill, array
 from .state import MEMORY, Equation, Fields
 
+BLOCK = 4096  # rows. NumPy is slow on short rows, so so many are taken as one.
+
+
+def _largest(table: Floats) -> Floats:
+    """Of each column, where no entry is negative."""
+    whole = len(table) // 64 * 64
+    folded = table[:whole].reshape(-1, 64, table.shape[1]).max(axis=0, initial=0.0)
+    return np.r_[folded, table[whole:]].max(axis=0).astype(np.float64)
+
 
 @dataclass(frozen=True)
 class Share:
@@ -51,9 +60,9 @@ class Part:
         targets = targets - np.uint32(first)
         targets[outside] = n + which
         self._border = np.unique(np.searchsorted(offsets, outside, "right") - 1)
-        self._places = np.r_[first + self._border], self._ghosts
         cells = np.searchsorted(share.cell_starts, np.r_[first:end, self._ghosts], "right") - 1
-        self._cells: Any = cells.astype(np.int32)
+        seen, self._cells = np.unique(cells, return_inverse=True)
+        self._needs = first + self._border, self._ghosts, seen
         self._firsts = share.cell_starts[share.own_cells.start : share.own_cells.stop] - first
         self._masses = np.diff(offsets).astype(np.float64)[:, None]
         if equation.is_by_weight:
@@ -68,9 +77,9 @@ class Part:
     def _runner(self) -> _core.Runner:
         return Runtime(self._share.n_jobs).quiet()
 
-    def borders(self) -> tuple[Integers, Integers]:
-        """The places of the nodes that it tells others of, and of those that it must be told of."""
-        return self._places
+    def borders(self) -> tuple[Integers, Integers, Integers]:
+        """The places of the nodes that it tells of and is told of, and the cells of all it has."""
+        return self._needs
 
     def begin(self, batch: int) -> None:
         """The least and the most of the given values are bounds with no need of a check."""
@@ -79,7 +88,7 @@ class Part:
         def field(others: Floats) -> Floats:
             by_cell = np.tile(others, (share.is_free.size, 1))
             by_cell[share.label_cells] = given
-            return by_cell[self._cells]
+            return by_cell[self._needs[2]][self._cells]
 
         values, lower, upper = (field(own(given, axis=0)) for own in (np.mean, np.min, np.max))
         self.fields = Fields(values, lower, upper, np.zeros_like(values), None, None, [])
@@ -94,19 +103,27 @@ class Part:
             own.values = own.values - own.gap * shrink
         own.stepped = own.last = None
 
+    def set_precision(self, is_single: bool) -> None:
+        own = self.fields
+        own.values = own.values.astype(np.float32 if is_single else np.float64, copy=False)
+
     def measure(self, payoffs: Floats, wants_sums: bool) -> tuple[Floats, Floats | None]:
         """Each column's largest residual, and for the coarse level their sums over the cells."""
         residuals = self._core.residuals(self.fields.values, self._runner)[: self._n]
-        residuals += payoffs * self._is_free[: self._n, None]
+        residuals += payoffs.astype(residuals.dtype) * self._is_free[: self._n, None]
         sums = np.add.reduceat(residuals * self._masses, self._firsts) if wants_sums else None
-        return np.abs(residuals).max(axis=0), sums
+        return _largest(np.abs(residuals, out=residuals)), sums
 
     def step(
         self, payoffs: Floats, sweeps: int, correction: Floats | None
     ) -> tuple[Floats, Floats]:
         """The new values of its border, and the changes summed over the cells."""
         own = self.fields
-        values = own.values if correction is None else own.values + correction[self._cells]
+        values = (
+            own.values
+            if correction is None
+            else own.values + correction.astype(own.values.dtype)[self._cells]
+        )
         own.stepped = self._core.swept(values, payoffs.tolist(), sweeps, self._runner)
         changes = own.stepped[: self._n] - own.values[: self._n]
         return own.stepped[self._border], np.add.reduceat(changes, self._firsts)
@@ -118,10 +135,13 @@ class Part:
         own.stepped[self._n :] = ghosts
         if own.last is not None:
             own.steps = [*own.steps, (own.stepped - own.last).astype(np.float32)][-MEMORY:]
-        shift = np.zeros(own.stepped.shape, np.float32)
-        for step, weight in zip(own.steps, weights.astype(np.float32), strict=True):
-            shift += step * weight
-        own.values = np.where(live, own.stepped - shift, own.values)
+        values, weights = own.stepped.copy(), np.tile(weights.astype(np.float32), BLOCK)
+        for start in range(0, values.size, weights.shape[1]):
+            block = values.reshape(-1)[some := slice(start, start + weights.shape[1])]
+            pairs = zip(own.steps, weights[:, : block.size], strict=True)
+            block -= sum(step.reshape(-1)[some] * weight for step, weight in pairs)
+        values[:, ~live] = own.values[:, ~live]
+        own.values = values
         own.last, own.stepped = own.stepped, None
 
     def border(self) -> Floats:
@@ -131,11 +151,13 @@ class Part:
         """With the owners' very numbers. The labels must still have their given values."""
         own, held = self.fields, ~self._is_free[: self._n]
         own.values[self._n :] = ghosts
-        is_labelled = held & np.isin(self._cells[: self._n], self._share.label_cells)
+        is_labelled = (
+            held & np.isin(self._needs[2], self._share.label_cells)[self._cells[: self._n]]
+        )
         agrees = np.all(
             own.values[: self._n][is_labelled] == own.upper[: self._n][is_labelled], axis=0
         )
-        return agrees & self._core.check(own.values, side > 0, self._runner)
+        return agrees & self._core.check(own.values.astype(np.float64), side > 0, self._runner)
 
     def accept(self, side: int, passed: Flags) -> Floats:
         """Takes the columns that passed in every part. Gives the widest gap of the bounds."""

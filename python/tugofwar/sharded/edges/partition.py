@@ -18,6 +18,7 @@ from .numbering import Bucket
 from .spills import Spill
 
 FILE = "places.npy"
+SMOOTHINGS = 30
 
 
 @dataclass(frozen=True)
@@ -105,12 +106,16 @@ def _bisected(counts: sp.csr_array, loads: Any, cells: Integers, n_parts: int) -
     if n_parts == 1:  # neighbours are then close in memory
         return [cells[csgraph.reverse_cuthill_mckee(own, symmetric_mode=True)]]
     component = csgraph.connected_components(own, directed=False)[1]
-    own.data, far = 1 / np.sqrt(own.data), [np.zeros(cells.size)]
+    lengths, far = own.power(-0.5), [np.zeros(cells.size)]
     for _ in range(3):  # from the farthest cell of each component
         order = np.lexsort((-far[-1], component))
         ends = order[np.unique(component[order], return_index=True)[1]]
-        far.append(csgraph.dijkstra(own, indices=ends, min_only=True))
-    cells, half = cells[np.lexsort((far[-1] - far[-2], component))], n_parts // 2
+        far.append(csgraph.dijkstra(lengths, indices=ends, min_only=True))
+    # Averaging over neighbours gives a cluster one value, so that the cut runs between clusters.
+    along, degrees = far[-1] - far[-2], own.sum(axis=1) + 1e-9
+    for _ in range(SMOOTHINGS):
+        along = own @ along / degrees
+    cells, half = cells[np.lexsort((along, component))], n_parts // 2
     totals = np.cumsum(loads[cells])
     left, right = np.split(cells, [np.searchsorted(totals, totals[-1] * half / n_parts, "right")])
     return _bisected(counts, loads, left, half) + _bisected(counts, loads, right, n_parts - half)

@@ -25,6 +25,7 @@ from .state import Equation, Progress
 from .team import Call, Team
 
 SWEEPS = 4  # in a round
+SINGLE = 3e-7  # the least residual to seek in single precision, which is faster from five classes
 TRIES = 0.1  # the strictness below which a column that fails its check is given up
 DAMPING = 0.6  # of the coarse correction, at each stall
 CHECKPOINTS = 20.0  # seconds between them, or ten times what one takes
@@ -135,7 +136,11 @@ class Leader:
         now, coarse = self._now, self._coarse
         payoffs = now.side * now.payoffs
         ahead = [] if coarse else [("step", payoffs, SWEEPS, None)]
-        measured, *stepped = self._ask(("measure", payoffs, bool(coarse)), *ahead)
+        is_fine = (
+            np.any(now.live & (now.strictness * now.payoffs < SINGLE)) or now.history.stalls.any()
+        )
+        precision = "set_precision", now.live.size > 4 and not is_fine
+        _, measured, *stepped = self._ask(precision, ("measure", payoffs, bool(coarse)), *ahead)
         residuals = np.max([worst for worst, _ in measured], axis=0)
         now.live &= ~(residuals <= now.strictness * now.payoffs)
         if not now.live.any() or now.sweeps >= self._equation.max_iter:
@@ -145,11 +150,11 @@ class Leader:
                 DAMPING**now.history.stalls * (now.history.plain == 0) * (now.history.stalls < 6)
             )
             correction = coarse.correction(np.concatenate([sums for _, sums in measured])) * damping
-            stepped = self._ask(
-                ("step", payoffs, SWEEPS, np.clip(correction, -self._ranges, self._ranges))
-            )
+            correction = np.clip(correction, -self._ranges, self._ranges)
+            calls = [("step", payoffs, SWEEPS, correction[own]) for own in self._team.cells]
+            stepped = self._ask(each=calls)
         borders, changes = zip(*stepped[0], strict=True)
-        weights = mixing.weights(now.history, np.concatenate(changes), residuals)
+        weights = mixing.weights(now.history, np.concatenate(changes, dtype=np.float64), residuals)
         now.pending = [
             [("mix", own, weights, now.live.copy())] for own in self._team.routed(borders)
         ]

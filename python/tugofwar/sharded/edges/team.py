@@ -49,7 +49,7 @@ class Team:
         opens = [
             partial(_open, key, own, equation) for key, own in zip(self._keys, shares, strict=True)
         ]
-        borders, ghosts = zip(*pool.pinned(self._workers, opens), strict=True)
+        borders, ghosts, self.cells = zip(*pool.pinned(self._workers, opens), strict=True)
         told = np.concatenate(borders)
         self.size, self.n_boundary = len(shares), told.size
         self._routes = [np.searchsorted(told, own) for own in ghosts]

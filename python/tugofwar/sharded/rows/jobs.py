@@ -104,7 +104,7 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
         streamed = PredictJob(
             model=folder.path / MODEL,
             rows=Path(),
-            columns=Columns(layout.id),
+            columns=Columns(layout.id_column),
             run=job.run,
             abstain=outputs.abstain,
             keep_columns=_kept(job, layout, shards[0]),
@@ -136,7 +136,7 @@ def predict_rows(job: PredictJob, scheduler: str | None) -> ShardsResult:
             folder.write_record(run)
         take_over(folder)
         own = replace(
-            job, model=model, output=None, columns=replace(job.columns, id_column=layout.id)
+            job, model=model, output=None, columns=replace(job.columns, id_column=layout.id_column)
         )
         n_kept, tally = _stream(pool, shards, Streamer(own, folder, None))
     return ShardsResult(len(shards), n_kept, tally, (), time.perf_counter() - began)

@@ -24,6 +24,7 @@ DASKS_INDEX = "__null_dask_index__"  # which starts again in each shard
 @dataclass(frozen=True)
 class Layout:
     id: str | None  # with none, the ids are the positions among all rows
+    id_column: str | None  # as a user would name it: an index without a name goes by its number
     label: str | None
     needs: Needs  # the features
     unused: list[str]  # a writer's index
@@ -57,6 +58,7 @@ class Layout:
         texts = tuple(names[k] for k in roles.texts)
         return cls(
             None if at is None else names[at],
+            None if at is None else table.names[at] or str(at + 1),
             None if roles.label is None else names[roles.label],
             Needs([names[k] for k in features], raw.is_raw, texts=texts),
             [names[k] for k in roles.index if k != at],
@@ -71,7 +73,7 @@ class Layout:
     def features(self, shard: Shard) -> Iterator[tuple[int, Any]]:
         """Checked, a few rows at a time, each after the position of the first."""
         first = shard.first
-        for batch in batches(shard.source, self.needs, Columns(self.id), None):
+        for batch in batches(shard.source, self.needs, Columns(self.id_column), None):
             rows = batch.rows
             yield first, rows.reset_index(drop=True) if isinstance(rows, pd.DataFrame) else rows
             first += len(rows)

@@ -14,8 +14,20 @@ use crate::graph::operator::Operator;
 use crate::graph::pass::Direction;
 use crate::graph::renumbered::{relative_degree, row_scale};
 use crate::graph::rows::{BLOCK_ALIGN, Rows, Value};
-use crate::runtime::lanes::{F64x16, Lanes};
+use crate::runtime::lanes::{F64x16, Lanes, Real};
 use crate::runtime::{Isa, Task, parallel, vectorize};
+
+/// As `with_lanes`, but with lanes that are at least as precise as `$real`.
+macro_rules! with_precision {
+    ($width:expr, $real:ty, $lanes:ident => $body:expr) => {
+        if $width > 4 && size_of::<$real>() == 8 {
+            type $lanes = F64x16;
+            $body
+        } else {
+            with_lanes!($width, $lanes => $body)
+        }
+    };
+}
 
 /// Its tables are row-major, with a row for each node.
 pub struct Part {
@@ -69,17 +81,17 @@ impl Part {
     }
 
     /// The table after so many sweeps for `u = T u + payoff`, with a payoff for each column.
-    pub fn swept(
+    pub fn swept<T: Real>(
         &self,
-        table: &[f64],
+        table: &[T],
         payoffs: &[f64],
         sweeps: usize,
         task: &Task,
-    ) -> Result<Vec<f64>> {
-        let mut result = vec![0.0; table.len()];
+    ) -> Result<Vec<T>> {
+        let mut result = vec![T::of(0.0); table.len()];
         for own in self.batches(table, payoffs.len())? {
-            with_lanes!(own.width, V => {
-                let (mut field, payoff) = (own.field::<<V as Lanes>::Wide>(self, table), own.row(payoffs, 0));
+            with_precision!(own.width, T, V => {
+                let (mut field, payoff) = (own.field::<V>(self, table), own.row(payoffs, 0));
                 let mut changes = ChangeSums::new(&self.rows, BLOCK_ALIGN);
                 for _ in 0..sweeps {
                     task.check()?;
@@ -92,12 +104,11 @@ impl Part {
     }
 
     /// `T u - u` at the free nodes, in the units of a sweep, and 0 at the others.
-    pub fn residuals(&self, table: &[f64], columns: usize, task: &Task) -> Result<Vec<f64>> {
-        let mut result = vec![0.0; table.len()];
+    pub fn residuals<T: Real>(&self, table: &[T], columns: usize, task: &Task) -> Result<Vec<T>> {
+        let mut result = vec![T::of(0.0); table.len()];
         for own in self.batches(table, columns)? {
-            with_lanes!(own.width, V => {
-                let field = own.field::<<V as Lanes>::Wide>(self, table);
-                own.write(&self.changes(field, task), &mut result);
+            with_precision!(own.width, T, V => {
+                own.write(&self.changes(own.field::<V>(self, table), task), &mut result);
             });
         }
         Ok(result)
@@ -113,8 +124,8 @@ impl Part {
     ) -> Result<Vec<bool>> {
         let (side, mut passed) = (if is_upper { Side::Upper } else { Side::Lower }, Vec::new());
         for own in self.batches(table, columns)? {
-            let lanes = with_lanes!(own.width, V => {
-                verify(self.equations(task), &mut own.field::<<V as Lanes>::Wide>(self, table), side)
+            let lanes = with_precision!(own.width, f64, V => {
+                verify(self.equations(task), &mut own.field::<V>(self, table), side)
             });
             passed.extend((0..own.width).map(|lane| lanes & 1 << lane != 0));
         }
@@ -150,7 +161,7 @@ impl Part {
         }
     }
 
-    fn batches(&self, table: &[f64], stride: usize) -> Result<impl Iterator<Item = Span>> {
+    fn batches(&self, table: &[impl Real], stride: usize) -> Result<impl Iterator<Item = Span>> {
         require!(
             stride > 0 && Some(table.len()) == self.rows.len().checked_mul(stride),
             "the table must have one row for each node, and at least one column."
@@ -171,18 +182,29 @@ struct Span {
 }
 
 impl Span {
-    fn row<V: Lanes>(&self, table: &[f64], i: usize) -> V {
-        let row = &table[i * self.stride + self.first..][..self.width];
-        V::from_fn(|lane| row.get(lane).copied().unwrap_or(0.0))
+    fn row<V: Lanes>(&self, table: &[impl Real], i: usize) -> V {
+        let (row, mut value) = (
+            &table[i * self.stride + self.first..][..self.width],
+            V::all(0.0),
+        );
+        for (lane, &x) in value.lanes_mut().iter_mut().zip(row) {
+            *lane = Real::of(x.into());
+        }
+        value
     }
 
-    fn field<V: Lanes>(&self, part: &Part, table: &[f64]) -> Vec<V> {
+    fn field<V: Lanes>(&self, part: &Part, table: &[impl Real]) -> Vec<V> {
         part.rows.field(|i| self.row(table, i))
     }
 
-    fn write<V: Lanes<Real = f64>>(&self, field: &[V], table: &mut [f64]) {
+    fn write<V: Lanes, T: Real>(&self, field: &[V], table: &mut [T]) {
         for (row, value) in table.chunks_mut(self.stride).zip(field) {
-            row[self.first..][..self.width].copy_from_slice(&value.lanes()[..self.width]);
+            for (slot, &x) in row[self.first..][..self.width]
+                .iter_mut()
+                .zip(value.lanes())
+            {
+                *slot = T::of(x.into());
+            }
         }
     }
 }
