@@ -27,7 +27,7 @@ from .harness import header, race, row
 
 PEAK = "print(re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1])"
 COMMAND = f"import re, sys, tugofwar.cli as cli; code = cli.main(); {PEAK}; sys.exit(code)"
-SOLVE = f"import re, sys, tugofwar as tow; tow.solve(tow.Graph.load(sys.argv[1]), [0, 1], [0, 1]); {PEAK}"
+SOLVE = "import re, sys, tugofwar as t; t.solve(t.Graph.load(sys.argv[1]), [0, 1], [0, 1]); " + PEAK
 BUDGET, WIDTH, SHARD = 700, 384, 57_000  # MB; forty such shards hold five times that
 
 
@@ -138,8 +138,6 @@ def streaming(folder: Path) -> None:
             f"{run.peak:.0f} MB",
             f"{right:.1%}",
         )
-    for number in range(16, count):
-        (folder / "in" / f"{number}.parquet").unlink()
     times = []
     for n_workers in 1, 2:
         with cluster(n_workers) as client:
@@ -151,9 +149,8 @@ def streaming(folder: Path) -> None:
                 client.scheduler.address,
             )
             times.append(command(*words, "-o", fresh(folder)).seconds)
-    print(
-        f"\n`predict` on 16 shards: one worker {times[0]:.1f} s, two {times[1]:.1f} s, {times[0] / times[1]:.2f}×."
-    )
+    one, two = times
+    print(f"\n`predict` on them all: one worker {one:.1f} s, two {two:.1f} s, {one / two:.2f}×.")
 
 
 def write_graph(folder: Path, graph: tow.Graph) -> pd.DataFrame:

@@ -3,12 +3,15 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..io.folders import holds_shards
-from ..sharded.result import ShardsResult
 from ..workflow.settings import no_effect
 from .spelling import say
 from .summary import describe
+
+if TYPE_CHECKING:  # a job on one file need not load it
+    from ..sharded.result import ShardsResult
 
 
 def are_shards(path: Path | None) -> bool:
@@ -20,12 +23,12 @@ def refuse(flags: Namespace, reason: str, *names: str) -> None:
         raise no_effect(name, reason)
 
 
-def report(result: ShardsResult, flags: Namespace) -> None:
+def report(result: "ShardsResult", flags: Namespace) -> None:
     for title, text in _lines(result):
         say(f"{title:13}", text, flags)
 
 
-def _lines(result: ShardsResult) -> Iterator[tuple[str, str]]:
+def _lines(result: "ShardsResult") -> Iterator[tuple[str, str]]:
     statuses, proof = result.tally.statuses, result.proof
     yield from (("read", note) for note in result.notes)
     for title, text in describe(result.fit) if result.fit else ():

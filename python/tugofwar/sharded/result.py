@@ -21,13 +21,14 @@ class Tally:
     def of_file(cls, path: Path) -> "Tally":
         tally = cls()
         with InputFile(path).parsing(KIND), pyarrow.parquet.ParquetFile(path) as file:
-            for batch in file.iter_batches(columns=["status", "confidence"]):
+            for batch in file.iter_batches():
                 tally.count(batch.to_pandas())
         return tally
 
     def count(self, table: pd.DataFrame) -> None:
         self.statuses.update(table.status.value_counts().to_dict())
-        if "confidence" in table:
+        # With several labels a row, it is no chance that the whole row is right.
+        if "confidence" in table and not table.columns.str.startswith("chance_").any():
             self.confidence += float(table.confidence[table.status != "given"].sum())
 
     def __add__(self, other: "Tally") -> "Tally":

@@ -24,10 +24,10 @@ from ..result import Proof, ShardsResult, Tally
 from ..shards import Shard, list_shards
 from . import cells, state, team
 from .numbering import Numbering
-from .part import Share
 from .partition import Plan, partition
 from .reading import EdgeColumns
 from .results import BOUNDS, Writer
+from .share import Share
 from .solver import solve
 from .state import Equation
 

@@ -1,17 +1,12 @@
 """A part as its worker holds it. The leader calls these methods by name, on all parts at once."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 
 from ... import _core
 from ..._base.arguments import Flags, Floats, Integers
 from ..._base.runtime import Runtime
-from . import spills, state
-from .numbering import Bucket
-from .spills import Spill, array
+from . import state
+from .share import Share
 from .state import MEMORY, Equation, Fields
 
 BLOCK = 4096  # rows. NumPy is slow on short rows, so so many are taken as one.
@@ -24,40 +19,17 @@ def _largest(table: Floats) -> Floats:
     return np.r_[folded, table[whole:]].max(axis=0).astype(np.float64)
 
 
-@dataclass(frozen=True)
-class Share:
-    """What a part needs of the plan."""
-
-    work: Path
-    number: int
-    rows: list[Spill]
-    cell_starts: Integers
-    own_cells: range
-    is_free: Flags
-    label_cells: Integers
-    unit: float
-    n_jobs: int | None
-
-    def table(self, *names: str) -> Any:
-        """These columns of its nodes, in the order of their places."""
-        table = spills.collect(self.work, self.rows, self.number)
-        return table.select(names).take(np.argsort(array(table, "place")))
-
-    def bounds_path(self, batch: int) -> Path:
-        return self.work / f"bounds-{batch}-{self.number}"
-
-
 class Part:
     fields: Fields
 
     def __init__(self, share: Share, equation: Equation) -> None:
         self._share, self._equation = share, equation
         first, end = share.cell_starts[[share.own_cells.start, share.own_cells.stop]]
-        offsets, targets, weights = Bucket.of(share.table("targets", "weights"))
+        offsets, targets, weights = share.matrix()
         self._n = n = end - first
         outside = np.flatnonzero((targets < first) | (targets >= end))
         self._ghosts, which = np.unique(targets[outside], return_inverse=True)
-        targets = targets - np.uint32(first)
+        targets -= np.uint32(first)
         targets[outside] = n + which
         self._border = np.unique(np.searchsorted(offsets, outside, "right") - 1)
         cells = np.searchsorted(share.cell_starts, np.r_[first:end, self._ghosts], "right") - 1

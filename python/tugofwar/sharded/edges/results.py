@@ -17,7 +17,7 @@ from ..folder import Folder
 from ..labels import as_texts
 from ..result import Tally
 from . import state
-from .part import Share
+from .share import Share
 from .state import Equation
 
 BOUNDS = "_bounds"
@@ -38,7 +38,7 @@ class Writer:
         lower, values, upper = (np.hstack(own) for own in zip(*batches, strict=True))
         cells = np.array(share.own_cells)
         cells = np.repeat(cells, np.diff(share.cell_starts)[cells])
-        ids, reached = as_texts(share.table("id")["id"]), self.component[cells] >= 0
+        ids, reached = as_texts(share.ids()), self.component[cells] >= 0
         bounds = {"lower": lower, "upper": upper}
         lists = {
             name: pa.FixedSizeListArray.from_arrays(

@@ -19,8 +19,8 @@ from ..folder import Folder
 from ..pools import LostError, Pool
 from . import mixing, state
 from .coarse import CoarseLevel
-from .part import Share
 from .partition import Plan
+from .share import Share
 from .state import Equation, Progress
 from .team import Call, Team
 

@@ -11,7 +11,8 @@ import numpy as np
 from ..._base.arguments import Floats
 from ..folder import Folder
 from ..pools import LostError, Pool
-from .part import Part, Share
+from .part import Part
+from .share import Share
 from .state import Equation
 
 Call: TypeAlias = tuple[Any, ...]  # the name of a method of Part, and its arguments
