@@ -54,7 +54,7 @@ impl RenumberedGraph {
             .collect();
         let unit = scales
             .iter()
-            .fold(f64::MIN_POSITIVE, |unit, scale| unit.max(scale.0));
+            .fold(f64::from_bits(1), |unit, scale| unit.max(scale.0));
         let degree = order
             .iter()
             .map(|&node| relative_degree(scales[node as usize], unit))
