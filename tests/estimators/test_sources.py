@@ -16,7 +16,8 @@ from reference.chance import seeds
 from tugofwar._base.runtime import Runtime
 from tugofwar.graph import principal
 from tugofwar.graph.prepared import PreparedGraph
-from tugofwar.inference import first_labels, outlook, shares, weights
+from tugofwar.graph.spectral import eigenvectors
+from tugofwar.inference import outlook, shares, weights
 from tugofwar.methods.problem import Problem
 from tugofwar.methods.sources import gaussians, logistic, ridge, spread, tables
 
@@ -109,7 +110,7 @@ def test_counts_are_weighted_by_tf_idf(random):
 def test_leading_eigenvectors(random):
     graph = tow.sbm_graph([50] * 4, 0.4, 0.02, seed=int(random.integers(99)))[0]
     prepared, W = PreparedGraph(graph, None), graph.to_scipy().toarray()
-    found = first_labels._eigenvectors(prepared, np.arange(200), 4, random)
+    found = eigenvectors(prepared, np.arange(200), 4, random)
     roots = np.sqrt(W.sum(axis=1))[:, None]
     exact = np.linalg.eigh(W / roots / roots.T)[1][:, -4:]
     cosines = np.linalg.svd(exact.T @ np.linalg.qr(found * roots)[0], compute_uv=False)

@@ -157,7 +157,7 @@ def test_lists_lead_to_a_doubtful_label_and_to_a_text(page, serve, tickets):
     served = serve(frame, labels, text_column="body", encoder="tfidf")
     visit(page, served)
     expect(page.locator("#tabs")).to_contain_text(re.compile("Doubtful [1-9]"))
-    page.keyboard.type("dj")
+    page.evaluate(BURST, "dj")  # the second comes before the list does
     expect(page.locator("#row-state")).to_have_text(re.compile("the other labels say billing"))
     assert give(page, "bill", "/") == 4
     page.keyboard.type("afCOURIER late")

@@ -37,7 +37,7 @@ export class Lists {
   }
 
   choose(name) {
-    Object.assign(this, { name, wanted: 0, isNew: true });
+    Object.assign(this, { name, wanted: 0, isNew: true, isStale: true });
     history.replaceState(null, "", `#${new URLSearchParams({ list: name, text: $("search").value })}`);
     this.onChoose(this.classNumber);
     this.showTabs(this.counts);
@@ -74,7 +74,8 @@ export class Lists {
     this.total = reply.total;
     this.#draw();
     if (isNew) $("items").scrollTop = 0;
-    if (this.opensFirst && !this.isNew) {
+    this.isStale = this.isNew; // another list was chosen meanwhile
+    if (this.opensFirst && !this.isStale) {
       this.opensFirst = false;
       this.move(1);
     }
@@ -102,7 +103,7 @@ export class Lists {
 
   // Opens the next or the previous row. From elsewhere, either opens the first.
   move(step) {
-    if (this.isNew) return void (this.opensFirst = true);
+    if (this.isStale) return void (this.opensFirst = true);
     const isHere = this.flow.source === this.source;
     const place = isHere ? this.cards.findIndex((card) => card.row === this.flow.card?.row) : -1;
     const card = this.#at(place < 0 ? 0 : place + step);
