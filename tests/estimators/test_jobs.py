@@ -203,6 +203,13 @@ def test_clusters_find_the_digits_and_the_blocks_with_any_threads(digits, blocks
         assert np.array_equal(found, tow.cluster(data, truth.max() + 1, n_jobs=2))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_more_parts_than_clusters_go_together_by_their_features(seed):
+    blob = np.arange(600) % 6
+    X = np.c_[30 * (blob // 3), 3 * (blob % 3)] + np.random.default_rng(0).normal(0, 0.2, (600, 2))
+    assert adjusted_rand_score(blob // 3, tow.cluster(X, 2, seed=seed)) == 1
+
+
 def test_clusters_of_awkward_data(blocks):
     assert tow.cluster([[0], [1], [5]], 1).tolist() == [0, 0, 0]
     assert sorted(tow.cluster([[0], [1], [5]], 3)) == [0, 1, 2]

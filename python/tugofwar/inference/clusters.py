@@ -34,6 +34,8 @@ def clusters(views: Views, n: int, seed: int) -> Integers:
         found[rows] = k_means(points, n, max(SAMPLE, PER_CLUSTER * n), random)[0]
         return found
     weight = np.interp(np.log(n), np.log([*FEATURES]), [*FEATURES.values()])
+    if np.unique(graph.component[rows]).size > n:  # only features can say which parts go together
+        weight = max(FEATURES.values())
     smooth = np.float32(weight) * normalize(graph.heat(views.compact, STEPS))
     both = np.c_[smooth[rows], points]
     found[rows], centers = k_means(both, n, max(SAMPLE, PER_CLUSTER * n), random)
