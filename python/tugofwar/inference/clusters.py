@@ -33,7 +33,7 @@ def clusters(views: Views, n: int, seed: int) -> Integers:
     if views.compact is None:
         found[rows] = k_means(points, n, max(SAMPLE, PER_CLUSTER * n), random)[0]
         return found
-    weight = np.interp(np.log(n), np.log([*FEATURES]), [*FEATURES.values()])
+    weight = float(np.interp(np.log(n), np.log([*FEATURES]), [*FEATURES.values()]))
     if np.unique(graph.component[rows]).size > n:  # only features can say which parts go together
         weight = max(FEATURES.values())
     smooth = np.float32(weight) * normalize(graph.heat(views.compact, STEPS))
