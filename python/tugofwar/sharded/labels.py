@@ -8,13 +8,12 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from ..io.classes import gather
 from ..io.ids import NodeIds
 from ..io.labels import Given
 from ..io.options import Columns
 from ..io.output import unescape
 from ..io.spellings import as_integers
-from ..workflow.data import labels_files
+from ..workflow.data import Data, labels_files
 from ..workflow.settings import LabelJob
 
 
@@ -29,14 +28,8 @@ class WantedLabels:
         """By their places in ``found``. ``used`` names the columns that the data has."""
         ids, job = NodeIds(found), self._job
         parts = [*in_data, *(own.given(ids, used, data_has_columns=True) for own in self.files)]
-        given = gather(
-            parts,
-            ids,
-            numeric=job.method.regress,
-            blank=job.labels.blank,
-            skip_unknown=job.labels.skip_unknown,
-            keep_spellings=job.data.keep_spellings,
-            overrule=job.labels.overrule,
+        given = Data(ids, given=parts).labels(
+            job.labels, numeric=job.method.regress, keep_spellings=job.data.keep_spellings
         )
         if given.empty:
             raise ValueError("no row has a label. Fill in at least one for each class.")

@@ -33,8 +33,8 @@ class Part:
         targets[outside] = n + which
         self._border = np.unique(np.searchsorted(offsets, outside, "right") - 1)
         cells = np.searchsorted(share.cell_starts, np.r_[first:end, self._ghosts], "right") - 1
-        seen, self._cells = np.unique(cells, return_inverse=True)
-        self._needs = first + self._border, self._ghosts, seen
+        self._seen, self._cells = np.unique(cells, return_inverse=True)
+        self._first = first
         self._firsts = share.cell_starts[share.own_cells.start : share.own_cells.stop] - first
         self._masses = np.diff(offsets).astype(np.float64)[:, None]
         if equation.is_by_weight:
@@ -51,7 +51,7 @@ class Part:
 
     def borders(self) -> tuple[Integers, Integers, Integers]:
         """The places of the nodes that it tells of and is told of, and the cells of all it has."""
-        return self._needs
+        return self._first + self._border, self._ghosts, self._seen
 
     def begin(self, batch: int) -> None:
         """The least and the most of the given values are bounds with no need of a check."""
@@ -60,7 +60,7 @@ class Part:
         def field(others: Floats) -> Floats:
             by_cell = np.tile(others, (share.is_free.size, 1))
             by_cell[share.label_cells] = given
-            return by_cell[self._needs[2]][self._cells]
+            return by_cell[self._seen][self._cells]
 
         values, lower, upper = (field(own(given, axis=0)) for own in (np.mean, np.min, np.max))
         self.fields = Fields(values, lower, upper, np.zeros_like(values), None, None, [])
@@ -123,9 +123,7 @@ class Part:
         """With the owners' very numbers. The labels must still have their given values."""
         own, held = self.fields, ~self._is_free[: self._n]
         own.values[self._n :] = ghosts
-        is_labelled = (
-            held & np.isin(self._needs[2], self._share.label_cells)[self._cells[: self._n]]
-        )
+        is_labelled = held & np.isin(self._seen, self._share.label_cells)[self._cells[: self._n]]
         agrees = np.all(
             own.values[: self._n][is_labelled] == own.upper[: self._n][is_labelled], axis=0
         )

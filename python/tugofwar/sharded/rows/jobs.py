@@ -196,7 +196,7 @@ def _fit(
     tables = pool.map(
         "Reading the sample",
         partial(sample.read_rows, layout, rows),
-        [own for own in shards if sample.within(rows, own).size],
+        sample.holding(rows, shards),
     )
     table, path = pa.concat_tables(tables, promote_options="permissive"), folder.path / SAMPLE
     options: dict[str, Any] = {

@@ -109,7 +109,7 @@ def choose(
     points = pool.map(
         "Reading the labelled rows",
         partial(_points, sketcher, anchors),
-        [own for own in shards if within(anchors, own).size],
+        holding(anchors, shards),
     )
     scan = partial(_scan, sketcher, np.vstack(points) if points else None, draw)
     found = pool.map("Sampling", scan, shards)
@@ -122,17 +122,17 @@ def choose(
     return np.union1d(kept, others[~np.isin(others, kept)][: size - kept.size])
 
 
-def within(positions: Integers, shard: Shard) -> Integers:
-    return positions[slice(*np.searchsorted(positions, [shard.first, shard.first + shard.n_rows]))]
+def holding(positions: Integers, shards: list[Shard]) -> list[Shard]:
+    return [own for own in shards if _rows_among(positions, own.first, own.n_rows).size]
+
+
+def _rows_among(positions: Integers, first: int, count: int) -> Integers:
+    """Those of the rising ``positions`` that lie in so many rows, counted from ``first``."""
+    return positions[slice(*np.searchsorted(positions, [first, first + count]))] - first
 
 
 def _points(sketcher: Sketcher, anchors: Integers, shard: Shard) -> Singles:
-    return np.vstack(
-        [
-            own[anchors[(first <= anchors) & (anchors < first + len(own))] - first]
-            for first, own in sketcher(shard)
-        ]
-    )
+    return np.vstack([own[_rows_among(anchors, first, len(own))] for first, own in sketcher(shard)])
 
 
 Nearest = tuple[Singles, Integers]  # distances and positions, by band, anchor and rank
@@ -175,9 +175,9 @@ def _best(lists: list[Nearest], n_anchors: int, n_bands: int) -> Nearest:
 
 def read_rows(layout: Layout, positions: Integers, shard: Shard) -> pa.Table:
     """Those of the shard, with their ids in a column."""
-    wanted, found = within(positions, shard), []
+    found = []
     for first, table in shard.tables():
-        rows = wanted[(first <= wanted) & (wanted < first + len(table))] - first
+        rows = _rows_among(positions, first, len(table))
         ids, table = layout.ids(table, first).take(rows), table.take(rows).replace_schema_metadata()
         table = table.drop_columns(
             [own for own in (*layout.unused, layout.id, "") if own in table.column_names]
