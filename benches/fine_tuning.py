@@ -11,7 +11,7 @@ from setfit import SetFitModel, Trainer, TrainingArguments
 
 import tugofwar as tow
 from tugofwar._base.arguments import Integers
-from tugofwar.encoders.sentences import DEFAULT
+from tugofwar.features.texts.sentences import DEFAULT
 
 from .corpus import draw, trec
 from .harness import header, row

@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from tugofwar._base.arguments import Flags
 from tugofwar.cli import main
-from tugofwar.encoders.sentences import DEFAULT
+from tugofwar.features.texts.sentences import DEFAULT
 
 from .corpus import codes, draw, path
 from .harness import header, row

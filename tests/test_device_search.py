@@ -1,5 +1,8 @@
 """The search through torch, on its CPU device and on a GPU if there is one."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -58,3 +61,33 @@ def test_what_it_cannot_do_is_told():
         tow.nearest_neighbors(TABLES["tiny"], 6, device="cpu")
     with pytest.warns(UserWarning, match="sparse rows are searched on the CPU"):
         tow.knn_graph(sp.csr_array(TABLES["plain"]), device="cpu")
+
+
+def test_the_search_works_with_a_backend_s_own_precision():
+    program = (
+        "import numpy as np, torch, tugofwar as tow\n"
+        "torch.backends.cuda.matmul.fp32_precision = 'tf32'\n"
+        "X = np.random.default_rng(0).normal(size=(200, 8))\n"
+        "found = [tow.nearest_neighbors(X, 5, device=own)[0] for own in ('cpu', None)]\n"
+        "assert np.array_equal(*found)"
+    )
+    if not hasattr(torch.backends, "fp32_precision"):
+        pytest.skip("this torch has no such setting")
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_device_that_is_short_of_memory_gets_smaller_batches(monkeypatch):
+    X, addmm, room = np.random.default_rng(0).normal(size=(300, 8)), torch.addmm, [20_000]
+
+    def short_of_memory(bias, queries, others, **options):
+        if len(queries) * others.shape[1] > room[0]:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return addmm(bias, queries, others, **options)
+
+    monkeypatch.setattr(torch, "addmm", short_of_memory)
+    assert np.array_equal(
+        tow.nearest_neighbors(X, 5, device="cpu")[0], tow.nearest_neighbors(X, 5)[0]
+    )
+    room[0] = 0
+    with pytest.raises(MemoryError, match="device='cpu'"):
+        tow.nearest_neighbors(X, 5, device="cpu")

@@ -1,11 +1,11 @@
 from . import datasets as datasets
 from . import theory as theory
-from .encoders.encoder import Encoder as Encoder
 from .estimators.auto import AutoClassifier as AutoClassifier
 from .estimators.auto_regressor import AutoRegressor as AutoRegressor
 from .estimators.centered_kernel import CenteredKernelClassifier as CenteredKernelClassifier
 from .estimators.clusterer import cluster as cluster
 from .estimators.eikonal import EikonalClassifier as EikonalClassifier
+from .estimators.encoder import Encoder as Encoder
 from .estimators.laplace import LaplaceClassifier as LaplaceClassifier
 from .estimators.mbo import PoissonMBOClassifier as PoissonMBOClassifier
 from .estimators.mbo import VolumeMBOClassifier as VolumeMBOClassifier

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from tugofwar.io.features import read_features
+from reading import read_features
 from tugofwar.io.input_file import InputFile
 from tugofwar.io.options import Columns
 from tugofwar.io.tables import text
@@ -50,7 +50,9 @@ def test_every_row_is_read(run, separator, typed, names):
 def test_cells_that_span_pieces(run, monkeypatch, separator):
     monkeypatch.setattr(text, "PIECE_ROWS", 3)
     names = [f'row {k}\n# "{k}"\n\n% end' if k % 3 else f"row {k}" for k in range(500)]
-    pd.DataFrame({"id": names, "x": 0.5}).to_csv("in.csv", sep=separator, index=False)
+    pd.DataFrame({"id": names, "x": np.arange(500) / 2}).to_csv(
+        "in.csv", sep=separator, index=False
+    )
     assert read_features(InputFile(Path("in.csv")), Columns()).ids.tolist() == names
 
 
@@ -79,7 +81,13 @@ def test_a_row_that_may_be_a_comment_is_named(run):
 def test_a_spreadsheet_s_error_among_numbers(run, row):
     rows = ["0,1\n", "2,3\n", "4,5\n"]
     rows.insert(row, "#N/A,2\n")
-    run("graph in.csv -o graph.npz", {"in.csv": "x,y\n" + "".join(rows[1:])}).refused("'#N/A'")
+    done = run("graph in.csv -o graph.npz", {"in.csv": "x,y\n" + "".join(rows[1:])})
+    assert (len(done.nodes), "'x' as numbers, with gaps" in done.err) == (3, True)
+
+
+def test_a_row_that_was_commented_out_is_refused(graph):
+    graph("ann,bo\nbo,cy\n#ann,cy\ncy,di\n").refused("'#ann'", "--comments", "--no-comments")
+    assert graph(None, "--comments").nodes == ["ann", "bo", "cy", "di"]
 
 
 def test_nested_parquet_columns(run):
@@ -95,9 +103,8 @@ def test_nested_parquet_columns(run):
     points = read_features(InputFile(Path("in.parquet")), Columns(ignore=("meta", "tags")))
     flat = X.reshape(4, 6)
     np.testing.assert_array_equal(points.features, np.c_[flat, [1, 2, 3, 4], flat])
-    run("graph in.parquet -o graph.npz --ignore meta").refused("row 2", "'tags'", "--ignore")
-    run("graph in.parquet -o graph.npz --ignore tags").refused("'meta'", "--ignore")
-    run("label in.parquet --ignore meta --label-column tags").refused("'tags' holds lists")
+    assert "'meta' holds records" in run("graph in.parquet -o graph.npz --ignore tags").warnings
+    run("label in.parquet --ignore meta --label-column tags").refused("row 3", "--multi-label")
 
 
 def test_json_lines_keep_their_values(run):

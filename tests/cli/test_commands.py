@@ -77,7 +77,7 @@ def test_a_wrong_label_is_doubted(run, flowers):
 
 
 def test_regression(run):
-    done = run(f"{ON_PATH} --regress", PATH | {"known.csv": "a;0,5\nd;3,5\n"})
+    done = run(f"{ON_PATH} --regress --method p-laplace", PATH | {"known.csv": "a;0,5\nd;3,5\n"})
     np.testing.assert_allclose(done.table.label.astype(float), [0.5, 1.5, 2.5, 3.5], atol=3e-4)
 
 
@@ -105,13 +105,13 @@ def test_a_saved_graph_gives_the_same_table(run, flowers):
     assert run("label graph.npz --labels known.csv").labels == run(LABEL).labels
 
 
-def test_uneven_scales_get_a_warning_and_a_cure(run, flowers):
+def test_uneven_scales_are_evened_out_unless_they_are_meant(run, flowers):
     noise = np.random.default_rng(1).normal(0, 1000, 40)
     flowers.assign(price=noise).to_csv("flowers.csv", index=False)
-    plain, cured = run(f"{LABEL} --method blend"), run(f"{LABEL} --method blend --standardize")
-    assert re.search("warning: .*'price' varies .* --standardize", plain.err)
-    assert "warning" not in cured.err
-    assert cured.table.label.tolist() == SPECIES != plain.table.label.tolist()
+    for flags in "", "--standardize":
+        done = run(f"{LABEL} --method blend {flags}")
+        assert (done.table.label.tolist(), done.warnings) == (SPECIES, "")
+    assert run(f"{LABEL} --method blend --no-standardize").table.label.tolist() != SPECIES
 
 
 def test_plot(run):
@@ -173,7 +173,7 @@ def test_a_failed_write_keeps_the_old_output(run, monkeypatch):
         (f"{LABEL} --method poisson-mbo", "--class-prior"),
         (f"{LABEL} --class-prior rose", "like cat=30"),
         (f"{LABEL} --regress", "'rose'"),
-        (f"{LABEL} -o nowhere/out.csv", "a folder that exists"),
+        (f"{LABEL} -o nowhere/out.csv", "there is no folder"),
         (f"{LABEL} -o out.doc", "must end in"),
         (f"{ON_PATH} -k 5", "--neighbors has no effect"),
     ],
@@ -184,8 +184,8 @@ def test_mistakes_get_a_message(run, line, named):
 
 @pytest.mark.parametrize("name", ["n_jobs", "max_iter", "n_neighbors"])
 def test_a_column_named_as_an_argument_is_reported_as_itself(run, flowers, name):
-    flowers.assign(**{name: "many"}).to_csv("flowers.csv", index=False)
-    run(LABEL).refused(f"column '{name}' holds 'many'", "--ignore")
+    flowers.assign(**{name: ["1/2/2020", "3/4/2020"] * 20}).to_csv("flowers.csv", index=False)
+    run(LABEL).refused(f"column '{name}'", f"--kind {name}=dates-day-first")
 
 
 def test_the_library_s_arguments_are_spelt_as_flags(run):
@@ -209,16 +209,11 @@ def test_copies_with_conflicting_labels_are_named_by_id(run):
     assert "'ann' and 'bo' have 'a' and 'b'" in run("label in.csv --label-column kind", files).err
 
 
-@pytest.mark.parametrize(
-    ("classes", "named"),
-    [
-        (["a", "b", *["to do"] * 38], "--blank 'to do'"),
-        (["a", "b", "-1", *[""] * 37], "--blank -1"),
-        ([f"c{row}" for row in range(40)], "--label-column has 40 classes for 40 rows"),
-        (["a", "a.", *[""] * 38], "'a' and 'a.' are taken as two classes"),
-        (["A;B", "C", *[""] * 38], "several labels for a row. Give one class a row in --label-col"),
-    ],
-)
-def test_a_column_that_holds_no_classes(run, flowers, classes, named):
-    flowers.assign(species=classes).to_csv("flowers.csv", index=False)
-    assert named in run(LABEL).warnings
+def test_a_column_of_ids_as_classes_gets_a_warning(run, flowers):
+    flowers.assign(species=[f"c{row}" for row in range(40)]).to_csv("flowers.csv", index=False)
+    assert "--label-column has 40 classes for 40 rows" in run(LABEL).warnings
+
+
+def test_a_rare_word_for_a_gap_is_a_class_with_a_warning(run, flowers):
+    flowers.assign(species=["a", "b", "-1", *[""] * 37]).to_csv("flowers.csv", index=False)
+    assert "--blank -1" in run(LABEL).warnings

@@ -83,8 +83,9 @@ def test_absurd_graphs(graph, name, content):
 
 
 def test_a_huge_feature(run):
-    run("graph in.csv -o graph.npz", {"in.csv": f"x,y\n1,{HUGE}\n2,3\n"}).refused("row 2", "'y'")
-    assert run("graph in.csv -o graph.npz --ignore y").nodes == ["0", "1"]
+    done = run("graph in.csv -o graph.npz", {"in.csv": f"x,y\n1,{HUGE}\n2,3\n"})
+    assert done.nodes == ["0", "1"]
+    assert "'y' as numbers, with gaps" in done.err
 
 
 @pytest.mark.parametrize("name", ["known.parquet", "known.csv", "known.xlsx", "known.jsonl"])

@@ -46,7 +46,7 @@ def test_names_and_gaps_in_a_node_table(run, nodes):
     )
     done = run(NETWORK)
     assert share_right(done) > 0.95
-    assert re.search("as numbers: 'x', 'y', 'z'; gaps .*'x'; left out.*'who'", done.err)
+    assert re.search("'x' as numbers, with gaps\n.*'y', 'z' as numbers\n.*'who' left out", done.err)
 
 
 def test_abstaining(run, nodes):

@@ -118,10 +118,8 @@ def test_a_parquet_index_may_hold_the_ends(graph):
 @pytest.mark.parametrize("time", [1600000000, 1600000000000, 20200131, 1999])
 def test_a_time_is_no_weight(graph, time):
     text = f"1 2 {time}\n2 1 {time + 1}\n1 2 {time + 2}\n2 3 {time}\n"
-    done = graph(text)
-    assert "looks like a time" in done.warnings
-    assert "merged 2 rows" in done.err
-    assert graph(text, "--weight-column 3").warnings == ""
+    graph(text).refused("looks like a time", "--unweighted", "--weight-column 3")
+    assert "merged 2 rows" in graph(text, "--weight-column 3").err
     assert graph(text, "--unweighted --repeats sum").edges == {("1", "2"): 3, ("2", "3"): 1}
 
 
@@ -147,9 +145,10 @@ RATINGS = "user_id,item_id\n7,7\n8,7\n9,5\n"
         ("FromNodeId,ToNodeId", False),
     ],
 )
-def test_two_kinds_of_node_get_a_hint(graph, header, hinted):
+def test_ends_that_may_be_two_kinds_of_node_are_refused(graph, header, hinted):
     done = graph(RATINGS.replace("user_id,item_id", header))
-    assert ("--bipartite" in done.warnings) == hinted
+    assert (done.code, "--bipartite" in done.err, "--no-bipartite" in done.err) == (hinted,) * 3
+    assert graph(None, "--no-bipartite").nodes.count("7") == 1
 
 
 def test_bipartite(run, graph):
@@ -176,12 +175,14 @@ def test_one_id_in_two_spellings(graph):
     assert done.nodes == ["007", "1", "100000", "2", "3.0", "7"]
     assert "took '2.0' and '2' as one node" in done.err
     assert len(graph("1,2.0\n2,3.0\n", "--keep-spellings").nodes) == 4
-    assert "look alike" in graph("a1,\u00e91\na1,e\u03011\n").warnings
+    assert graph("a1,\u00e91\na1,e\u03011\n").nodes == ["a1", "\u00e91"]
 
 
 def test_marks_for_a_missing_end(graph):
     graph("1,2\n#N/A,3\n2,3\n").refused("row 2", "'#N/A'")
-    assert "'NA' is taken as a node" in graph("1,2\n2,NA\n3,NA\n").warnings
+    graph("1,2\n2,NA\n3,NA\n").refused("row 2", "'NA'", "--keep-spellings")
+    assert "NA" in graph(None, "--keep-spellings").nodes
+    assert "'NA' is taken as a node" in graph("DE,FR\nFR,NA\nDE,NA\n").warnings
 
 
 def test_sif(graph):
@@ -248,13 +249,11 @@ RING = [(7 * k % 12, (7 * k + 1) % 12) for k in range(12)]
 
 
 @pytest.mark.parametrize(
-    ("first", "prefix", "refused"),
-    [("12,12", "", True), ("20,12", "n", True), ("0,1", "n", True), ("0,1", "", False)],
+    ("first", "prefix"), [("12,12", ""), ("20,12", "n"), ("0,1", "n"), ("0,1", "")]
 )
-def test_a_first_row_of_numbers_that_is_no_edge(graph, first, prefix, refused):
+def test_a_first_row_of_numbers_that_is_no_edge(graph, first, prefix):
     text = f"{first}\n" + "".join(f"{prefix}{u},{prefix}{v}\n" for u, v in RING)
-    done = graph(text, name="in.csv")
-    assert (done.code, "--header" in done.err) == (refused, True)
+    graph(text, name="in.csv").refused("--header")
     done = graph(text, "--header", "in.csv")
     assert (len(done.nodes), len(done.edges), done.warnings) == (12, 12, "")
 

@@ -1,7 +1,6 @@
 """How the ids of labels files, node tables and indexes meet the data's."""
 
 import io
-import re
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from tugofwar.io.features import read_features
+from reading import read_features
 from tugofwar.io.input_file import InputFile
 from tugofwar.io.options import Columns
 
@@ -58,7 +57,7 @@ def test_an_index_does_not_stand_in_for_ids_that_are_unknown(run):
 def test_ids_from_one_do_not_label_rows_from_zero(run):
     known = "".join(f"{k},{'ab'[k > 4] if k in (1, 7) else ''}\n" for k in range(1, 9))
     run(LABEL, PATH | {"known.csv": known}).refused("count from 1", "from 0 to 7")
-    assert "count from 1" in run(f"{LABEL} --skip-unknown").warnings
+    run(f"{LABEL} --skip-unknown").refused("count from 1")
 
 
 def test_a_labels_file_may_name_the_columns(run, flowers):
@@ -147,7 +146,8 @@ def test_one_class_in_two_spellings(run, one, other):
 @pytest.mark.parametrize("word", ["-1", "NA", "<NA>", ".", "\\N", "unknown"])
 def test_a_word_for_no_label(run, word):
     files = PATH | {"known.csv": f"0,0\n3,{word}\n4,{word}\n7,1\n"}
-    assert len(re.findall("--blank", run(LABEL, files).warnings)) == 1
+    done = run(LABEL, files)  # the other words could be classes, and get a warning
+    assert (done.code, done.err.count("--blank")) == (word in ("<NA>", "\\N"), 1)
     done = run(f"{LABEL} --blank '{word}'")
     assert (done.given, done.warnings) == ({"0": "0", "7": "1"}, "")
     assert len(run(f"{LABEL} --blank '{word}' --regress").given) == 2
@@ -173,7 +173,7 @@ def test_pandas_numbers_above_labels(run):
 
 def test_gephi_s_captions_are_no_classes(run):
     known = {"known.csv": "Id,Label,modularity_class\n1,Ann,0\n2,Bo,0\n5,Cy,1\n"}
-    assert "--label-column modularity_class" in run(LABEL, PATH | known).warnings
+    run(LABEL, PATH | known).refused("--label-column modularity_class")
     done = run(f"{LABEL} --label-column modularity_class")
     assert (done.given, done.warnings) == ({"1": "0", "2": "0", "5": "1"}, "")
 
@@ -198,6 +198,6 @@ def test_the_index_of_a_frame_with_no_column_names(tmp_path, way, ids):
     np.testing.assert_array_equal(points.features, X)
 
 
-def test_a_first_column_that_could_be_ids_is_named(run, flowers):
-    flowers.assign(name=np.arange(40) * 7 % 41).to_csv("in.csv", index=False)
-    assert re.search("'name' has.*--id-column", run("label in.csv --label-column species").warnings)
+def test_a_column_of_whole_numbers_that_name_the_rows_is_left_out(run, flowers):
+    flowers.assign(name=np.arange(40) * 7 % 40).to_csv("in.csv", index=False)
+    assert "'name' left out, as ids" in run("label in.csv --label-column species").err

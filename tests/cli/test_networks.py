@@ -62,7 +62,7 @@ def test_ids_and_classes_stay_as_typed(run):
     [
         ({"known.csv": "ann,cat\nDi,dog\n"}, ["row 2", "no id 'Di'", "It has 'di'"]),
         ({"known.csv": "ann,cat\nann,dog\n"}, ["'cat' (known.csv, row 1)", "row 2"]),
-        ({"known.csv": "ann,cat\ndi,Cat\n"}, ["['Cat', 'cat']", "--keep-spellings"]),
+        ({"known.csv": "ann,cat\ndi,Cat\n"}, ["'cat' and 'Cat'", "--keep-spellings"]),
         ({"known.csv": "ann,\u00e9\ndi,e\u0301\n"}, ["Unicode"]),
         ({"known.csv": "cat,ann\ndog,di\n"}, ["ids seem to be in column 2"]),
         ({"known.csv": "ann\ndi\n"}, ["two columns"]),
@@ -84,9 +84,9 @@ def test_flags_settle_them(run):
     assert done.labels == {"ann": "a", "bob": "a", "cy": "A", "di": "A"}
 
 
-def test_an_earlier_result_as_labels_gets_a_warning(run):
+def test_an_earlier_result_as_labels_is_refused(run):
     earlier = run(LABEL, PATH).out
-    assert "predicted labels now count as given" in run(LABEL, {"known.csv": earlier}).err
+    run(LABEL, {"known.csv": earlier}).refused("earlier result", "'status'")
 
 
 def test_gml_and_matrix_market(run):

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
+from reading import read_features
 from tugofwar.io import input_file
-from tugofwar.io.features import read_features
 from tugofwar.io.options import Columns
 from tugofwar.io.tables import text
 
@@ -90,14 +90,11 @@ def test_other_encodings_name_their_flag(run, flowers):
 @pytest.mark.parametrize(
     ("rows", "named"),
     [
-        ("a,1,red,x\nb,2,blue,", ["row 2", "'v' holds 'red'", "--ignore"]),
-        ("a,1,2,x\nb,,3,", ["row 3", "'u' is empty"]),
-        ("a,1,2,x\nb,inf,3,", ["row 3", "not a finite number"]),
         ("a,1,2,x\na,2,3,", ["row 3", "'a' is also in row 2"]),
         ("a,1,2,x\n,2,3,", ["row 3", "the id is empty"]),
         ("a,1,2,x\nb,2,3,\nc,4,5,\nd,2,3,x,y", ["row 5", "more cells"]),
         ('a,"1,234",2,x\nb,2,3,', ["fraction or thousands", "--decimal"]),
-        ('a,"1,5",2.5,x\nb,2,3,', ["a comma and others a point", "--decimal"]),
+        ('a,"1,5",2,x\nb,2.5,3,', ["comma and others a point", "--decimal"]),
         ('a,1,2,x\nb,2,3,"y', ["quotation mark"]),
         ("a,1,2,\nb,2,3,", ["no label"]),
         ("", ["no rows"]),
@@ -107,12 +104,9 @@ def test_bad_tables_are_named(run, rows, named):
     run(f"label in.csv {FLAGS}", {"in.csv": f"name,u,v,species\n{rows}\n"}).refused(*named)
 
 
-def test_row_numbers_and_totals_get_a_warning(run, flowers):
+def test_row_numbers_are_no_feature(run, flowers):
     flowers.assign(number=range(1, 41)).to_csv("in.csv", index=False)
-    assert "'number' counts the rows" in run(f"label in.csv {FLAGS}").err
-    flowers.loc[40] = ["Total", flowers.length.sum(), flowers.width.sum(), ""]
-    flowers.to_csv("in.csv", index=False)
-    assert "row 42: it is the sum" in run(f"label in.csv {FLAGS}").err
+    assert "'number' left out, as ids" in run(f"label in.csv {FLAGS}").err
 
 
 def test_a_pandas_index_is_no_feature(run, flowers):

@@ -76,7 +76,7 @@ def test_quantities(run, flowers):
     flowers.assign(species=flowers.species.map({"rose": 1.0, "iris": 3.0})).to_csv(
         "f.csv", index=False
     )
-    run(f"{FLOWERS} --regress")
+    run(f"{FLOWERS} --regress --method p-laplace")
     assert np.allclose(run("predict m.tow f.csv").table.label.astype(float), [1, 3] * 20, atol=0.2)
 
 
@@ -103,7 +103,6 @@ def test_a_model_from_python_and_a_column_of_another_name(run, tickets):
     ("line", "words"),
     [
         ("m.tow lacking.csv", "lacks the columns ['width']"),
-        ("m.tow bad.csv", "bad.csv, row 3: column 'width'"),
         ("m.tow empty.csv", "no rows"),
         ("f.csv m.tow", "f.csv is damaged, or was not written by"),
         ("none.tow f.csv", "no such file"),

@@ -34,7 +34,7 @@ def test_labels_find_a_number_that_r_spells_two_ways(run, style):
 @pytest.mark.parametrize("style", STYLES)
 def test_points(run, style):
     line = f"label points{style} --label-column kind -k 1"
-    assert "--blank NA" in run(line).warnings
+    run(line).refused("--blank NA")
     assert run(f"{line} --blank NA").labels == KINDS
 
 

@@ -119,8 +119,7 @@ def test_a_table_with_either_decimal_mark(run, flowers):
     table.to_csv("a.csv", index=False)
     spaced = table.assign(height=[f"{own:,}".replace(",", "\u00a0") for own in table.height])
     spaced.to_csv("b.csv", index=False, sep=";", decimal=",", na_rep="NA")
-    line = "--encoder table --label-column species"
-    run("label a.csv --label-column species").refused("--text-column", "--encoder table")
+    line = "--label-column species"
     clean, other = run(f"label a.csv {line}"), run(f"label b.csv {line}")
     assert clean.table.label.tolist() == ["rose", "iris"] * 20
     assert (other.out, other.warnings) == (clean.out, "")
@@ -188,7 +187,6 @@ def test_a_folder_of_images(run, photos):
         (f"t.csv {TEXTS} --save-model t.csv", "would replace"),
         ("t.csv --image-column body --label-column y", "names a file"),
         ("t.csv --text-column body --label-column y --device nowhere", "Try 'cpu'"),
-        ("t.csv --encoder tfidf --label-column y", "without --text-column"),
         ("x.npy --encoder table --labels k.csv", "--encoder has no effect"),
         ("x.npy --keep-columns --labels k.csv", "--keep-columns has no effect"),
         ("--edges e.csv --labels k.csv --save-model m.tow", "links alone"),

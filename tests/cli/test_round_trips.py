@@ -17,10 +17,11 @@ import pytest
 import scipy.io
 import scipy.sparse as sp
 
+from reading import read_features
 from reference.chance import seeds
-from tugofwar.io.features import read_features
 from tugofwar.io.input_file import InputFile
 from tugofwar.io.options import Columns
+from tugofwar.io.output import write_table
 
 SEEDS = seeds(6)
 WORDS = ["007", "7", "NA", "null", "1e3", "-1", "zoë", "名前", "o'neil", "a&b", "<x>", "x;y", "p|q"]
@@ -210,10 +211,11 @@ def test_our_own_output_as_labels(run, suffix):
     classes = ["+", "-", "=1+1", "'-", "_x0041__x0042_", "# c"]
     pd.DataFrame({"source": ids[1:], "target": ids[:-1]}).to_parquet("edges.parquet")
     pd.DataFrame({"id": ids[::6][:6], "label": classes}).to_parquet("known.parquet")
-    for known, out in ("known.parquet", f"out.{suffix}"), ("known.parquet", "first.parquet"):
-        assert run(f"label --edges edges.parquet --labels {known} -o {out}").code == 0
+    assert run("label --edges edges.parquet --labels known.parquet -o first.parquet").code == 0
+    first = pd.read_parquet("first.parquet")
+    write_table(first.drop(columns="status"), Path(f"out.{suffix}"), 0o777)
     assert run(f"label --edges edges.parquet --labels out.{suffix} -o again.parquet").code == 0
-    first, again = pd.read_parquet("first.parquet"), pd.read_parquet("again.parquet")
+    again = pd.read_parquet("again.parquet")
     assert set(first.label) == set(classes)
     assert (again.status == "given").all()
     pd.testing.assert_frame_equal(again[["id", "label"]], first[["id", "label"]])

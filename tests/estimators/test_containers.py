@@ -188,7 +188,7 @@ def test_bad_precomputed_matrices(matrix, options, message):
 
 def test_distances_given_as_similarities():
     distances = cdist(X, X)
-    with pytest.warns(UserWarning, match="metric='precomputed'"):
+    with pytest.raises(ValueError, match="metric='precomputed'"):
         laplace(kernel="precomputed").fit(distances, Y)
     weights = np.exp(-(distances**2)) - np.eye(150)
     assert np.mean(laplace(kernel="precomputed").fit(weights, Y).transduction_ == TRUTH) > 0.7
@@ -206,13 +206,3 @@ def test_distances_that_rounding_took_below_zero(store):
 def test_a_graph_given_as_features(store):
     with pytest.warns(UserWarning, match=r"Graph\(X\) or kernel=.precomputed."):
         laplace().fit(store(tow.knn_graph(X).to_scipy().toarray()), Y)
-
-
-@pytest.mark.parametrize("model", [tow.AutoClassifier(), tow.PLaplaceRegressor()])
-def test_columns_on_wild_scales(model):
-    # About the means and deviations of the Palmer penguins.
-    measures = np.random.default_rng(0).normal([44, 17, 201, 4200], [5.5, 2, 14, 800], (150, 4))
-    frame = pd.DataFrame(measures, columns=["bill", "depth", "flipper", "mass"])
-    with pytest.warns(UserWarning, match=r"'mass' varies 1\d\d times more than 'bill'") as caught:
-        model.fit(frame, Y)
-    assert len(caught) == 1

@@ -105,12 +105,15 @@ def test_a_node_table_with_names_and_gaps(random):
         }
     )
     graph, y = links(random, 0.5), pd.Series(few_labels(TRUTH, 10, SEED))
-    said = "numbers: 'size'; as categories: 'town'; gaps.*'size'; left out.*'name'"
-    with pytest.warns(UserWarning, match=said):
+    with pytest.warns(UserWarning, match=r"\['name'\] of X are left out"):
         model = tow.AutoClassifier().fit(nodes, y, graph=graph)
+    assert (model.columns_["size"], model.columns_["town"]) == (
+        "as numbers, with gaps",
+        "as categories",
+    )
     assert right(model, TRUTH, y) > 0.85
     assert model.predict(pd.DataFrame({"town": ["x", "y"], "size": [np.nan, 6]})).tolist() == [0, 2]
-    with pytest.raises(ValueError, match="lacks the fitted columns 'town'"):
+    with pytest.raises(ValueError, match=r"lacks the columns \['town'\]"):
         model.predict(nodes[["size"]])
 
 

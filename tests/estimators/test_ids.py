@@ -59,14 +59,14 @@ def test_an_array_has_positions_and_no_ids():
         fitted(X, pd.Series(Y)[Y >= 0])
 
 
-def test_a_default_index_beside_shuffled_rows_is_read_by_position_aloud():
-    with pytest.warns(UserWarning, match=r"by position.*y\.to_dict"):
-        assert_array_equal(fitted(pd.DataFrame(X, SHUFFLE), pd.Series(Y)), EXPECTED)
+def test_a_default_index_beside_shuffled_rows_is_refused():
+    with pytest.raises(ValueError, match=r"y\.to_dict.*y\.to_numpy"):
+        fitted(pd.DataFrame(X, SHUFFLE), pd.Series(Y))
 
 
-def test_a_shuffled_index_beside_a_graph_without_ids_is_read_by_position_aloud():
-    with pytest.warns(UserWarning, match=r"by position.*y\.to_dict"):
-        assert_array_equal(fitted(tow.knn_graph(X), pd.Series(Y, SHUFFLE)), EXPECTED)
+def test_a_shuffled_index_beside_a_graph_without_ids_is_refused():
+    with pytest.raises(ValueError, match=r"y\.to_dict.*y\.to_numpy"):
+        fitted(tow.knn_graph(X), pd.Series(Y, SHUFFLE))
 
 
 @pytest.mark.parametrize(
@@ -128,5 +128,5 @@ def test_links_that_do_not_fit_the_rows():
         links_for(CHAIN, None, 5)
     with pytest.raises(ValueError, match="from_edges"):
         links_for(np.ones((5, 2)), None, 5)
-    with pytest.warns(UserWarning, match=r"starts \[1, 0\]"):
+    with pytest.raises(ValueError, match=r"starts \[1, 0\]"):
         links_for(tow.Graph.from_edges([0], [1], ids=[1, 0]), None, 2)

@@ -167,8 +167,8 @@ def rewritten(path, change):
 
 
 def test_newer_and_foreign_files(tmp_path):
-    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
-        tow.load(rewritten(tmp_path / "m.tow", lambda contents, _: contents.update(version=2)))
+    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
+        tow.load(rewritten(tmp_path / "m.tow", lambda contents, _: contents.update(version=3)))
     LINKS.save(tmp_path / "graph")
     (tmp_path / "pickle").write_bytes(pickle.dumps(tow.AutoClassifier()))
     for name in "graph", "pickle":

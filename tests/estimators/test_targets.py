@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,9 +79,11 @@ def test_what_an_unreachable_row_holds(y, unlabeled, blank):
 def test_a_word_for_no_label(word):
     first, last = (1, 2) if word == -999 else ("cat", "dog")
     y = [first, *[word] * 58, last]
-    with pytest.warns(UserWarning, match="on 58 of 60 rows") as caught:
+    # Only its share speaks against a word that is no usual one for a gap.
+    told = pytest.warns if word in ("ask Bo", -999) else pytest.raises
+    kind = UserWarning if word in ("ask Bo", -999) else ValueError
+    with told(kind, match=f"58 of 60 rows.*{re.escape(f'unlabeled={word!r}')}"):
         tow.LaplaceClassifier().fit(path(60), y)
-    assert [f"unlabeled={word!r} " in str(own.message) for own in caught] == [True]
     model = tow.LaplaceClassifier(unlabeled=word).fit(path(60), y)
     assert model.transduction_.tolist() == [first] * 30 + [last] * 30
 
@@ -88,19 +92,26 @@ def test_a_word_for_no_label(word):
     ("y", "message"),
     [
         (["cat", "N/A", None, "dog"], "unlabeled='N/A'"),
-        (np.arange(30), "30 classes for 30 rows"),
         (["A;B", None, None, "C"], "'A;B'.*several labels"),
-        (["A", "A, B", None, "C"], "'A, B'.*several labels"),
+        (["A", "A, B", None, "B"], "'A, B'.*several labels"),
         (["['A']", "['A', 'B']", None], "several labels"),
         (["1", "1.0", None, "2"], "'1' and '1.0'"),
         (["cat", "Cat ", None, "dog"], "'Cat ' and 'cat'"),
-        (["\u00e9", "e\u0301", None], "two classes"),
+        (["\u00e9", "e\u0301", None], "Unicode"),
+        (["high", "high.", None, "low"], "'high' and 'high.'"),
+        (["in stock", "in_stock", None], "'in stock' and 'in_stock'"),
     ],
 )
 def test_classes_that_look_like_slips(y, message):
-    with pytest.warns(UserWarning, match=message) as caught:
+    with pytest.raises(ValueError, match=message):
         tow.LaplaceClassifier().fit(path(len(y)), y)
-    assert len(caught) == 1
+    model = tow.LaplaceClassifier(keep_spellings=True).fit(path(len(y)), y)
+    assert set(model.classes_) == set(y) - {None}
+
+
+def test_as_many_classes_as_rows_get_a_warning():
+    with pytest.warns(UserWarning, match="30 classes for 30 rows"):
+        tow.LaplaceClassifier().fit(path(30), np.arange(30))
 
 
 @pytest.mark.parametrize(

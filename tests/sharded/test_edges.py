@@ -81,7 +81,7 @@ def test_an_untidy_graph_is_read_as_one_file_is(desk, flags):
     table.to_parquet("one.parquet")
     desk.labels({"a": 0, "007": 1, "m": 7})
     same = flags * ("parts" not in flags)
-    desk.run(f"label --edges one.parquet --labels y.csv --regress -o one-out.parquet {same}")
+    desk.run(f"label --edges one.parquet --labels y.csv --regress -p 3 -o one-out.parquet {same}")
     assert "unreachable" in desk.run(f"{COMMAND} --regress {flags}")
     found, expected = (
         pd.read_parquet(own).set_index("id").sort_index() for own in ("out", "one-out.parquet")

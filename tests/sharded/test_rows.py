@@ -102,7 +102,6 @@ def test_it_resumes_and_refuses_to_mix(desk, digits, sample_of):
         ("--memory 9GB", "--memory"),
     ]:
         assert f"holds the output for another {words}" in desk.run(f"{COMMAND} {flags}", 1)
-    digits[0][:5].to_parquet("in/s11.parquet", index=False)
     desk.labels({"d20": "x", "d21": "y"})
     assert "other labels" in desk.run(COMMAND, 1)
     assert pd.read_parquet("out").equals(whole)
@@ -159,5 +158,5 @@ def test_the_stored_run_of_format_1_goes_on(desk):
     assert "1 files were done already" in desk.run(COMMAND)
     assert pd.read_parquet("out").label.tolist() == ["a", "b"] * 20
     record = json.loads(Path("out/_run.json").read_text())
-    Path("out/_run.json").write_text(json.dumps(record | {"version": 2}))
+    Path("out/_run.json").write_text(json.dumps(record | {"version": 3}))
     assert "Upgrade tugofwar" in desk.run(COMMAND, 1)

@@ -39,7 +39,5 @@ def test_errors_name_settings_and_not_flags(points):
 def test_a_node_table_is_aligned_to_the_graph(points):
     (edges := points.with_name("edges.txt")).write_text("a b\nb c\nc d\nd e\n")
     data = load(DataSettings(points=points, edges=edges, columns=COLUMNS), LabelSettings())
-    table = data.node_table
     assert data.ids.texts.tolist() == ["a", "b", "c", "d", "e"]
-    assert table.rows.tolist() == [3, 2, 1, 0, -1]
-    np.testing.assert_array_equal(table.features().x, [0, 1, 10, 11, np.nan])
+    np.testing.assert_array_equal(data.table.frame.x, [0, 1, 10, 11, np.nan])

@@ -7,8 +7,8 @@ which are ``.npy`` members. Reading builds only the classes that the format list
 import io
 import json
 import zipfile
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from typing import IO, Any
 
 import numpy as np
@@ -23,11 +23,16 @@ STREAMED = 2**22  # bytes, from which an array is read straight into its place
 
 @dataclass(frozen=True)
 class ArchiveFormat:
-    """``records`` are dataclasses by their stored names. Their fields are part of the format."""
+    """``records`` are dataclasses by their stored names. Their fields are part of the format.
+
+    ``upgrades`` has, for each older version, the records that have changed since. Each of them
+    comes with a function from its stored fields to today's object.
+    """
 
     name: str
     version: int
     records: Mapping[str, type]
+    upgrades: Mapping[int, Mapping[str, Callable[..., Any]]] = field(default_factory=dict)
 
     def write(self, root: object, file: IO[bytes]) -> None:
         with zipfile.ZipFile(file, "w") as archive:
@@ -38,7 +43,7 @@ class ArchiveFormat:
     def read(self, file: IO[bytes]) -> Any:
         """Call it under ``reading``, with any checks of the result."""
         with zipfile.ZipFile(file) as archive:
-            reader = _Reader(archive, self.records)
+            reader = _Reader(archive, dict(self.records))
             contents = json.load(reader.member(CONTENTS))
             if contents["format"] != self.name:
                 raise ValueError(f"it is a {contents['format']}")
@@ -47,6 +52,7 @@ class ArchiveFormat:
                     f"the {self.name} was stored in format {version}, and this release reads up "
                     f"to {self.version}. Upgrade tugofwar."
                 )
+            reader.records.update(self.upgrades.get(version, {}))
             return reader.value(contents["root"])
 
     def dumps(self, root: object) -> bytes:
@@ -94,7 +100,7 @@ class _Writer:
             raise ValueError(
                 f"{value!r} cannot be saved. Use numbers or text in its place, or use pickle."
             )
-        pairs = [[field.name, getattr(value, field.name)] for field in fields(value) if field.init]
+        pairs = [[f.name, getattr(value, f.name)] for f in fields(value) if f.init]
         return "record", [self._names[type(value)], *pairs]
 
     def _stored(self, array: Any) -> str:
@@ -105,8 +111,8 @@ class _Writer:
 
 
 class _Reader:
-    def __init__(self, archive: zipfile.ZipFile, records: Mapping[str, type]) -> None:
-        self._archive, self._records = archive, records
+    def __init__(self, archive: zipfile.ZipFile, records: dict[str, Callable[..., Any]]) -> None:
+        self._archive, self.records = archive, records
 
     def member(self, name: str) -> IO[bytes]:
         """A small one is read to its end, so that its checksum is checked before it is parsed."""
@@ -149,5 +155,5 @@ class _Reader:
             case "pairs":
                 return dict(content)
             case "record":
-                return self._records[content[0]](**dict(content[1:]))
+                return self.records[content[0]](**dict(content[1:]))
         raise ValueError(f"{kind!r} is no kind of value")

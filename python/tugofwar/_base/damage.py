@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from .signals import interruptible
+
 
 class NewerFormatError(ValueError):
     pass
@@ -12,7 +14,8 @@ class NewerFormatError(ValueError):
 def reading(path: object, writer: str, cure: str) -> Iterator[None]:
     """Damage comes up as a dozen kinds of error, from zipfile, zlib, NumPy and json."""
     try:
-        yield
+        with interruptible():
+            yield
     except NewerFormatError as error:
         raise ValueError(f"{path}: {error}") from None
     except Exception as error:

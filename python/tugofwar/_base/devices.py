@@ -1,13 +1,16 @@
 """What the users of torch share: devices, seeded layers, and thread counts."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from . import arguments
 from .arguments import Seed
 from .extras import needing
-from .runtime import Runtime, warn
+from .messages import Argument, Message
+from .runtime import Runtime
+from .warning import warn
 
 with needing("torch"):
     import torch
@@ -68,3 +71,26 @@ def threads(runtime: Runtime) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def in_halves(work: Callable[[Any], Any], batch: Any) -> list[Any]:
+    """The results for a batch, which is split as often as it takes to fit the device's memory."""
+    try:
+        return [work(batch)]
+    except RuntimeError as error:  # Apple's GPUs have no class of error for it
+        if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+            raise
+    # Outside the handler, whose traceback would keep the failed batch on the device.
+    if (half := len(batch) // 2) == 0:
+        raise MemoryError(
+            Message("The device cannot hold even one item. Pass ", Argument("device", "cpu"), ".")
+        )
+    return in_halves(work, batch[:half]) + in_halves(work, batch[half:])
+
+
+def has_full_precision() -> bool:
+    """Whether products of ``float32`` keep all their bits, by any of torch's settings for that."""
+    try:
+        return torch.get_float32_matmul_precision() == "highest"
+    except RuntimeError:  # which it raises once a backend's own fp32_precision has been set
+        return False

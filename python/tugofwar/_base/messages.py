@@ -8,10 +8,10 @@ A front end passes ``error.args[0]`` to :func:`spell`. Only the ``Argument`` par
 users' own text is never mistaken for the name of an argument.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import EllipsisType
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Argument:
     """An argument by its name in Python, and the value to pass if the message gives one."""
 
     name: str
-    value: str | float | EllipsisType | None = ...
+    value: str | float | Mapping[Any, str] | EllipsisType | None = ...
 
     def __str__(self) -> str:
         return self.name if self.value is ... else f"{self.name}={self.value!r}"

@@ -1,14 +1,11 @@
 """Threads, progress bars and warnings for calls into the core."""
 
-import inspect
 import os
-import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import joblib
@@ -19,7 +16,6 @@ from tqdm import tqdm
 
 from .. import _core
 from .arguments import refusal
-from .messages import Argument, Message
 
 MAX_THREADS = 1024
 
@@ -110,23 +106,3 @@ class Runtime:
                 os.environ.get("TUGOFWAR_SIMD"),
             )
             bar.update(100 - bar.n)
-
-
-def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warns from the line of the user's code that called this package."""
-    package, frame, level = f"{Path(__file__).parents[1]}{os.sep}", inspect.currentframe(), 1
-    while frame is not None and frame.f_code.co_filename.startswith(package):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
-
-
-def warn_unconverged(error: float, iterations: int, max_iter: int) -> None:
-    """``error`` is the proven one, or infinite where there is no proof."""
-    from sklearn.exceptions import ConvergenceWarning  # slow to import, and seldom needed
-
-    proof = f"The bounds still hold, and prove an error of {error:.2g}. " if error < np.inf else ""
-    cure = Message("Rounding is the limit: raise ", Argument("tol"))
-    if iterations >= max_iter:
-        cure = Message("Raise ", Argument("max_iter"))
-    missed = Message(Argument("tol"), f" was not reached in {iterations} iterations. ")
-    warn(Message(missed, proof, cure, "."), ConvergenceWarning)

@@ -9,7 +9,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from types import ModuleType
 
-from .interrupts import interruptible
+from .._base.signals import interruptible
 from .parser import build
 from .spelling import say
 
@@ -43,7 +43,7 @@ def _run(flags: Namespace) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except MemoryError as error:
-        say("error: ", f"out of memory. {error}", flags)
+        say("error: out of memory. ", error, flags)
         return FAILED
     except (ValueError, OSError, ModuleNotFoundError) as error:
         say("error: ", error, flags)

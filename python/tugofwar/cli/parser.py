@@ -18,12 +18,12 @@ from ..experiments import CATALOG
 from ..io.options import REPEATS
 from ..methods import registry
 
-ROWS = "CSV, TSV, .xlsx, .parquet, .jsonl, .npy, .npz, or a folder of images"
+ROWS = "CSV, TSV, .xlsx, .parquet, .jsonl, .json, .npy, .npz, or a folder of images"
 METHODS = (*registry.AUTOMATIC, *registry.METHODS)
 
 EXAMPLES = """examples:
   tugofwar label tickets.csv --text-column body --label-column y -o out.csv --save-model m.tow
-  tugofwar label people.csv --encoder table --label-column y -o out.csv
+  tugofwar label people.csv --label-column y -o out.csv
   tugofwar label photos/ --labels known.csv -o out.csv
   tugofwar label points.csv --label-column species --id-column name -o out.csv
   tugofwar label embeddings.npy --labels known.csv -o out.csv --suggest 10
@@ -92,6 +92,13 @@ def _mark(text: str) -> str:
     return text
 
 
+def _kind(text: str) -> tuple[str, str]:
+    column, _, kind = text.rpartition("=")
+    if not column:
+        raise ArgumentTypeError(f"{text!r} is no column with its kind; try store=categories")
+    return column, kind.strip()
+
+
 def _encoding(text: str) -> str:
     try:
         "a".encode(text)  # which refuses codecs such as hex
@@ -140,9 +147,10 @@ def _data(parser: ArgumentParser) -> Any:
     add("--edges", type=Path, metavar="FILE", help=graphs)
     add("--label-column", metavar="NAME", help="holds the labels, and is empty where there is none")
     _columns(add)
-    encoders = "table for categories, dates and gaps; for texts or images, a model's name or folder"
-    _repeated(add, "--encoder", "NAME", f"{encoders}, or tfidf; table may go with one other")
-    add("--standardize", action="store_true", help="give every column the same spread")
+    encoders = "for texts or images, a model's name or folder, or tfidf"
+    _repeated(add, "--encoder", "NAME", f"{encoders}; table adds the columns that are not named")
+    scales = "give every column the same spread (default: unless they share a scale)"
+    add("--standardize", action=BooleanOptionalAction, help=scales)
     add("-k", "--neighbors", type=_positive, metavar="N", help="of each point (default: 10)")
     add("--metric", choices=["euclidean", "cosine"], help="default: euclidean")
     add("--source-column", metavar="NAME", help="of an edge list (default: by name, or the first)")
@@ -150,8 +158,16 @@ def _data(parser: ArgumentParser) -> Any:
     add("--weight-column", metavar="NAME", help="of an edge list (default: by name, or the third)")
     add("--unweighted", action="store_true", help="give every edge the weight 1")
     add("--repeats", choices=REPEATS, help="the weight of a pair with several rows (default: max)")
-    add("--bipartite", action="store_true", help="sources and targets are two kinds of node")
-    add("--keep-spellings", action="store_true", help="keep apart Cat and cat, or 1 and 1.0")
+    add(
+        "--bipartite",
+        action=BooleanOptionalAction,
+        help="sources and targets are two kinds of node",
+    )
+    add(
+        "--keep-spellings",
+        action="store_true",
+        help="take ids and classes as they are spelt: Cat and cat, 1 and 1.0, or NA",
+    )
     add("--seed", type=_natural, default=0, metavar="N", help="default: 0")
     _resources(add)
     return add
@@ -166,6 +182,11 @@ def _columns(add: Any) -> None:
     _repeated(add, "--ignore", "NAME", "leave out a column; may repeat")
     _repeated(add, "--text-column", "NAME", "holds texts; may repeat")
     add("--image-column", metavar="NAME", help="holds the paths of images")
+    kinds = (
+        "declare a column as numbers, decimal-point, decimal-comma, categories, dates, "
+        "dates-day-first, dates-month-first, text or ids; may repeat"
+    )
+    _repeated(add, "--kind", "NAME=KIND", kinds, _kind)
 
 
 def _resources(add: Any) -> None:
@@ -175,7 +196,9 @@ def _resources(add: Any) -> None:
 
 
 def _given(add: Any) -> None:
-    _repeated(add, "--labels", "FILE", "two columns, id and label; may repeat", Path)
+    _repeated(
+        add, "--labels", "FILE", "ids and labels, or a labelling tool's export; may repeat", Path
+    )
     add("--overrule", action="store_true", help="a later labels file corrects an earlier one")
     add("--skip-unknown", action="store_true", help="skip labels for ids that the data lacks")
     _repeated(add, "--blank", "TEXT", "a label that means none, such as NA; may repeat")
@@ -242,7 +265,8 @@ def _label(commands: Any) -> None:
     add("--class-prior", metavar="SIZES", help="uniform, or like cat=30,dog=70")
     add("--balance", action="store_true", help="correct for uneven label counts, as auto does")
     add("--regress", action="store_true", help="the labels are quantities, not classes")
-    add("--multi-label", type=_mark, metavar="MARK", help="a cell lists labels, with this between")
+    several = "a cell lists labels, with this between (default: ;)"
+    add("--multi-label", nargs="?", const=";", type=_mark, metavar="MARK", help=several)
     add = _shards(parser)
     add("--memory", type=_bytes, metavar="SIZE", help="for the fit on a sample (default: 4GB)")
     add("--parts", type=_positive, metavar="N", help="of a graph (default: one for each worker)")
@@ -261,6 +285,8 @@ Columns are matched by name. --text-column and --image-column stand in for the m
     add("model", type=Path, help="from --save-model")
     add("rows", type=Path, help=ROWS)
     _columns(add)
+    drift = "go on, with a low confidence, where a column is unlike the fitted one"
+    add("--allow-drift", action="store_true", help=drift)
     _resources(add)
     _abstain(_output(parser))
     _shards(parser)

@@ -1,6 +1,8 @@
 """``tugofwar predict``."""
 
+import shutil
 import sys
+import tempfile
 from argparse import Namespace
 
 from ..io.output import write_tables, write_text
@@ -19,9 +21,12 @@ def run(flags: Namespace) -> None:
     shards.refuse(flags, "without a folder of Parquet files", "scheduler")
     prediction = Prediction(job)
     if flags.output is None:
-        write_text(prediction.tables(), sys.stdout.buffer, ",")
+        with tempfile.TemporaryFile() as held:  # so that a refused file prints no rows
+            write_text(prediction.tables(), held, ",")
+            held.seek(0)
+            shutil.copyfileobj(held, sys.stdout.buffer)
         sys.stdout.flush()
     else:
-        write_tables(prediction.tables(), flags.output)
+        write_tables(prediction.tables(), flags.output, prediction.permissions)
     for title, text in describe_prediction(prediction):
         say(f"{title:13}", text, flags)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .._base.extras import needing
 from .._base.messages import Argument, Message
-from .._base.runtime import warn
+from .._base.warning import warn
 from ..workflow.session.opening import open_or_create
 from . import settings
 from .spelling import say

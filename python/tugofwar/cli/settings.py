@@ -74,6 +74,7 @@ def predict_job(flags: Namespace) -> PredictJob:
     return _fill(
         PredictJob,
         flags,
+        rows_suffix=None,
         format=_fill(Format, flags),
         columns=_fill(Columns, flags, label_column=None),
         run=_fill(RunSettings, flags, seed=0, progress=sys.stderr.isatty()),

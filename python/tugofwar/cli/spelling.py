@@ -3,7 +3,7 @@
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from .._base.messages import Argument, Message, spell
 from ..methods.registry import AUTOMATIC, METHODS
@@ -11,6 +11,7 @@ from ..methods.registry import AUTOMATIC, METHODS
 # Any other argument has the name of its flag.
 RENAMED = {
     "k": "neighbors",
+    "kinds": "kind",
     "n_neighbors": "neighbors",
     "n_clusters": "clusters",
     "n_jobs": "jobs",
@@ -31,6 +32,9 @@ def flag(argument: Argument, available: Collection[str]) -> str | None:
     ):
         return None
     words = name.replace("_", "-")
+    if isinstance(value, Mapping):
+        pairs = (shlex.quote(f"{key}={entry}") for key, entry in value.items())
+        return " ".join(f"--{words} {pair}" for pair in pairs)
     if value is False:
         return f"--no-{words}"
     typed = f"-{words}" if len(words) == 1 else f"--{words}"

@@ -114,7 +114,8 @@ class ImageModel:
             pixels = [self.prepare(own.float() / 255) for own in tensors]
             if len({own.shape for own in pixels}) == 1:
                 pixels = [torch.cat(pixels)]
-            return torch.cat([self.encode(own) for own in pixels]).cpu().numpy()
+            parts = [part for own in pixels for part in devices.in_halves(self.encode, own)]
+            return torch.cat(parts).cpu().numpy()
 
 
 def _load(model: Name, revision: str | None) -> tuple[Any, bool]:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 from tqdm import tqdm, trange
 
-from .._base import arguments
+from .._base import arguments, devices
 from ..graph.matrices import plain
 
 
@@ -51,5 +51,9 @@ class Images:
         )
         with torch.inference_mode():
             shown = tqdm(batches, "Embedding", disable=not self._progress)
-            codes = [encode(batch.float() / self._unit).cpu().numpy() for batch in shown]
+            codes = [
+                part.cpu().numpy()
+                for batch in shown
+                for part in devices.in_halves(lambda own: encode(own.float() / self._unit), batch)
+            ]
         return np.concatenate(codes)

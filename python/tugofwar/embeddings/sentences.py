@@ -49,7 +49,11 @@ class TextModel:
             for start in range(0, len(batches), step := max(KEPT // self._budget, 1)):
                 group = batches[start : start + step]
                 with devices.threads(runtime):
-                    vectors = [self._encode([some[k] for k in places]) for places in group]
+                    vectors = [
+                        part
+                        for places in group
+                        for part in devices.in_halves(self._encode, [some[k] for k in places])
+                    ]
                 places = np.concatenate(group)
                 yield first + places, np.concatenate(vectors), cut[places]
 

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from .._base.arguments import Floats
-from .._base.runtime import warn
+from .._base.warning import warn
 from ..graph.ids import Ids, locate, pack
 from ..graph.matrices import plain
 

@@ -11,8 +11,7 @@ from scipy.special import expit
 from .._base import arguments
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like
-from .._base.runtime import warn
-from ..graph.containers import Contents
+from .._base.warning import warn
 from ..graph.domain import Domain
 from ..graph.matrices import Matrix
 from ..inference.calibration import Calibrator, LeadCalibrator
@@ -24,14 +23,14 @@ from ..inference.outlook import accuracy_range
 from ..inference.validation import CrossValidation
 from ..methods.problem import BLANK, Problem
 from .graph_classifier import GraphClassifier
-from .joining import JoiningEstimator
+from .inputs import Inputs
 from .labels import PerRow
 from .saved import Classes
 
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class AutoClassifier(GraphClassifier, JoiningEstimator):
+class AutoClassifier(GraphClassifier):
     """Combines the graph with models of the features, each weighted by how well it does.
 
     It estimates the sizes of the classes unless ``class_prior`` gives them, and corrects for uneven
@@ -75,11 +74,14 @@ class AutoClassifier(GraphClassifier, JoiningEstimator):
 
     method: str = "combined"
 
+    @property
+    def _uses_node_features(self) -> bool:
+        return self.method != "blend"
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "method" not in state and "_calibrator" in vars(self):  # fitted in format 1
             self.method = "blend"
-            self._node_features = None
             self._learner: Learner = Blend(cast(LeadCalibrator, self._calibrator))
 
     @documented_like(GraphClassifier.fit)
@@ -110,18 +112,17 @@ class AutoClassifier(GraphClassifier, JoiningEstimator):
                 "graph= adds links to a table of features, for method='combined'. To use links "
                 "alone, pass them as X."
             )
-        self._fit(self._data(self._joined(X, graph), y), y)
+        self._fit(self._data(X, y, graph), y)
         if isinstance(self._learner, Combined) and (finding := self._learner.near_chance):
             warn(finding)
         return self
 
-    def _solve(self, problem: Problem, data: Contents) -> tuple[Outcome, Calibrator]:
+    def _solve(self, problem: Problem, data: Inputs) -> tuple[Outcome, Calibrator]:
         earlier = getattr(self, "_learner", None) if self.warm_start else None
-        self._node_features = None
         if self.method == "blend":
             self._learner = Blend.fit(problem, earlier)
         else:
-            self._learner = Combined.fit(problem, self._described(data), earlier)
+            self._learner = Combined.fit(problem, data.node_features, earlier)
         return self._learner.outcome(self.balance), self._learner.calibrator
 
     def _outcome_of(self, problem: Problem) -> Outcome:

@@ -72,7 +72,7 @@ class AutoRegressor(Regressor, FieldEstimator):
         >>> model.status_.tolist()
         ['given', 'predicted', 'predicted', 'given']
         """
-        data = self._data(self._joined(X, graph), y)
+        data = self._data(X, y, graph)
         values = read_numbers(y, data.n_rows, data.ids)
         low, high = np.nanmin(values) / 2, np.nanmax(values) / 2  # halves cannot overflow
         reading = Intervals(float(low + high), float(high - low) or 1.0)

@@ -34,6 +34,9 @@ class Classifier(ClassifierMixin, Estimator, ABC):
     ----------
     unlabeled : hashable
         The value in ``y`` that means no label, beside None, NaN and "". None makes -1 a class.
+    keep_spellings : bool
+        Whether to take every class as it is spelt. Otherwise classes that look like slips are
+        refused: "High" beside "high", "a;b" beside "a", or a word for a gap such as "?".
 
     Attributes
     ----------
@@ -52,6 +55,7 @@ class Classifier(ClassifierMixin, Estimator, ABC):
     """
 
     unlabeled: Hashable = -1
+    keep_spellings: bool = False
 
     @abstractmethod
     def _relabel(self, problem: Problem) -> Integers:

@@ -10,7 +10,7 @@ from .._base import arguments
 from .._base.arguments import Integers, Seed
 from .._base.docstrings import documented_like
 from .._base.messages import Argument, Message
-from .._base.runtime import warn
+from .._base.warning import warn
 from ..graph.matrices import Matrix
 from ..inference.carrying import carried
 from ..inference.clusters import clusters
@@ -25,7 +25,7 @@ MAX_CLUSTERS = 10_000
 @dataclass(kw_only=True, eq=False, repr=False)
 class Clusterer(CombiningEstimator):
     def fit(self, X: Matrix, n_clusters: int, *, graph: Matrix = None) -> Self:
-        n, data = arguments.count("n_clusters", n_clusters), self._data(self._joined(X, graph))
+        n, data = arguments.count("n_clusters", n_clusters), self._data(X, graph=graph)
         if n > min(data.n_rows, MAX_CLUSTERS):
             raise arguments.refusal("n_clusters", n, f"at most {min(data.n_rows, MAX_CLUSTERS):,}")
         domain, views = self._view(data, n)
@@ -39,7 +39,7 @@ class Clusterer(CombiningEstimator):
                     f"the rows make only {count:,} clusters, not ", Argument("n_clusters", n), "."
                 )
             )
-        self._keep_domain(domain, placed := found != BLANK, np.zeros(data.n_rows, bool))
+        self._keep_domain(domain, data, placed := found != BLANK, np.zeros(data.n_rows, bool))
         self.transduction_ = domain.distinct.expand(found, BLANK)
         entries = np.ones(placed.sum()), (np.flatnonzero(placed), found[placed])
         members = sp.csr_array(entries, (found.size, n))

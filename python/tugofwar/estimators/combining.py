@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from .._base import arguments
 from .._base.runtime import serial_blas
-from ..graph.containers import Contents
 from ..graph.domain import Domain
 from ..graph.matrices import Matrix
 from ..graph.prepared import PreparedGraph
@@ -15,23 +14,28 @@ from ..graph.space import FeatureSpace
 from ..inference.induction import Induction
 from ..methods.sources import views
 from ..methods.sources.views import Views
-from .joining import JoiningEstimator
+from .graph_estimator import GraphEstimator
+from .inputs import Inputs
 from .readings import Reading
 
 USUAL_CLASSES = 10  # for which the graph is prepared, where there are none
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CombiningEstimator(JoiningEstimator):
+class CombiningEstimator(GraphEstimator):
     """The base of the estimators whose result is a table of values, and a way to read them."""
 
-    def _view(self, data: Contents, n_classes: int = USUAL_CLASSES) -> tuple[Domain, Views]:
+    @property
+    def _uses_node_features(self) -> bool:
+        return True
+
+    def _view(self, data: Inputs, n_classes: int = USUAL_CLASSES) -> tuple[Domain, Views]:
         self._seed, domain = (
             arguments.seed("random_state", self.random_state),
             self._domain_of(data),
         )
         space = domain.space if isinstance(domain.space, FeatureSpace) else None
-        graph, table = PreparedGraph(domain.graph, self.n_jobs), self._described(data)
+        graph, table = PreparedGraph(domain.graph, self.n_jobs), data.node_features
         with serial_blas():
             return domain, views.of_data(graph, space, table, n_classes, self._seed, self._runtime)
 

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from .._base.arguments import Flags, Floats, Integers
-from .._base.runtime import warn
+from .._base.warning import warn
 from ..graph.distinct import DistinctRows
 from ..graph.ids import Ids
 from ..methods.problem import BLANK

@@ -8,7 +8,6 @@ import numpy as np
 from .._base import arguments
 from .._base.arguments import Flags, Floats, Integers
 from .._base.runtime import serial_blas
-from ..graph.containers import Contents
 from ..inference.carrying import carried, continued
 from ..inference.induction import Induction
 from ..inference.reach import bridged
@@ -18,6 +17,7 @@ from ..methods.regression.kernels import Likeness, likenesses
 from ..methods.sources.views import Views
 from . import copies
 from .combining import CombiningEstimator
+from .inputs import Inputs
 
 
 class Setting(NamedTuple):
@@ -32,7 +32,7 @@ class FieldEstimator(CombiningEstimator):
     """The base of the estimators that regress one or more columns."""
 
     def _fit_field(
-        self, data: Contents, given: Floats, center: float = 0.0, unit: float = 1.0
+        self, data: Inputs, given: Floats, center: float = 0.0, unit: float = 1.0
     ) -> Field:
         """``given`` has a row for each row. The field is in ``unit``, from ``center``."""
         domain, views = self._view(data)
@@ -42,7 +42,7 @@ class FieldEstimator(CombiningEstimator):
                 views, likenesses(views, self._seed), nodes, (values - center) / unit
             )
         is_given = ~np.isnan(given.sum(axis=1))
-        self._keep_domain(domain, self._reached(nodes), is_given)
+        self._keep_domain(domain, data, self._reached(nodes), is_given)
         self.status_ = np.select(
             [is_given, ~self.reachable_], ["given", "unreachable"], "predicted"
         )

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from .._base import arguments
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like
-from .._base.runtime import warn_unconverged
-from ..graph.containers import Contents
+from .._base.warning import warn_unconverged
 from ..graph.domain import Domain
 from ..graph.matrices import Matrix
 from ..graph.prepared import PreparedGraph
@@ -25,10 +24,11 @@ from ..methods.problem import BLANK, Problem
 from . import copies
 from .classifier import Classifier
 from .graph_estimator import GraphEstimator
+from .inputs import Inputs
 from .labels import Labels, PerRow, read_classes
 from .priors import Prior, read_prior
 from .saved import Classes
-from .slips import warn_of_slips
+from .slips import check_classes
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -56,7 +56,7 @@ class GraphClassifier(Classifier, GraphEstimator):
     balance: bool = False
 
     @abstractmethod
-    def _solve(self, problem: Problem, data: Contents) -> tuple[Outcome, Calibrator]:
+    def _solve(self, problem: Problem, data: Inputs) -> tuple[Outcome, Calibrator]:
         """The outcome, and what judges its confidence."""
 
     @abstractmethod
@@ -98,14 +98,14 @@ class GraphClassifier(Classifier, GraphEstimator):
         """
         return self._fit(self._data(X, y), y)
 
-    def _fit(self, data: Contents, y: PerRow) -> Self:
+    def _fit(self, data: Inputs, y: PerRow) -> Self:
         labels = read_classes(y, data.n_rows, self.unlabeled, data.ids)
-        warn_of_slips(labels)
+        check_classes(labels, self.keep_spellings)
         return self._fit_labels(data, labels)
 
-    def _fit_labels(self, data: Contents, labels: Labels) -> Self:
+    def _fit_labels(self, data: Inputs, labels: Labels) -> Self:
         shares = read_prior(self.class_prior, labels.classes)
-        domain = self._domain_of(data)
+        domain = self._domain_of(data, labels.codes)
         nodes, codes = copies.node_classes(labels, domain.distinct, data.ids)
         warm = self._is_warm(domain) and np.array_equal(self.classes_, labels.classes)
         problem = Problem(
@@ -123,7 +123,7 @@ class GraphClassifier(Classifier, GraphEstimator):
         outcome, calibrator = self._solve(problem, data)
         given = labels.codes != BLANK
         self._check(outcome)
-        self._keep_domain(domain, calibrator.problem.reachable, given)
+        self._keep_domain(domain, data, calibrator.problem.reachable, given)
         self._keep_labels(labels, domain.distinct, outcome, calibrator)
         self._keep_tables(outcome)
         self.certified_ = domain.distinct.expand(outcome.certified, False) | given

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._base.arguments import Flags, Floats
 from .._base.docstrings import documented
 from .._base.messages import Advice, Argument, Message
-from .._base.runtime import warn
-from ..encoders.encoder import Encoder
-from ..encoders.recipe import Recipe
+from .._base.warning import warn
+from ..features.frames import is_frame
+from ..features.part import Findings, Resources
+from ..features.recipe import Recipe
 from ..graph import Graph, precomputed
 from ..graph.containers import unpack
 from ..graph.domain import Domain
@@ -25,7 +26,9 @@ from ..graph.precomputed import Distances, Similarities
 from ..graph.space import FeatureSpace
 from ..inference.induction import Induction
 from . import saved
+from .encoder import Encoder
 from .graph_builder import GraphBuilder
+from .inputs import Inputs
 from .intake import Intake
 from .readings import Reading
 from .saved import Classes, Stored
@@ -48,6 +51,8 @@ class GraphEstimator(GraphBuilder, ABC):
         Whether the solver reached its tolerance.
     n_iter_ : int
         The iterations that it took.
+    columns_ : dict
+        How each column of a frame was taken, or why it was left out.
     n_features_in_ : int
         The number of columns, after a fit on features.
     feature_names_in_ : ndarray of str
@@ -70,11 +75,12 @@ class GraphEstimator(GraphBuilder, ABC):
     def _is_warm(self, domain: Domain) -> bool:
         return self.warm_start and hasattr(self, "_domain") and domain.graph is self._domain.graph
 
-    def _keep_domain(self, domain: Domain, reachable: Flags, given: Flags) -> None:
+    def _keep_domain(self, domain: Domain, data: Inputs, reachable: Flags, given: Flags) -> None:
         """``reachable`` marks nodes, and ``given`` rows."""
         if lost := np.count_nonzero(domain.distinct.expand(~reachable, False)):
             self._warn_of_unreachable(domain, int(lost))
-        self._domain, self._reachable = domain, reachable
+        self._domain, self._recipe, self._reachable = domain, data.recipe, reachable
+        self.columns_ = {} if data.recipe is None else data.recipe.titles
         self.graph_: Graph = domain.row_graph
         self.reachable_ = domain.distinct.expand(reachable, False) | given
 
@@ -91,16 +97,24 @@ class GraphEstimator(GraphBuilder, ABC):
 
     @property
     def _has_features(self) -> bool:
-        return self._domain.space is not None
+        return self._recipe is not None
 
     @property
     def _induction(self) -> Induction:
         return Induction(self._domain.space, self._reachable, np.nan_to_num(self._node_values))
 
     def _new_rows(self, table: Matrix) -> Features:
-        if not isinstance(self._domain.space, FeatureSpace):
-            table = precomputed.in_order(table, self._domain.ids)
-        return self._read(table, reset=False)
+        assert self._recipe is not None
+        if isinstance(self._domain.space, Similarities | Distances):
+            return self._read(precomputed.in_order(table, self._domain.ids), reset=False)
+        # Plain numbers follow scikit-learn's rules. Any other frame's columns go by their names.
+        if self._recipe.vectors and is_frame(table):
+            validate_data(self, table, reset=False, skip_check_array=True)
+        elif not is_frame(table) and (self._recipe.vectors or self._domain.space):
+            table = self._read(table, reset=False)
+        features = self._recipe.encode(table, Resources(self._runtime), findings := Findings())
+        findings.warn()
+        return features
 
     def _interpolate(self, X: Matrix) -> tuple[Floats, Flags]:
         """The values of new rows, and which rows have one."""
@@ -144,21 +158,20 @@ class GraphEstimator(GraphBuilder, ABC):
                 "a saved model predicts from features, and this one was fitted on links alone. "
                 "Keep transduction_, or pickle the estimator."
             )
-        intake = self._intake()
-        if recipe is not None:
-            if recipe.width != intake.width:
-                raise ValueError(
-                    f"the encoder makes {recipe.width:,} features, but the model was fitted on "
-                    f"{intake.width:,}. Give the encoder that made them."
-                )
-            intake = Intake(intake.width, recipe=recipe)
+        fitted = self._recipe
+        assert fitted is not None
+        if recipe is not None and not (fitted.vectors and fitted.vectors.units is None):
+            raise ValueError(
+                "the fit has scaled the encoder's features again. Fit with standardize=False."
+            )
+        if recipe is not None and recipe.width != fitted.width:
+            raise ValueError(
+                f"the encoder makes {recipe.width:,} features, but the model was fitted on "
+                f"{fitted.width:,}. Give the encoder that made them."
+            )
+        is_pairwise = isinstance(self._domain.space, Similarities | Distances)
+        intake = Intake(recipe or fitted, self._domain.ids if is_pairwise else None)
         return Stored(intake, self._induction, self._saved_classes(), self._saved_reading())
-
-    def _intake(self) -> Intake:
-        if isinstance(self._domain.space, Similarities | Distances):
-            return Intake(self.n_features_in_, fitted_ids=self._domain.ids)
-        names = getattr(self, "feature_names_in_", None)
-        return Intake(self.n_features_in_, None if names is None else names.tolist())
 
     def _saved_classes(self) -> Classes | None:
         return None

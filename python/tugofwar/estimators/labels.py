@@ -13,6 +13,8 @@ from sklearn.utils import column_or_1d
 from .._base import arguments
 from .._base.arguments import Flags, Floats, Integers
 from .._base.extras import is_instance
+from .._base.warning import warn
+from ..features.tables.numbers import are_placeholders, real_range
 from ..graph.ids import Ids, locate
 from ..graph.matrices import plain
 from ..methods.problem import BLANK
@@ -178,6 +180,11 @@ def read_numbers(y: object, n: int, ids: Ids | None = None) -> Floats:
     if (bad := np.flatnonzero(np.isinf(values))).size:
         infinite = bad[0]
         raise ValueError(f"{_entry(y, infinite)} is {values[infinite]}. Use NaN for a blank.")
+    if (is_gap := (values < 0) & are_placeholders(values, *real_range(values))).any():
+        warn(
+            f"{is_gap.sum():,} given values are {values[is_gap][0]:g}, which is taken for a blank."
+        )
+        values[is_gap] = np.nan
     if np.isnan(values).all():
         raise ValueError("y has no label at all: every row is blank. Give at least one value.")
     return np.append(values, np.nan)[places]

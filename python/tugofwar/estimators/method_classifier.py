@@ -4,13 +4,13 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 from .._base.arguments import Floats
-from ..graph.containers import Contents
 from ..graph.domain import Domain
 from ..inference.calibration import Calibrator, LeadCalibrator
 from ..inference.outcome import Decided, Outcome
 from ..inference.selection import FOLD_TOL, Selection
 from ..methods.problem import Problem, Scores
 from .graph_classifier import GraphClassifier
+from .inputs import Inputs
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -20,7 +20,7 @@ class MethodClassifier(GraphClassifier):
     @abstractmethod
     def _scores(self, problem: Problem) -> Scores: ...
 
-    def _solve(self, problem: Problem, data: Contents) -> tuple[Outcome, Calibrator]:
+    def _solve(self, problem: Problem, data: Inputs) -> tuple[Outcome, Calibrator]:
         """The best method at hand judges the confidence.
 
         So a learner is unsure where it departs from that method, even if its own scores are not.

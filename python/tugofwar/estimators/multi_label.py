@@ -79,7 +79,7 @@ class MultiLabelClassifier(FieldEstimator):
         >>> MultiLabelClassifier().fit([[0], [1], [9]], [[1], [None], [0]]).status_.tolist()
         ['given', 'predicted', 'given']
         """
-        data = self._data(self._joined(X, graph), Y)
+        data = self._data(X, Y, graph)
         classes, given = read_answers(Y, data.n_rows, data.ids)
         warn_of_one_sided(classes, given)
         field, known = self._fit_field(data, given), ~np.isnan(given)

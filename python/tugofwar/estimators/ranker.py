@@ -23,7 +23,7 @@ CLASSES = 50  # What is looked for is taken to be about so small a part of the r
 @dataclass(kw_only=True, eq=False, repr=False)
 class Ranker(CombiningEstimator):
     def fit(self, X: Matrix, positives: ArrayLike, *, graph: Matrix = None) -> Self:
-        data = self._data(self._joined(X, graph))
+        data = self._data(X, graph=graph)
         given = np.zeros(data.n_rows, bool)
         given[arguments.positions("positives", positives, data.n_rows)] = True
         if not given.any():
@@ -33,7 +33,7 @@ class Ranker(CombiningEstimator):
         scores, parts = likeness(views, nodes), views.graph.component
         reached = np.isin(parts, parts[nodes]) | (views.points is not None)
         scores[nodes], scores[~reached] = scores.max() + 1, scores.min() - 1
-        self._keep_domain(domain, reached, given)
+        self._keep_domain(domain, data, reached, given)
         self.transduction_ = np.where(
             given, scores.max(), domain.distinct.expand(scores, scores.min() - 1)
         )

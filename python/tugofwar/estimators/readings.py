@@ -19,6 +19,7 @@ class Intervals:
 
     center: float
     unit: float
+    are_written: bool = True  # whether a table has columns for the intervals' ends
     title = "of quantities"
 
     def decode(self, values: Floats, known: Flags) -> Floats:
@@ -26,7 +27,8 @@ class Intervals:
 
     def columns(self, values: Floats, known: Flags) -> Columns:
         found, half = self.decode(values, known), self.unit * values[:, 1]
-        return {"label": found, "low": found - half, "high": found + half}
+        ends = {"low": found - half, "high": found + half} if self.are_written else {}
+        return {"label": found} | ends
 
 
 @dataclass(frozen=True)
@@ -88,3 +90,13 @@ def framed(columns: Columns, status: NDArray[Any]) -> pd.DataFrame:
     """A table that has labels starts with the columns of a classifier's."""
     first = {"label": None, "confidence": np.nan, "status": status} if "label" in columns else {}
     return pd.DataFrame(first | columns | {"status": status})
+
+
+def less_sure(columns: Columns, familiarity: Floats) -> Columns:
+    """For rows unlike the fitted ones: a lower confidence, or a wider interval."""
+    if "confidence" in columns:
+        return columns | {"confidence": columns["confidence"] * familiarity}
+    if "low" not in columns:
+        return columns
+    half = (columns["high"] - columns["label"]) / np.maximum(familiarity, 0.01)
+    return columns | {"low": columns["label"] - half, "high": columns["label"] + half}

@@ -139,7 +139,7 @@ class PLaplaceRegressor(Regressor):
         def for_rows(found: Floats) -> Floats:
             return np.where(given, values, domain.distinct.expand(found, np.nan))
 
-        self._keep_domain(domain, solution.reachable, given)
+        self._keep_domain(domain, data, solution.reachable, given)
         self._node_values = solution.values
         self.transduction_ = for_rows(solution.values)
         self.lower_, self.upper_ = for_rows(solution.lower), for_rows(solution.upper)

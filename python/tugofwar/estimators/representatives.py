@@ -8,7 +8,6 @@ from .._base import arguments
 from .._base.arguments import Integers, Seed
 from .._base.docstrings import documented
 from .._base.runtime import Runtime
-from ..graph.containers import unpack
 from ..graph.domain import Domain
 from ..graph.matrices import Matrix
 from ..graph.prepared import PreparedGraph
@@ -16,22 +15,23 @@ from ..inference.first_labels import first_labels
 from ..methods.sources import views
 from ..methods.sources.likeness import by_likeness
 from .graph_builder import GraphBuilder
-from .node_features import NodeFeatures
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Representatives(GraphBuilder):
     """Builds the graph as a classifier would, with the same options and checks."""
 
-    def choose(self, X: Matrix, n: int) -> Integers:
-        n, data = arguments.count("n", n, least=0), self._data(X)
+    @property
+    def _uses_node_features(self) -> bool:
+        return True
+
+    def choose(self, X: Matrix, n: int, graph: Matrix = None) -> Integers:
+        n, data = arguments.count("n", n, least=0), self._data(X, graph=graph)
         seed, domain = arguments.seed("seed", self.random_state), self._domain_of(data)
         self.graph_ = domain.row_graph
         if not n:
             return np.empty(0, np.intp)
-        both = data.links is not None and data.features is not None
-        table = NodeFeatures.read(data.features)[1] if both else None
-        return typical_rows(domain, table, n, seed, self._runtime)
+        return typical_rows(domain, data.node_features, n, seed, self._runtime)
 
 
 def typical_rows(
@@ -92,4 +92,4 @@ def representatives(
     chooser = Representatives(
         n_neighbors=n_neighbors, metric=metric, random_state=seed, n_jobs=n_jobs, progress=progress
     )
-    return chooser.choose(unpack(data, graph, n_jobs=n_jobs), n)
+    return chooser.choose(data, n, graph)

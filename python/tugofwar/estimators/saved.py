@@ -1,8 +1,7 @@
 """A model that only predicts, and its file."""
 
 import os
-import warnings
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,15 +10,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._base.archive import ArchiveFormat
-from .._base.arguments import Floats
-from .._base.atomic import replacing
+from .._base.arguments import Floats, Integers
+from .._base.atomic import ANYONE, SQLITE_HEADER, replacing
 from .._base.damage import reading
 from .._base.docstrings import documented, documented_like
 from .._base.runtime import Runtime
-from ..encoders import recipe
-from ..encoders.part import Resources
-from ..graph.attributes import Attributes
-from ..graph.containers import unpack
+from .._base.warning import silenced
+from ..features.part import Findings, Resources
+from ..features.recipe import Recipe
+from ..features.tables.vectors import Vectors
 from ..graph.distinct import DistinctRows
 from ..graph.matrices import Features, Matrix
 from ..graph.neighbors import Index
@@ -36,11 +35,13 @@ from ..inference.verdict import RESOLUTION
 from ..methods.problem import BLANK
 from ..methods.regression.kernels import Kernel, Term
 from ..methods.sources.ridge import KernelRidge
-from .intake import Intake, Scaling
+from ..storage.recipes import RECIPE, node_attributes_1
+from .intake import Intake
 from .labels import Labels
-from .readings import Clusters, Intervals, Ranks, Reading, Tags, framed
+from .readings import Clusters, Intervals, Ranks, Reading, Tags, framed, less_sure
 
 BLOCK = 2**14  # rows to predict at a time
+UNLIKE = 0.5  # what is left of the confidence for each cell that is unlike the fitted ones
 
 
 @dataclass(frozen=True)
@@ -62,15 +63,28 @@ class Stored:
     reading: Reading | None = None  # with neither, the values are plain quantities
 
 
+def _intake_1(
+    width: int,
+    columns: list[Hashable] | None,
+    recipe: Recipe | None,
+    attributes: Recipe | None,
+    scaling: dict[str, Any] | None,
+    fitted_ids: Any,
+    id_column: str | None,
+) -> Intake:
+    """In format 1, plain numbers had no recipe."""
+    numbers = Vectors(columns or [], width, **(scaling or {}))
+    plain = Recipe([numbers], [1.0], {}, columns or [])
+    return Intake(recipe or attributes or plain, fitted_ids, id_column)
+
+
 FORMAT = ArchiveFormat(
     "tugofwar model",
-    1,
+    2,
     {
-        **recipe.FORMAT.records,
+        **RECIPE.records,
         "model": Stored,
         "intake": Intake,
-        "scaling": Scaling,
-        "attributes": Attributes,
         "induction": Induction,
         "feature space": FeatureSpace,
         "index": Index,
@@ -96,6 +110,14 @@ FORMAT = ArchiveFormat(
         "clusters": Clusters,
         "ranks": Ranks,
     },
+    upgrades={
+        1: {
+            **RECIPE.upgrades[1],
+            "intake": _intake_1,
+            "attributes": node_attributes_1,
+            "scaling": dict,
+        }
+    },
 )
 
 
@@ -116,6 +138,7 @@ class SavedModel:
 
     _stored: Stored
     _resources: Resources = field(default_factory=Resources)
+    _allow_drift: bool = False
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -154,7 +177,7 @@ class SavedModel:
         ...     tow.load(f"{folder}/m.tow").predict([[2], [7]]).tolist()
         [3, 7]
         """
-        return np.concatenate([self._decoded(own) for own in self._blocks(self._features(X))])
+        return np.concatenate([self._decoded(own) for _, own in self._blocks(self._features(X)[0])])
 
     @documented_like(predict)
     def predict_proba(self, X: Matrix) -> Floats:
@@ -174,7 +197,8 @@ class SavedModel:
         ...     tow.load(f"{folder}/m.tow").predict_proba([[2]]).tolist()
         [[1.0, 0.0]]
         """
-        even, blocks = 1 / self.classes_.size, self._blocks(self._features(X))
+        even = 1 / self.classes_.size
+        blocks = (found for _, found in self._blocks(self._features(X)[0]))
         if isinstance(tags := self._stored.reading, Tags):
             return np.concatenate([tags.probabilities(own.values, own.known) for own in blocks])
         return np.concatenate([np.where(own.known[:, None], own.values, even) for own in blocks])
@@ -200,19 +224,21 @@ class SavedModel:
         ...     tow.load(f"{folder}/m.tow").table([[2]]).status.tolist()
         ['predicted']
         """
-        table = self._table(self._features(X))
+        table = self._table(*self._features(X))
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame | pd.Series) else table
 
-    def _features(self, X: Matrix) -> Features:
-        intake = self._stored.intake
-        if intake.recipe is None:
-            return intake.features(X if hasattr(X, "columns") else unpack(X).features)
-        return intake.recipe.transform(X, self._resources)
+    def _features(self, X: Matrix) -> tuple[Features, Integers]:
+        """The features, and for each row how many of its cells are unlike the fitted ones."""
+        features = self._stored.intake.features(X, self._resources, findings := Findings())
+        if not self._allow_drift:
+            findings.drift.refuse_if_found()
+        findings.warn()
+        return features, findings.drift.by_row
 
-    def _blocks(self, features: Features) -> Iterator[Induced]:
+    def _blocks(self, features: Features) -> Iterator[tuple[slice, Induced]]:
         """So that the chances of many classes need little memory."""
-        for start in range(0, features.shape[0], BLOCK):
-            yield self._stored.induction(features[start : start + BLOCK], self._resources.runtime)
+        for rows in (slice(start, start + BLOCK) for start in range(0, features.shape[0], BLOCK)):
+            yield rows, self._stored.induction(features[rows], self._resources.runtime)
 
     def _decoded(self, found: Induced) -> NDArray[Any]:
         if self._stored.reading is not None:
@@ -221,19 +247,24 @@ class SavedModel:
             return np.where(found.known, found.values, np.nan)
         return classes.labels.decode(np.where(found.known, found.values.argmax(axis=1), BLANK))
 
-    def _table(self, features: Features) -> pd.DataFrame:
-        return pd.concat(map(self._judged, self._blocks(features)), ignore_index=True)
+    def _table(self, features: Features, n_unlike: Integers) -> pd.DataFrame:
+        tables, induction, runtime = [], self._stored.induction, self._resources.runtime
+        for rows, found in self._blocks(features):
+            familiarity = induction.familiarity(features[rows], found, runtime)
+            tables.append(self._judged(found, familiarity * UNLIKE ** n_unlike[rows]))
+        return pd.concat(tables, ignore_index=True)
 
-    def _judged(self, found: Induced) -> pd.DataFrame:
+    def _judged(self, found: Induced, familiarity: Floats) -> pd.DataFrame:
         status = np.where(found.known, "predicted", "unreachable")
         if self._stored.reading is not None:
-            return framed(self._stored.reading.columns(found.values, found.known), status)
+            columns = self._stored.reading.columns(found.values, found.known)
+            return framed(less_sure(columns, familiarity), status)
         confidence = novelty = np.full(status.size, np.nan)
         if (classes := self._stored.classes) is not None:
             tops = found.values.max(axis=1)
             rivals = np.count_nonzero(found.values >= tops[:, None] - RESOLUTION, axis=1)
             status[found.known & (rivals > 1)] = "tied"
-            confidence = np.where(found.known, classes.sureness(tops), 0.0)
+            confidence = np.where(found.known, classes.sureness(tops) * familiarity, 0.0)
             if classes.strangeness is not None:
                 novelty = classes.strangeness(found, self._resources.runtime)
         columns = {"confidence": confidence, "status": status, "novelty": novelty}
@@ -242,14 +273,15 @@ class SavedModel:
     def _check(self) -> None:
         """Predicts a row, so that parts that do not fit together show at once."""
         intake = self._stored.intake
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            if intake.blank().shape[1] != intake.width:
+        with silenced(Warning), np.errstate(all="ignore"):
+            if intake.blank().shape[1] != intake.recipe.width:
                 raise ValueError("its columns do not match its features")
-            SavedModel(self._stored)._table(np.ones((1, intake.width), np.float32))
+            row = np.ones((1, intake.recipe.width), np.float32)
+            self._decoded(found := self._stored.induction(row, self._resources.runtime.silent))
+            self._judged(found, np.ones(1))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (FORMAT.dumps(self._stored), self._resources)
+        return _unpickled, (FORMAT.dumps(self._stored), self._resources, self._allow_drift)
 
     def __repr__(self) -> str:
         return f"<SavedModel {self._title}>"
@@ -261,12 +293,12 @@ class SavedModel:
         return (self._stored.reading or Intervals).title
 
 
-def _unpickled(data: bytes, resources: Resources) -> SavedModel:
-    return SavedModel(FORMAT.loads(data), resources)
+def _unpickled(data: bytes, resources: Resources, allow_drift: bool = False) -> SavedModel:
+    return SavedModel(FORMAT.loads(data), resources, allow_drift)
 
 
-def save(stored: Stored, path: str | os.PathLike[str]) -> None:
-    with replacing(path) as file:
+def save(stored: Stored, path: str | os.PathLike[str], permissions: int = ANYONE) -> None:
+    with replacing(path, permissions, is_table=False) as file:
         FORMAT.write(stored, file)
 
 
@@ -274,6 +306,7 @@ def save(stored: Stored, path: str | os.PathLike[str]) -> None:
 def load(
     path: str | os.PathLike[str],
     *,
+    allow_drift: bool = False,
     device: str = "auto",
     cache: bool | str | os.PathLike[str] = True,
     n_jobs: int | None = None,
@@ -285,6 +318,9 @@ def load(
     ----------
     path : str or path-like
         The file.
+    allow_drift : bool
+        Whether to go on, with a low confidence, where most of a column is unlike the fitted one,
+        as after a change of unit. Otherwise that column is refused by name.
     device : str
         Where the encoder runs, as in :class:`Encoder`.
     cache : bool or path-like
@@ -305,7 +341,13 @@ def load(
     [3, 7]
     """
     resources = Resources(Runtime(n_jobs, progress), device, cache)
-    with open(path, "rb") as file, reading(path, "a model's save", "Save the model again."):
-        model = SavedModel(FORMAT.read(file), resources)
-        model._check()
+    with open(path, "rb") as file:
+        if file.read(len(SQLITE_HEADER)) == SQLITE_HEADER:
+            raise ValueError(
+                f"{path} is a session, and no saved model. Export its model from the review page, "
+                "or with Session.save_model."
+            )
+        with reading(path, "a model's save", "Save the model again."):
+            model = SavedModel(FORMAT.read(file), resources, allow_drift)
+            model._check()
     return model

@@ -88,10 +88,10 @@ def knn_graph(
 
 def indexed_graph(
     table: Features, index: Index, kernel: Kernel, runtime: Runtime, device: Any
-) -> Graph:
-    """As ``knn_graph``, with an index that the caller keeps."""
-    rule = index.k, index.metric, kernel, False
-    return _joined(_own_lists(table, index, runtime, device), table, rule, runtime)
+) -> tuple[Graph, Lists]:
+    """As ``knn_graph``, with an index that the caller keeps, and with the lists of neighbours."""
+    lists = _own_lists(table, index, runtime, device)
+    return _joined(lists, table, (index.k, index.metric, kernel, False), runtime), lists
 
 
 def _own_lists(table: Features, index: Index, runtime: Runtime, device: Any) -> Lists:

@@ -6,7 +6,6 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._base.extras import is_instance
-from .._base.runtime import warn
 from . import ids as naming
 from .graph import Graph
 from .ids import Ids
@@ -56,9 +55,10 @@ def links_for(links: Any, ids: Ids | None, n_rows: int, *, n_jobs: int | None = 
     unnamed = ids is None or naming.are_positions(ids)
     if keys is not None and unnamed and keys.size == n_rows:
         if naming.are_shuffled_positions(keys):
-            warn(
-                f"the rows have no ids, so they meet the graph's nodes in their order, which "
-                f"starts {keys[:3].tolist()}. If node i is row i, put the nodes in sorted order."
+            raise ValueError(
+                f"the rows have no ids, and the graph's nodes are numbered in another order, which "
+                f"starts {keys[:3].tolist()}. Pass a frame in the order of the nodes, with their "
+                "ids as its index: if node i is row i, that is pandas.DataFrame(X).loc[nodes]."
             )
         return graph if graph._ids is keys else Graph._wrap(graph._core, keys)
     if keys is not None and (places := naming.pair("graph", keys, ids)) is not None:

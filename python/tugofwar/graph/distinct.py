@@ -53,6 +53,10 @@ class DistinctRows:
     def is_identity(self) -> bool:
         return self.firsts.size == self.nodes.size
 
+    def merged(self, leaders: Integers) -> Self:
+        """With each node joined to its leader, which is an earlier node or itself."""
+        return self.led_by(self.expand(self.firsts[leaders], -1))
+
     def select(self, table: Features) -> Features:
         """From a row for each row to one for each node."""
         return table if self.is_identity else table[self.firsts]

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._base.arguments import Flags
-from .._base.runtime import warn
+from .._base.warning import warn
 from .matrices import Features, check_finite
 
 # From this many columns on, as with words, pixels and embeddings, no item is zero in all by chance.

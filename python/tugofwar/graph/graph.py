@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from .._base import arguments
 from .._base.arguments import Integers
-from .._base.atomic import replacing
 from .._base.damage import reading
 from .._base.docstrings import documented
 from .._base.runtime import Runtime
@@ -268,9 +267,7 @@ class Graph:
         ...     os.listdir(folder)
         ['pair.npz']
         """
-        arrays: dict[str, Any] = storage.to_arrays(self._core, self._ids)
-        with replacing(path) as file:
-            np.savez(file, **arrays)
+        storage.save(self._core, self._ids, path)
 
     @classmethod
     @documented

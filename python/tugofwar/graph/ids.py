@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from .._base.arguments import Integers
 from .._base.extras import is_instance
-from .._base.runtime import warn
 
 Ids: TypeAlias = NDArray[Any]
 
@@ -166,18 +165,18 @@ def locate(name: str, values: Any, ids: Ids | None, n: int) -> Integers | None:
             cure = f" To go by position, pass {name}.to_numpy()." * (keys.size == n)
             raise ValueError(f"{error}{cure}") from None
     if keys.size == n and are_shuffled_positions(ids):
-        warn(
-            f"{name} has the default index, so it is read by position, although the rows have the "
+        raise ValueError(
+            f"{name} has the default index, and the rows have the "
             f"same numbers as ids in another order. Pass {name}.to_dict() to go by id, or "
             f"{name}.to_numpy() to go by position."
         )
     return None
 
 
-def warn_if_shuffled(y: object) -> None:
+def refuse_if_shuffled(y: object) -> None:
     """For a graph without ids, whose nodes may be numbered as ``y`` was or as it now stands."""
     if (keys := of_frame(y)) is not None and are_shuffled_positions(keys):
-        warn(
-            "y has a shuffled index, but the graph has no ids, so y is read by position. Pass "
+        raise ValueError(
+            "y has a shuffled index, but the graph has no ids to match it by. Pass "
             "y.to_dict() if the index holds node numbers, or else y.to_numpy()."
         )

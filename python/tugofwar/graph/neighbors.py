@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import ArrayLike
 
 from .. import _core
@@ -11,13 +12,17 @@ from .._base import arguments
 from .._base.arguments import Floats, Integers, Seed
 from .._base.docstrings import documented
 from .._base.messages import Advice, Argument, Message
-from .._base.runtime import Runtime, warn
+from .._base.runtime import Runtime
+from .._base.warning import warn
 from . import matrices
 from .matrices import Features, Matrix
 
 METRICS = ("euclidean", "cosine")
 METHODS = ("auto", "exact", "approximate")
 POOR_RECALL = 0.9
+
+
+PAIRED = 4096  # rows whose distances are worked out at a time
 
 
 class Lists(NamedTuple):
@@ -196,3 +201,16 @@ def given_lists(neighbors: tuple[ArrayLike, ArrayLike], k: int) -> Lists:
         np.take_along_axis(np.where(used, indices, 0).astype(np.intp), nearest, axis=1),
         np.take_along_axis(distances, nearest, axis=1),
     )
+
+
+def paired_distances(rows: Features, table: Features, places: Integers, metric: str) -> Floats:
+    """From each of ``rows`` to the row of ``table`` at its place."""
+    blocks = []
+    for start in range(0, places.size, PAIRED):
+        pair: Any = rows[start : start + PAIRED], table[places[start : start + PAIRED]]
+        pair = [sp.csr_array(own) for own in pair] if any(map(sp.issparse, pair)) else pair
+        with np.errstate(all="ignore"):
+            if metric == "cosine":
+                pair = [own / np.sqrt((own**2).sum(axis=1) + 1e-300)[:, None] for own in pair]
+            blocks.append(np.sqrt(((pair[0] - pair[1]) ** 2).sum(axis=1)))
+    return np.concatenate(blocks)

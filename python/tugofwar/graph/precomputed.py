@@ -11,7 +11,8 @@ from sklearn.preprocessing import normalize
 from .._base.arguments import Flags, Floats, Integers
 from .._base.extras import is_instance
 from .._base.messages import Advice, Argument, Message
-from .._base.runtime import Runtime, warn
+from .._base.runtime import Runtime
+from .._base.warning import warn
 from . import ids as naming
 from .builders import knn_graph
 from .distinct import DistinctRows, near_copies
@@ -67,9 +68,9 @@ def similarity_graph(matrix: Features, runtime: Runtime) -> Graph:
     _check_square(matrix, "kernel")
     matrix = _checked(matrix, "similarities")
     if isinstance(matrix, np.ndarray) and _looks_like_distances(matrix):
-        warn(
+        raise ValueError(
             "X looks like distances, but kernel='precomputed' takes larger entries as more alike. "
-            "For distances use metric='precomputed'."
+            "For distances use metric='precomputed'. If it does hold weights, pass Graph(X)."
         )
     try:
         return Graph(matrix, n_jobs=runtime.n_jobs)

@@ -1,6 +1,7 @@
 """The stored form of a graph: named arrays, as docs/graphs.md describes them."""
 
 import json
+import os
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._base.atomic import ANYONE, replacing
 from .._base.damage import NewerFormatError
 from .._base.runtime import Runtime
 from .ids import Ids, Index, pack
@@ -61,3 +63,11 @@ def _plain(value: object) -> object:
 
 def _hashable(value: Any) -> Hashable:
     return tuple(map(_hashable, value)) if isinstance(value, list) else value
+
+
+def save(
+    core: _core.Graph, ids: Ids | None, path: str | os.PathLike[str], permissions: int = ANYONE
+) -> None:
+    arrays: dict[str, Any] = to_arrays(core, ids)
+    with replacing(path, permissions, is_table=False) as file:
+        np.savez(file, **arrays)

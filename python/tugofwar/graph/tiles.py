@@ -41,16 +41,16 @@ def search(
         rows = slice(start, start + min(most, OTHERS))
         points[rows] = exact(rows) - center
     indices, distances, settled = np.empty((n, k), np.intp), np.empty((n, k)), np.empty(n, bool)
-    rounding = (4 + width**0.5) * (
-        2**-23 if torch.get_float32_matmul_precision() == "highest" else 2**-7
-    )
+    rounding = (4 + width**0.5) * (2**-23 if devices.has_full_precision() else 2**-7)
     with devices.threads(runtime), torch.no_grad(), torch.autocast(place.type, enabled=False):
         step = min(most, QUERIES)
         for start in tqdm(range(0, n, step), "Finding neighbours", disable=not runtime.progress):
             rows = slice(start, start + step)
-            rough, found = _candidates(
-                torch.from_numpy(points), rows, count, min(most, OTHERS), place
+            parts = devices.in_halves(
+                lambda queries: _candidates(torch.from_numpy(points), queries, count, most, place),
+                range(n)[rows],
             )
+            rough, found = map(np.concatenate, zip(*parts, strict=True))
             own = exact(rows)
             gaps = np.transpose([np.linalg.norm(exact(column) - own, axis=1) for column in found.T])
             order = np.lexsort((found, gaps))[:, :k]
@@ -64,10 +64,11 @@ def search(
 
 
 def _candidates(
-    points: Any, rows: slice, count: int, step: int, place: Any
+    points: Any, rows: range, count: int, most: int, place: Any
 ) -> tuple[Any, Integers]:
     """Their squared distances in rising order, and their positions."""
-    queries = points[rows].to(place)
+    # Fewer queries, after the device ran out of memory, meet fewer other rows at a time too.
+    queries, step = points[rows.start : rows.stop].to(place), min(most, OTHERS, 256 + 4 * len(rows))
     squares = queries.new_empty((len(queries), 0))
     found = squares.long()
     for start in range(0, len(points), step):

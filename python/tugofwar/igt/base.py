@@ -19,7 +19,7 @@ from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like
 from ..estimators.classifier import Classifier
 from ..estimators.labels import Labels, PerRow, read_classes
-from ..estimators.slips import warn_of_slips
+from ..estimators.slips import check_classes
 from ..graph import Graph
 from ..graph.distinct import DistinctRows
 from ..graph.matrices import Features, Matrix, plain
@@ -119,7 +119,7 @@ class NodeClassifier(Classifier):
         table, graph, ids = inputs.attributed(X, graph)
         y, validation = inputs.supervision(X, y, validation)
         labels = read_classes(y, graph.n_nodes, self.unlabeled, ids)
-        warn_of_slips(labels)
+        check_classes(labels, self.keep_spellings)
         if not 0 <= arguments.number("dropout", self.dropout) < 1:
             raise arguments.refusal("dropout", self.dropout, "at least 0 and below 1")
         held_out = None if validation is None else _held_out(validation, labels)

@@ -1,6 +1,6 @@
 """All that a fit knows of new rows. It is plain data, which a saved model holds as it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +11,17 @@ from .._base.arguments import Flags, Floats, Integers, Singles
 from .._base.runtime import Runtime
 from ..graph.domain import Space
 from ..graph.matrices import Features
+from ..graph.neighbors import paired_distances, query
 from ..graph.prepared import PreparedGraph
 from ..graph.principal import WordAxes
+from ..graph.space import FeatureSpace
+from ..methods.sources.tables import evenly
 from .extension import Extension, gaps
+
+# A new row is far off if its nearest fitted row is farther than the third nearest is from all but
+# 1% of the fitted rows. In many dimensions those distances hardly vary, so their spread has a
+# floor.
+RANK, SAMPLE, LEAST_SPREAD = 3, 500, 0.15
 
 
 class Induced(NamedTuple):
@@ -32,6 +40,7 @@ class Induction:
     usable: Flags
     values: Any  # of the nodes, dense or sparse
     extension: Extension | None = None
+    _cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __call__(self, table: Features, runtime: Runtime) -> Induced:
         extension = self.extension
@@ -48,6 +57,29 @@ class Induction:
         words = extension.axes.weighted(table) if isinstance(extension.axes, WordAxes) else None
         values = extension.chances(points, words, neighbors, values, runtime)
         return Induced(values, known, neighbors, points, gaps(points, neighbors, extension.points))
+
+    def familiarity(self, table: Features, found: Induced, runtime: Runtime) -> Floats:
+        """1 for a row as near to the fitted ones as they are to each other, and 0 far from them."""
+        if (fitted := self._fitted_points) is None or fitted[0].shape[0] <= RANK:
+            return np.ones(table.shape[0])
+        points, metric = fitted
+        if "usual" not in self._cache:
+            sample = points[evenly(points.shape[0], SAMPLE)]
+            distances = query(points, sample, RANK + 1, metric, runtime.silent).distances[:, -1]
+            self._cache["usual"] = np.quantile(distances, [0.5, 0.99])
+        median, far = self._cache["usual"]
+        own: Any = table if self.space is not None else found.points
+        distances = paired_distances(own, points, found.neighbors.argmax(axis=1), metric)
+        with np.errstate(all="ignore"):
+            excess = np.maximum(distances - far, 0) / max(far - median, LEAST_SPREAD * far, 1e-300)
+            return np.nan_to_num(np.exp(-(excess**2) / 2))
+
+    @property
+    def _fitted_points(self) -> tuple[Features, str] | None:
+        """What a new row is compared with, and by which metric. None for a precomputed matrix."""
+        if isinstance(self.space, FeatureSpace):
+            return self.space.table, self.space.metric
+        return None if self.extension is None else (self.extension.points, "euclidean")
 
     def mean(self, neighbors: sp.csr_array) -> Floats:
         values = neighbors @ self.values

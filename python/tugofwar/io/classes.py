@@ -1,18 +1,27 @@
 """From the labels in all of a job's files to one for each labelled node."""
 
+import ast
+import json
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from unicodedata import normalize
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from .._base.arguments import Integers
 from .._base.messages import Advice, Argument, Message
-from .._base.runtime import warn
+from .._base.warning import warn
+from ..estimators.slips import refuse_respellings, refuse_slips
+from ..features.cells import GAP_WORDS, as_text
+from ..features.tables.numerals import look_like_numbers
 from . import spellings
-from .cells import DECIMAL, Numbers
+from .cells import numbers_in
+from .content import Content
 from .ids import NodeIds
 from .input_file import InputFile
 from .labels import Given
+from .matching import match_rows
 from .output import unescape
 from .tables.table import TYPED
 
@@ -24,24 +33,28 @@ NO_NUMBER = Message(
 def gather(
     parts: Sequence[Given],
     ids: NodeIds,
+    content: Content | None,
     *,
+    n_rows: int,
     numeric: bool,
+    mark: str | None,
     blank: Collection[str],
     skip_unknown: bool,
     keep_spellings: bool,
     overrule: bool,
 ) -> pd.Series:
-    """The label of each labelled node, indexed by its position."""
+    """The label of each labelled node, indexed by its position.
+
+    ``mark`` stands between the labels of a row, where a row may have several.
+    """
     frames = []
     for turn, part in enumerate(parts):
-        labels = _filled(part, blank)
-        names = part.ids[labels.index]
-        places = ids.find(names, part.header, part.source)
-        _check_counting(part, ids, skip_unknown)
-        if len(unknown := names[places < 0]):
-            _report_unknown(part.source, unknown, ids.texts, skip_unknown)
+        labels = _filled(part, blank, mark)
         if numeric:
-            values = Numbers(part.source, NO_NUMBER).read_column(labels, "label")
+            labels = labels[~labels.str.lower().isin(GAP_WORDS)]
+        places = _places(part, labels.index, ids, content, skip_unknown)
+        if numeric:
+            values = numbers_in(part.source, labels, "label", NO_NUMBER)
             labels = pd.Series(values, labels.index)
         file = str(part.source.path)
         frame = pd.DataFrame({"label": labels, "place": places, "row": labels.index, "file": file})
@@ -69,7 +82,69 @@ def gather(
                 ".",
             )
         )
-    return found.set_index("place").label
+    labels = found.set_index("place").label
+    if not (numeric or mark or keep_spellings):
+        refuse_slips(labels.value_counts(sort=False).to_dict(), n_rows)
+        _refuse_fractions(labels)
+    return labels
+
+
+def _places(
+    part: Given, rows: pd.Index, ids: NodeIds, content: Content | None, skip_unknown: bool
+) -> Integers:
+    """The node of each of these rows of the file, or -1 for one to skip."""
+    names, by_content = part.ids[rows], None
+    places = ids.find(names, part.header, part.source)
+    if content is not None and part.others is not None:
+        by_content = match_rows(
+            part.source,
+            part.others.loc[rows],
+            places,
+            content,
+            may_move=part.goes_by_content or ids.are_row_numbers,
+            skip_unknown=skip_unknown,
+        )
+    if by_content is not None:
+        places = by_content
+    elif part.goes_by_content and len(rows) and (ids.are_row_numbers or (places < 0).any()):
+        raise part.source.error(
+            "it has no ids of the data, and none of its columns repeats one of the data's. Check "
+            "that it belongs to this data, or give both files a column of ids."
+        )
+    else:
+        _check_counting(part, ids)
+    if len(unknown := names[places < 0]):
+        _report_unknown(part.source, unknown, ids.texts, skip_unknown)
+    return places
+
+
+def _unlisted(part: Given, labels: pd.Series, mark: str | None) -> pd.Series:
+    """Cells such as ``["a", "b"]`` become the labels with ``mark`` between them."""
+    lists = {cell: _as_list(cell) for cell in labels[labels.str.match(r"[\[{]")].unique()}
+    # An empty list is how doccano leaves a row unlabelled. Beside true gaps, it says "none".
+    none = mark if mark and len(labels) < len(part.labels) else ""
+    cells = {}
+    for cell, items in lists.items():
+        if items is not None and len(items) > 1 and not mark:
+            raise part.source.error(
+                f"it has several labels, {items}. Keep one, or pass ",
+                Argument("multi_label"),
+                ".",
+                row=(labels == cell).idxmax(),
+            )
+        cells[cell] = cell if items is None else (mark or "").join(items) or none
+    labels = labels.replace(cells) if cells else labels
+    return labels[labels != ""]
+
+
+def _as_list(cell: str) -> list[str] | None:
+    """As JSON, Python or Label Studio write one. None if the cell is no list."""
+    for parse in json.loads, ast.literal_eval:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            value = parse(cell)
+            items = value.get("choices") if isinstance(value, dict) else value
+            return list(filter(None, map(as_text, items))) if isinstance(items, list) else None
+    return None
 
 
 def split(cells: pd.Series, mark: str, keep_spellings: bool, notes: list[str]) -> pd.DataFrame:
@@ -77,15 +152,25 @@ def split(cells: pd.Series, mark: str, keep_spellings: bool, notes: list[str]) -
     labels = cells.str.split(mark, regex=False).explode().str.strip()
     if (labels := labels[labels != ""]).empty:
         raise ValueError(f"the cells hold only {mark!r}, and no label. Fill in at least one.")
-    labels = labels if keep_spellings else _one_spelling(labels, notes)
+    if not keep_spellings:
+        refuse_respellings((labels := _one_spelling(labels, notes)).unique())
     if not cells.str.contains(mark, regex=False).any():
+        if len(listed := cells[cells.str.contains("[;|,#]")]) and not keep_spellings:
+            raise ValueError(
+                Message(
+                    "no cell of labels holds ",
+                    Argument("multi_label", mark),
+                    f", but some are like {listed.iloc[0]!r}. Give the mark between the labels, ",
+                    Message("or if there is none, pass ", Argument("keep_spellings"), "."),
+                )
+            )
         warn(Message("no cell of labels holds ", Argument("multi_label", mark), ". Check it."))
     table = pd.get_dummies(labels, dtype=float).groupby(level=0).max()
     return table.reindex(cells.index, fill_value=0.0)
 
 
-def _filled(part: Given, blank: Collection[str]) -> pd.Series:
-    labels = part.labels[part.labels != ""]
+def _filled(part: Given, blank: Collection[str], mark: str | None) -> pd.Series:
+    labels = _unlisted(part, part.labels[part.labels != ""], mark)
     if part.source.kind not in TYPED and (escaped := labels.str.startswith("'")).any():
         labels = labels.mask(escaped, labels[escaped].map(unescape))
     if not blank:
@@ -98,37 +183,22 @@ def _filled(part: Given, blank: Collection[str]) -> pd.Series:
 
 
 def _one_spelling(labels: pd.Series, notes: list[str]) -> pd.Series:
-    """What writers spell differently is one class. What people do is refused."""
+    """What programs spell differently is one class: 1 and 1.0, or True and TRUE."""
     classes = pd.Index(sorted(set(labels)), dtype=str)
     lower = classes.str.lower()
     keys = spellings.as_integers(classes).where(~lower.isin(["true", "false"]), lower)
     if merged := spellings.twins(classes, keys):
         notes.append(spellings.describe(merged, "class"))
-        labels, classes = labels.replace(merged), classes.drop(list(merged))
-    plain = spellings.folded(classes)
-    if (again := plain.duplicated()).any():
-        raise ValueError(
-            Message(
-                f"the classes {classes[plain == plain[again][0]].tolist()} differ only in case, or "
-                "in Unicode characters that look alike. Spell them alike, or pass ",
-                Argument("keep_spellings"),
-                " if they are different classes.",
-            )
+    return labels.replace(merged) if merged else labels
+
+
+def _check_counting(part: Given, ids: NodeIds) -> None:
+    if ids.are_shifted(part.ids):
+        first, last = ids.texts[[0, -1]]
+        raise part.source.error(
+            f"its ids seem to count from {1 - int(first)}, but the data's run from {first} to "
+            f"{last}, so each label would go to the wrong row. Number both alike."
         )
-    return labels
-
-
-def _check_counting(part: Given, ids: NodeIds, skip_unknown: bool) -> None:
-    if not ids.are_shifted(part.ids):
-        return
-    first, last = ids.texts[[0, -1]]
-    problem = (
-        f"its ids seem to count from {1 - int(first)}, but the data's run from {first} to {last}, "
-        "so each label would go to the wrong row. Number both alike."
-    )
-    if not skip_unknown:
-        raise part.source.error(problem)
-    part.source.warn(problem)
 
 
 def _report_unknown(source: InputFile, unknown: pd.Series, ids: pd.Index, skip: bool) -> None:
@@ -156,14 +226,16 @@ def _report_unknown(source: InputFile, unknown: pd.Series, ids: pd.Index, skip: 
     )
 
 
-def warn_of_fractions(labels: pd.Series) -> None:
-    """As text they pass for classes. The estimators look for the other slips."""
+def _refuse_fractions(labels: pd.Series) -> None:
+    """As text they would pass for classes. A few that repeat, such as half stars, are classes."""
     classes = pd.Index(labels.unique(), dtype=str)
-    if classes.str.fullmatch(DECIMAL).all() and np.any(classes.astype(float) % 1):
-        warn(
+    cells = pa.array(classes, pa.large_string())
+    has_fractions = classes.str.contains(r"[.,]\d*[1-9]").any()
+    if len(classes) > max(len(labels) / 2, 2) and has_fractions and look_like_numbers(cells).all():
+        raise ValueError(
             Message(
-                "the labels are fractions, and each is taken as a class. For a quantity use ",
-                Argument("regress"),
-                ".",
+                f"the labels are fractions, such as {classes[0]!r}, and hardly repeat. For a ",
+                Message("quantity pass ", Argument("regress", True), ", and for classes "),
+                Message(Argument("keep_spellings"), "."),
             )
         )

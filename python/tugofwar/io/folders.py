@@ -2,19 +2,20 @@
 
 import os
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from ..encoders.image_files import SUFFIXES
-from ..encoders.pictures import printable
+from ..features.images.files import SUFFIXES
+from ..features.images.pictures import printable
 
 COLUMN = "path"
 
 
-def list_images(folder: Path, notes: list[str]) -> pd.Series:
-    """Their paths by their ids, in sorted order. Hidden files and folders are passed over."""
-    paths, others, seen = list[Path](), list[Path](), set()
+def files_in(folder: Path, hidden: str) -> Iterator[Path]:
+    """At any depth and through links, but for names that start with one of the ``hidden`` signs."""
+    seen = set()
 
     def refuse(error: OSError) -> None:
         raise ValueError(f"{error.filename}: {error.strerror}. Make it readable, or move it away.")
@@ -24,9 +25,17 @@ def list_images(folder: Path, notes: list[str]) -> pd.Series:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(own for own in folders if own[0] != "." and own != "__MACOSX")
-        for name in sorted(own for own in files if own[0] != "."):
-            (paths if name.lower().endswith(SUFFIXES) else others).append(Path(root, name))
+        folders[:] = sorted(
+            name for name in folders if name[0] not in hidden and name != "__MACOSX"
+        )
+        yield from (Path(root, name) for name in sorted(files) if name[0] not in hidden)
+
+
+def list_images(folder: Path, notes: list[str]) -> pd.Series:
+    """Their paths by their ids, in sorted order. Hidden files and folders are passed over."""
+    paths, others = list[Path](), list[Path]()
+    for path in files_in(folder, hidden="."):
+        (paths if path.name.lower().endswith(SUFFIXES) else others).append(path)
     if not paths:
         raise ValueError(
             f"{folder}: it is a folder with no image in it ({', '.join(SUFFIXES[:5])} and so on). "
@@ -45,18 +54,24 @@ def list_images(folder: Path, notes: list[str]) -> pd.Series:
 
 
 def parquet_files(folder: Path) -> list[Path]:
-    """Names that start with a dot or an underscore are passed over, as Parquet's readers do."""
-    found = (own for own in folder.rglob("*") if own.suffix.lower() == ".parquet" and own.is_file())
-    return [
-        own for own in found if all(part[0] not in "._" for part in own.relative_to(folder).parts)
-    ]
+    """Those that pandas would read: of any name that does not start with a dot or an underscore."""
+    return [path for path in files_in(folder, hidden="._") if _is_parquet(path)]
+
+
+def _is_parquet(path: Path) -> bool:
+    if path.suffix.lower() == ".parquet" or not path.is_file():
+        return path.suffix.lower() == ".parquet"
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
 
 
 def holds_shards(path: Path) -> bool:
     """A folder of images may have a Parquet file of notes beside them."""
-    if not (path.is_dir() and parquet_files(path)):
+    if not path.is_dir() or any(
+        own.name.lower().endswith(SUFFIXES) for own in files_in(path, "._")
+    ):
         return False
-    return not any(own.name.lower().endswith(SUFFIXES) for own in path.rglob("[!.]*"))
+    return bool(parquet_files(path))
 
 
 def shown(paths: pd.Series) -> pd.DataFrame:

@@ -8,7 +8,7 @@ SUFFIXES = {
     "an old or binary Excel workbook": ".xls .xlsb",
     "an Excel workbook with macros": ".xlsm",
     "an OpenDocument or Numbers spreadsheet": ".ods .numbers",
-    "a JSON document": ".json .cyjs .cx .geojson",
+    "a JSON document": ".cyjs .cx .geojson",
     "a Python pickle": ".pkl .pickle .gpickle .joblib .picklez",
     "a tensor file": ".pt .pth .safetensors",
     "an HDF5 file": ".h5 .hdf5 .hdf .h5ad .loom",
@@ -37,7 +37,7 @@ SIGNATURES = {
     "an HDF5 file": rb"\x89HDF",
     "an SQLite database": rb"SQLite format 3\x00",
     "XML, which is read as .graphml or .gexf": rb"\s*<(\?xml|graphml|gexf|!DOCTYPE|html)",
-    "JSON, which is read with one object a line as .jsonl": rb'\s*(\[\s*)?(\{\s*"|\[\s*\[)',
+    "JSON, whose name must end in .json or .jsonl": rb'\s*(\[\s*)?(\{\s*"|\[\s*\[)',
     "GML, whose name must end in .gml": rb"((Creator|Version) .*+\s*+)*graph\s*\[",
     "a Pajek graph, whose name must end in .net": rb"(?i)(%.*+\s*+)*\*(vertices|network)\s",
     "an adjacency list from networkx": rb"#.*+\n# GMT .*+\n#",
@@ -53,6 +53,7 @@ def require_table(source: InputFile) -> None:
     names += [name for name, signature in SIGNATURES.items() if re.match(signature, start)]
     if names:
         raise source.error(
-            f"it is {names[0]}. A table is read here from CSV, TSV, .xlsx, .parquet or .jsonl: "
+            f"it is {names[0]}. A table is read here from CSV, TSV, .xlsx, .parquet, .jsonl or "
+            ".json: "
             "save it as one of those."
         )

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 import pandas as pd
 
 from .._base.messages import Message
-from .cells import MISSING, SPREADSHEET_ERROR, counts_columns, is_number
+from ..features.cells import GAP_WORDS
+from .cells import SPREADSHEET_ERROR, counts_columns, is_number
 from .names import COLUMN_WORDS, IDS, NAMELESS, locate, meaning, words
 from .tables.reader import HEAD
 from .tables.table import Table
@@ -49,7 +50,7 @@ def settle_points(table: Table, wanted: Iterable[str | None]) -> None:
         or _names_index(first, table.sample(0)[1:])
         or any(
             _above_numbers(cell, table.sample(k)[1:])
-            and (k == 0 or (cell and cell.casefold() not in MISSING))
+            and (k == 0 or (cell and cell.casefold() not in GAP_WORDS))
             and not re.fullmatch(SPREADSHEET_ERROR, cell)
             for k, cell in enumerate(first)
         )
@@ -104,7 +105,7 @@ def _is_header(
         return False
     # A word above numbers, or a name without digits above names with them.
     differs = any(
-        (cell and cell.casefold() not in MISSING and _above_numbers(cell, column))
+        (cell and cell.casefold() not in GAP_WORDS and _above_numbers(cell, column))
         or (any(column) and not _has_digit(cell) and all(map(_has_digit, filter(None, column))))
         for cell, column in zip(first, columns, strict=True)
     )

@@ -28,9 +28,16 @@ class NodeIds:
     texts: pd.Index
     sides: tuple[str, ...] = ()  # of a bipartite graph, whose ids are side:id
     are_paths: bool = False  # within a folder
+    are_some: bool = False  # of more than one process holds
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    @cached_property
+    def are_row_numbers(self) -> bool:
+        """Whether they only count the rows, from 0 or 1, and so change when rows are moved."""
+        first = self.texts[0] if len(self) else ""
+        return first in ("0", "1") and self.texts.equals(row_numbers(len(self), int(first)))
 
     def extended(self, texts: pd.Index) -> "NodeIds":
         return replace(self, texts=self.texts.append(texts))
@@ -84,7 +91,7 @@ class NodeIds:
     def are_shifted(self, cells: pd.Series) -> bool:
         """Whether they count from 1 where these count from 0, or the other way round."""
         n = len(self)
-        if not n or not counts_rows(self.texts[:1000].tolist()):
+        if self.are_some or not n or not counts_rows(self.texts[:1000].tolist()):
             return False
         first, last, beyond = ("0", n - 1, n) if self.texts[0] == "0" else (str(n), n, 0)
         present = cells[cells.isin([first, str(beyond)])].unique().tolist()

@@ -10,13 +10,16 @@ from types import EllipsisType
 from typing import IO, AnyStr, TextIO, cast
 
 from .._base.messages import Argument, Message
-from .._base.runtime import warn
+from .._base.signals import interruptible
+from .._base.warning import warn
 from .options import Format
 
 LIMITS = {"rows": 10**8, "cells": 2 * 10**9, "edges": 10**9, "columns": 10**6}
 GB = 10**9
 # By suffix, after unpacking. These formats are parsed in Python, and whole.
-MAX_BYTES = {".xlsx": GB // 2} | dict.fromkeys([".gml", ".graphml", ".gexf"], GB // 5)
+MAX_BYTES = {".xlsx": GB // 2, ".json": 2 * GB} | dict.fromkeys(
+    [".gml", ".graphml", ".gexf"], GB // 5
+)
 OTHERWISE = 32 * GB
 BLOCK = 2**24  # bytes or characters to read at a time
 
@@ -31,6 +34,7 @@ class InputFile:
     format: Format = field(default_factory=Format)
     prefix: str = ""  # of the arguments that set this file's format
     notes: list[str] = field(default_factory=list)  # what was assumed, for the summary
+    suffix: str | None = None  # that names its format, if its own name need not
 
     def __post_init__(self) -> None:
         if self.path.exists() and not self.path.is_file():
@@ -43,7 +47,7 @@ class InputFile:
 
     @property
     def kind(self) -> str:
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return self.suffix or Path(self.path.name.lower().removesuffix(".gz")).suffix
 
     def open_bytes(self) -> IO[bytes]:
         return cast(IO[bytes], self._opener(self.path, "rb"))
@@ -97,7 +101,8 @@ class InputFile:
         )
 
     def note(self, *parts: str | Argument) -> None:
-        self.notes.append(Message(f"{self.path.name}: ", *parts))
+        if (note := Message(f"{self.path.name}: ", *parts)) not in self.notes:
+            self.notes.append(note)
 
     def limit(self, **counts: int) -> None:
         for what, count in counts.items():
@@ -124,7 +129,8 @@ class InputFile:
     def parsing(self, kind: str) -> Iterator[None]:
         """Each library reports damage by errors of its own, and of many kinds."""
         try:
-            yield
+            with interruptible():
+                yield
         except (FileError, PermissionError):
             raise
         except UnicodeError:

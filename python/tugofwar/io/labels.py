@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import pandas as pd
 
 from .._base.messages import Argument, Message
-from .._base.runtime import warn
+from .._base.warning import warn
 from .cells import counts_rows, is_number
+from .content import CHECK, Content
 from .headers import either_way, settle_ids
 from .ids import NodeIds, id_column, two_id_columns
 from .input_file import InputFile
+from .matching import same_name
 from .names import IDS, LABELS, NAMELESS, locate, meaning, words
 from .options import Columns
+from .raw import titles
 from .tables.reader import HEAD
 from .tables.table import open_table
 
@@ -24,6 +27,9 @@ class Given:
     ids: pd.Series
     labels: pd.Series
     header: str = ""  # of the ids
+    others: pd.DataFrame | None = None  # its other columns, which may repeat the rows' content
+    # Whether the ids are a labelling tool's own, or missing, so that only the content can tell.
+    goes_by_content: bool = False
 
 
 class LabelsFile:
@@ -32,7 +38,7 @@ class LabelsFile:
     def __init__(self, source: InputFile, columns: Columns) -> None:
         self.source, self._wanted = source, [columns.id_column, columns.label_column]
         self._table = table = open_table(source, self._wanted)
-        self._cells = cells = table.cells()
+        self._cells = cells = table.cells().drop(columns=table.bookkeeping, errors="ignore")
         if cells.shape[1] < 2:
             raise source.error(
                 "it needs two columns, id and label, but only one is filled. Rows without ids are "
@@ -60,7 +66,9 @@ class LabelsFile:
         """Changes with what it holds."""
         return self._cells.to_csv(index=False)
 
-    def given(self, ids: NodeIds, shared: Columns, data_has_columns: bool) -> Given:
+    def given(
+        self, ids: NodeIds, shared: Columns, data_has_columns: bool, content: Content | None = None
+    ) -> Given:
         """``shared`` has the names that another file answers to, so that this one need not."""
         table, cells = self._table, self._cells
         id_name, label_name = self._wanted
@@ -69,29 +77,70 @@ class LabelsFile:
         )
         if table.headed is None:
             self._check_first_row()
-            cells = settle_ids(
-                table, cells, self._wanted, self._is_data(ids), [IDS, LABELS | {"id"}]
-            )
+            wanted = [*self._wanted, CHECK, *map(str, content.frame if content else ())]
+            cells = settle_ids(table, cells, wanted, self._is_data(ids), [IDS, LABELS | {"id"}])
+            cells = cells.drop(columns=table.bookkeeping, errors="ignore")
         id_at = self._named(required.id_column, "id", shared.id_column, None)
         label_at = self._named(required.label_column, "label", shared.label_column, id_at)
+        if label_at is None and len(table.answers) == 1:
+            label_at = table.answers[0]
         if id_at == label_at and required.id_column is None:
             id_at = None
         if id_at is not None and required.id_column is None:
             id_at = self._behind_counter(cells, ids, id_at, label_at)
         others = [k for k in cells if k not in (id_at, label_at)]
-        if id_at is None:
-            id_at = self._likeliest_ids(cells, ids, others)
+        repeated = [k for k in others if self._repeats_content(k, cells, ids, content)]
+        unexplained = [k for k in others if k not in repeated]
+        if id_at is None and (not repeated or len(unexplained) > (label_at is None)):
+            id_at = self._likeliest_ids(cells, ids, unexplained)
+            id_at = None if repeated and not ids.count(cells[id_at]) else id_at
         if label_at is None:
-            label_at = self._remaining([k for k in others if k != id_at], data_has_columns)
-        table.require([id_at, label_at])
+            columns = [k for k in unexplained if k != id_at] or [k for k in others if k != id_at]
+            label_at = self._remaining(columns, data_has_columns)
+        table.require([label_at], lists=True)
+        self._check_label_column(label_at, content)
+        rest = [
+            k for k in cells if k not in (id_at, label_at) and table.is_plain(k) and table.headed
+        ]
+        rest_cells = cells[rest].set_axis(titles(table, rest), axis=1)
+        if id_at is None:
+            no_ids = pd.Series("", cells.index, dtype=str)
+            return Given(self.source, no_ids, cells[label_at], "", rest_cells, True)
+        table.require([id_at])
         if cells.shape[1] > 2:
             self.source.note(
                 f"took the ids from {table.title(id_at)}, and labels from {table.title(label_at)}"
             )
         self._check(cells, ids, id_at, label_at)
         if label_name is None:
-            self._warn_of_captions(cells, id_at, label_at)
-        return Given(self.source, cells[id_at], cells[label_at], table.names[id_at])
+            self._refuse_captions(cells, id_at, label_at, repeated)
+        # doccano's export has no mark of its own but its lists.
+        is_export = bool(table.bookkeeping or table.answers) or (
+            "text" in table.names and cells[label_at].str.startswith("[").all()
+        )
+        return Given(
+            self.source, cells[id_at], cells[label_at], table.names[id_at], rest_cells, is_export
+        )
+
+    def _repeats_content(
+        self, column: int, cells: pd.DataFrame, ids: NodeIds, content: Content | None
+    ) -> bool:
+        name = self._table.names[column]
+        if not self._table.headed or content is None:
+            return False
+        is_tools_field = name in ("text", "data", "image") and not ids.count(cells[column])
+        return is_tools_field or name == CHECK or same_name(name, content) is not None
+
+    def _check_label_column(self, column: int, content: Content | None) -> None:
+        """A column of the data that holds the same labels would give the answers away."""
+        name = self._table.names[column]
+        ours = content and self._table.headed and same_name(name, content)
+        if content and ours in content.shown and content.frame[ours].nunique() > 1:
+            raise self.source.error(
+                f"its labels are in column {name!r}, and the data has such a column too, which "
+                "would be used as a feature. Name it with ",
+                Message(Argument("label_column"), " or ", Argument("ignore"), "."),
+            )
 
     def _likeliest_ids(self, cells: pd.DataFrame, ids: NodeIds, columns: list[int]) -> int:
         table = self._table
@@ -121,15 +170,20 @@ class LabelsFile:
             raise two_id_columns(table, id_at, rival)
         return rival
 
-    def _warn_of_captions(self, cells: pd.DataFrame, id_at: int, label_at: int) -> None:
+    def _refuse_captions(
+        self, cells: pd.DataFrame, id_at: int, label_at: int, repeated: list[int]
+    ) -> None:
         """In Gephi's tables, Label is what a node is called."""
         table = self._table
         rivals = [k for k in cells if k not in (id_at, label_at) and words(table.names[k]) & LABELS]
+        rivals = [k for k in rivals if k not in repeated]
         if rivals and cells[label_at].is_unique and not cells[rivals[0]].is_unique:
-            self.source.warn(
-                f"the labels are from {table.title(label_at)}, where no two are alike. If they are "
-                f"in {table.title(rivals[0])}, pass ",
+            raise self.source.error(
+                f"no two cells of {table.title(label_at)} are alike, so the labels may be in "
+                f"{table.title(rivals[0])}. Say which: ",
                 Argument("label_column", table.names[rivals[0]]),
+                " or ",
+                Argument("label_column", table.names[label_at]),
                 ".",
             )
 
@@ -175,6 +229,11 @@ class LabelsFile:
     def _check(self, cells: pd.DataFrame, ids: NodeIds, id_at: int, label_at: int) -> None:
         table = self._table
         if any((cells[k] == "predicted").any() for k in locate(table.names, "status")):
+            if len(cells) > len(ids) / 2:
+                raise self.source.error(
+                    "it is an earlier result, so its guesses would count as given labels. Keep "
+                    "only the rows that you have checked, and delete the column 'status'."
+                )
             warn(
                 f"{self.source.path} is an earlier result, and its predicted labels now count as "
                 "given. Keep only the rows that you have checked."

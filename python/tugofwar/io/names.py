@@ -4,7 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 
 from .._base.messages import Argument
-from .cells import MISSING, counts_rows, is_number
+from ..features.cells import GAP_WORDS
+from ..features.tables.ids import name_words
+from .cells import counts_rows, is_number
 from .input_file import InputFile
 
 SOURCES, TARGETS = {"source", "src", "from"}, {"target", "dst", "tgt", "to", "destination", "dest"}
@@ -26,8 +28,7 @@ NEO4J = re.compile(
 
 
 def words(name: str) -> set[str]:
-    """The words in names such as FromNodeId, node_1 and Class label."""
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)}
+    return set(name_words(name))
 
 
 def meaning(name: str) -> str:
@@ -66,7 +67,7 @@ def names_columns(
         return True
     for k, cell in enumerate(row):
         column = [other[k] for other in below if k < len(other) and other[k]]
-        if cell and not is_number(cell) and cell.casefold() not in MISSING and cell not in column:
+        if cell and not is_number(cell) and cell.casefold() not in GAP_WORDS and cell not in column:
             above_numbers = bool(column) and all(map(is_number, column))
             if above_numbers or (meaning(cell) in COLUMN_WORDS and not any(map(is_number, row))):
                 return True

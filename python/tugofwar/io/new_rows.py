@@ -4,18 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from .._base.messages import Argument
 from .arrays import ARRAYS, read_array
-from .cells import Numbers
-from .features import from_index, with_vectors
+from .features import from_index
 from .ids import row_numbers
 from .input_file import InputFile
 from .names import locate
 from .options import Columns, Context, RawOptions
-from .raw import RawCells, as_typed, titles
+from .raw import ColumnReader, as_typed, titles
 from .roles import Roles, assign, named
 from .tables.table import Table, stream_tables
 
@@ -27,16 +25,15 @@ class Needs:
     """What a model reads. With no ``columns`` it takes all that a table has, in their order."""
 
     columns: list[str] | None
-    is_raw: bool = False  # whether it takes the cells as they are, and not as numbers
-    numbers: frozenset[str] = frozenset()  # of the raw columns
-    texts: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()  # those that must stay as they were typed: prose and categories
+    prose: tuple[str, ...] = ()
     image: str | None = None
     id_column: str | None = None  # which held the ids when it was fitted
 
 
 class Batch(NamedTuple):
     ids: pd.Index
-    rows: Any  # a frame with the needed columns, or a table of numbers
+    rows: Any  # a frame with the needed columns, or an array
     kept: pd.DataFrame | None = None
 
 
@@ -56,7 +53,7 @@ def batches(
 
 
 def _array(source: InputFile, needs: Needs) -> Iterator[Batch]:
-    if needs.is_raw:
+    if needs.texts:
         raise source.error(f"it is an array, but the model reads the columns {needs.columns}.")
     array = read_array(source)
     for start in range(0, array.shape[0], BATCH):
@@ -67,10 +64,9 @@ def _array(source: InputFile, needs: Needs) -> Iterator[Batch]:
 def _table(
     source: InputFile, needs: Needs, columns: Columns, keep: tuple[str, ...] | None
 ) -> Iterator[Batch]:
-    prose = [name for name in (*needs.texts, needs.image) if name is not None]
+    prose = [name for name in (*needs.prose, needs.image) if name is not None]
     context, count = Context(raw=RawOptions(keep=keep)), 0
     wanted = [*named(columns, context), *(needs.columns or [])[:20]]
-    numbers, raw = Numbers(source, "Mend it."), RawCells(source)
     for table in stream_tables(source, wanted, prose):
         if table.headed is None and any(
             own and locate(table.head[0], own) for own in wanted if not (own or "").isdecimal()
@@ -81,19 +77,11 @@ def _table(
         if roles.id is not None and table.names[roles.id]:
             columns = replace(columns, id_column=table.names[roles.id])
         places = roles.features if needs.columns is None else _find(table, needs.columns)
-        table.require(places, lists=not needs.is_raw)
-        plain = [k for k in places if k not in table.lists]
-        texts = [k for k in (roles.id, *roles.kept, *plain * needs.is_raw) if k is not None]
-        keep_blank = bool(prose) and roles.id is None
-        for cells in filter(len, table.pieces(texts, plain * (not needs.is_raw), keep_blank)):
-            if needs.is_raw:
-                rows = _raw(
-                    as_typed(table, cells, places).set_axis(needs.columns, axis=1), needs, raw
-                )
-            else:
-                names = titles(table, plain)
-                values = numbers.read(cells[plain], names) if plain else np.empty((len(cells), 0))
-                rows = with_vectors(table, places, values, cells.index)[0]
+        by_name = dict(zip(needs.columns or [], places, strict=False))
+        texts = [roles.id, *roles.kept, *(by_name[name] for name in needs.texts)]
+        reader = ColumnReader(table, places, texts, [by_name.get(needs.image or "")])
+        for cells in filter(len, reader.pieces(keep_blank=bool(prose) and roles.id is None)):
+            rows = reader.frame(cells)
             ids = row_numbers(len(cells), count) if roles.id is None else pd.Index(cells[roles.id])
             yield Batch(ids, rows, as_typed(table, cells, roles.kept))
             count += len(cells)
@@ -125,11 +113,3 @@ def _find(table: Table, names: list[str]) -> list[int]:
             ".",
         )
     return [found[0] for found in places]
-
-
-def _raw(frame: pd.DataFrame, needs: Needs, reader: RawCells) -> pd.DataFrame:
-    for name in needs.numbers:
-        frame[name] = reader.with_numbers(frame[name], surely=True)
-    if needs.image is not None:
-        frame[needs.image] = reader.paths(frame[needs.image])
-    return frame.reset_index(drop=True)

@@ -1,22 +1,24 @@
 """A table of a graph's nodes: their ids, and perhaps their labels."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from .._base.arguments import Integers
 from .._base.messages import Argument
 from .arrays import ARRAYS, read_array
-from .features import raw_columns, raw_table, read_rows
+from .content import Content
+from .features import feature_columns, raw_table
 from .headers import either_way
 from .ids import NodeIds, id_column, require_distinct, row_numbers
 from .input_file import InputFile
 from .labels import Given
 from .names import IDS, name_rows, words
-from .node_table import NodeTable
-from .options import Columns, Context, RawOptions
-from .raw import RawTable, as_typed
+from .options import Columns, Context
+from .raw import ColumnReader, as_typed, titles
 from .roles import open_points
 
 WIDEST = 50  # columns in which to look for ids
@@ -26,7 +28,7 @@ class NodesFile:
     """It is read before the edges, and joined to them after."""
 
     def __init__(self, source: InputFile, columns: Columns, context: Context) -> None:
-        self._source = source
+        self._source, self._context = source, context
         self.used, self._candidates = Columns(), list[int]()
         if source.kind in ARRAYS:
             self._cells = pd.DataFrame(index=range(read_array(source).shape[0]))
@@ -40,14 +42,14 @@ class NodesFile:
         if roles.id is not None:
             self._candidates, self._others = [roles.id], []
         texts = [k for k in {*self._candidates, *self._others, roles.label} if k is not None]
-        self._cells, self.used = read_rows(table, texts, [])[0], roles.used
+        self._cells, self.used = ColumnReader(table, [], texts).whole(), roles.used
 
     @property
     def ids(self) -> set[str]:
         """The cells that may be ids."""
         return {cell for k in self._candidates for cell in self._cells[k].tolist()}
 
-    def join(self, ids: NodeIds) -> tuple[NodeIds, NodeTable, Given | None]:
+    def join(self, ids: NodeIds) -> tuple[NodeIds, Given | None]:
         """The graph's ids and then those of the rows with no edge."""
         source, at = self._source, self._id_column(ids)
         own = pd.Series(row_numbers(len(self._cells)), self._cells.index)
@@ -64,32 +66,47 @@ class NodesFile:
             places[lone] = len(ids) + np.arange(lone.sum())
             ids = ids.extended(prefix + pd.Index(own[lone], dtype=str))
         require_distinct(source, matched := pd.Series(ids.texts[places], own.index))
-        rows = np.full(len(ids), -1)
-        rows[places] = np.arange(len(places))
+        self._id_at, self._rows = at, np.full(len(ids), -1)  # the table's row for each node
+        self._rows[places] = np.arange(len(places))
         given = None
         if self.used.label_column is not None:
             given = Given(source, matched, self._cells[self._roles.label])
-        if source.kind in ARRAYS:
-            return ids, NodeTable(source, None, [], rows), given
-        others = [k for k in self._roles.features if k != at]
-        return ids, NodeTable(source, self._table, others, rows), given
+        return ids, given
 
-    def raw(
-        self, nodes: NodeTable, options: RawOptions
-    ) -> tuple[RawTable | None, pd.DataFrame | None]:
-        """The columns to encode and those to keep, in the order of the nodes."""
-        if self._source.kind in ARRAYS or not (options.is_raw or self._roles.kept):
-            return None, None
-        table, roles = self._table, replace(self._roles, features=nodes.columns)
-        columns = raw_columns(table, roles, options) if options.is_raw else []
-        cells = pd.concat(table.pieces({*columns, *roles.kept}, ()))
-        numbers = np.r_[cells.index, 0][nodes.rows]
-        cells = cells.reset_index(drop=True).reindex(nodes.rows, fill_value="")
-        # Messages name the rows of the file, and the nodes without one come after them.
-        lacking = nodes.rows < 0
-        cells.index = np.where(lacking, numbers.max() + np.cumsum(lacking), numbers)
-        kept = as_typed(table, cells, roles.kept).reset_index(drop=True)
-        return raw_table(table, roles, cells, columns) if options.is_raw else None, kept
+    def features(self) -> tuple[Any, pd.DataFrame | None, Content | None]:
+        """After ``join``: a ``RawTable`` or an array, the columns to keep, and the content.
+
+        All are in the order of the nodes, and a node that has no row has gaps.
+        """
+        rows, options = self._rows, self._context.raw
+        if self._source.kind in ARRAYS:
+            array, listed = read_array(self._source), (rows >= 0)[:, None]
+            if sp.issparse(array):
+                return sp.csr_array(array[rows] * listed), None, None
+            return (
+                array[rows] if listed.all() else np.where(listed, array[rows], np.nan),
+                None,
+                None,
+            )
+        table = self._table
+        others = [k for k in self._roles.features if k != self._id_at]
+        roles = replace(self._roles, features=others)
+        columns = feature_columns(table, roles, options)
+        declared = [table.find(name, "kinds") for name in options.kinds]
+        reader = ColumnReader(table, columns, [*roles.named, *roles.kept, *declared], [roles.image])
+        cells = reader.whole()
+        frame = reader.frame(cells)
+        vectors = titles(table, filter(table.holds_vectors, columns))
+        blanks = {name: np.full_like(frame[name].iloc[0], np.nan) for name in vectors}
+        frame = frame.reindex(rows).reset_index(drop=True)
+        for name, blank in blanks.items():
+            frame[name] = [
+                cell if row >= 0 else blank for cell, row in zip(frame[name], rows, strict=True)
+            ]
+        kept = as_typed(table, cells, roles.kept).reindex(rows, fill_value="")
+        raw = raw_table(table, roles, options, frame) if columns else None
+        content = Content.of_table(frame, titles(table, reader.numeric))
+        return raw, kept.reset_index(drop=True), content
 
     def _id_column(self, ids: NodeIds) -> int | None:
         if not self._candidates:

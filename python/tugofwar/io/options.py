@@ -1,7 +1,7 @@
 """What a user can say about a file. None leaves the answer to the reader."""
 
-from collections.abc import Set
-from dataclasses import dataclass
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
 
 REPEATS = ("max", "sum", "mean")
 
@@ -37,7 +37,7 @@ class EdgeOptions:
     weight_column: str | None = None
     unweighted: bool = False
     repeats: str | None = None  # one of REPEATS
-    bipartite: bool = False
+    bipartite: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -46,17 +46,14 @@ class RawOptions:
 
     texts: tuple[str, ...] = ()
     image: str | None = None
-    others: bool = False  # whether the columns that are not named count too
+    others: bool = True  # whether the columns that are not named count too
+    kinds: Mapping[str, str] = field(default_factory=dict)  # as declared, by column
     keep: tuple[str, ...] | None = None  # to copy to the output. An empty tuple means all.
     shown: bool = False  # whether to keep, in their place, the columns that a person would read
 
     @property
     def named(self) -> list[str]:
         return [name for name in (*self.texts, self.image) if name is not None]
-
-    @property
-    def is_raw(self) -> bool:
-        return self.others or bool(self.named)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import pandas as pd
 
 from .._base.atomic import replacing
+from ..features.images.pictures import printable
 from .names import meaning
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
@@ -30,29 +31,6 @@ def unescape(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
 
 
-def check_targets(
-    targets: Sequence[tuple[Path | None, Sequence[str]]], inputs: Iterable[Path]
-) -> None:
-    """Refuses, before any work, an output that could not or must not be written."""
-    taken = list(inputs)
-    for path, suffixes in targets:
-        if path is None:
-            continue
-        for other in taken:
-            if path.resolve() == other.resolve() or (
-                path.exists() and other.exists() and path.samefile(other)
-            ):
-                raise ValueError(
-                    f"writing {path} would replace {other}, an input or another output. "
-                    "Choose another name."
-                )
-        if suffixes and path.suffix.lower() not in suffixes:
-            raise ValueError(f"cannot write {path}: its name must end in {', '.join(suffixes)}.")
-        if not path.resolve().parent.is_dir() or (path.exists() and not path.is_file()):
-            raise ValueError(f"cannot write {path}: it must be a file in a folder that exists.")
-        taken.append(path)
-
-
 def check_rows(path: Path | None, rows: int) -> None:
     if path is not None and path.suffix.lower() == ".xlsx" and rows > XLSX_ROWS:
         raise ValueError(f"{rows:,} rows do not fit in {path}. Write .csv or .parquet.")
@@ -70,13 +48,13 @@ def beside(table: pd.DataFrame, kept: pd.DataFrame | None) -> pd.DataFrame:
     return pd.concat([table, kept.set_axis(names, axis=1).set_axis(table.index)], axis=1)
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    write_tables([table], path)
+def write_table(table: pd.DataFrame, path: Path, permissions: int) -> None:
+    write_tables([table], path, permissions)
 
 
-def write_tables(tables: Iterable[pd.DataFrame], path: Path) -> None:
+def write_tables(tables: Iterable[pd.DataFrame], path: Path, permissions: int) -> None:
     """One below the other, in the format that the name says."""
-    with replacing(path) as file:
+    with replacing(path, permissions) as file:
         write_as(tables, file, path)
 
 
@@ -91,11 +69,11 @@ def write_as(tables: Iterable[pd.DataFrame], file: BinaryIO, path: Path) -> None
             write_text(tables, file, "\t" if suffix == ".tsv" else ",")
 
 
-def write_suggestions(ids: pd.Index, shown: pd.DataFrame | None, path: Path) -> None:
-    """``shown`` is only there to be read, so it is made to fit a cell of .xlsx."""
-    if shown is not None:
-        shown = shown.map(lambda cell: CONTROL.sub(" ", cell)[:XLSX_CHARACTERS])
-    write_table(beside(pd.DataFrame({"id": ids, "label": ""}), shown), path)
+def answers_table(ids: pd.Index, labels: Any, content: pd.DataFrame | None) -> pd.DataFrame:
+    """``content`` is only there to be read and compared, so it is made to fit a cell of .xlsx."""
+    if content is not None:
+        content = content.map(lambda cell: CONTROL.sub(" ", printable(cell))[:XLSX_CHARACTERS])
+    return beside(pd.DataFrame({"id": ids, "label": labels}), content)
 
 
 def _text_columns(table: pd.DataFrame) -> list[str]:

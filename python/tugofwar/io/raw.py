@@ -1,21 +1,20 @@
 """Tables whose cells are texts, paths, categories and dates, and not yet features."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from os.path import isfile
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from .cells import NUMBER, Numbers
+from ..features.tables.kinds import are_paths
 from .input_file import InputFile
 from .names import locate
 from .output import unescape
 from .tables.table import TYPED, Table
-
-SPACES = "[ \u00a0\u202f'’]"  # between thousands
-SPACED = rf"-?[1-9]\d{{0,2}}({SPACES}\d{{3}})+([.,]\d+)?"
-MOSTLY = 0.5  # the share of a column's filled cells from which its numbers are read as such
 
 
 def titles(table: Table, columns: Iterable[int]) -> list[str]:
@@ -41,11 +40,9 @@ def kept_columns(
 
 
 def as_typed(table: Table, cells: pd.DataFrame, columns: list[int]) -> pd.DataFrame:
-    """These columns by their names, without the apostrophes that we put before formulas."""
-    frame = cells[columns]
-    if table.source.kind not in TYPED:
-        frame = frame.apply(lambda own: own.map(unescape) if own.str.startswith("'").any() else own)
-    return frame.set_axis(titles(table, columns), axis=1)
+    """These columns of text by their names."""
+    frame = pd.DataFrame({k: _unescaped(table, cells[k]) for k in columns}, cells.index)
+    return frame.set_axis(titles(table, columns), axis=1).reset_index(drop=True)
 
 
 @dataclass(frozen=True)
@@ -55,33 +52,76 @@ class RawTable:
     frame: pd.DataFrame
     texts: tuple[str, ...] = ()
     image: str | None = None
+    kinds: Mapping[Hashable, str] = field(default_factory=dict)
+    source: InputFile | None = None
 
 
-class RawCells:
-    """Makes paths of a column of images, and reads numbers with the file's decimal mark."""
+class ColumnReader:
+    """Reads the columns that become features, each in the type that loses nothing."""
 
-    def __init__(self, source: InputFile) -> None:
-        self._source, self._numbers = source, Numbers(source, "Mend it.")
-        self._base: Path | None = None
+    def __init__(
+        self,
+        table: Table,
+        columns: list[int],
+        as_texts: Collection[int | None],
+        paths: Collection[int | None] = (),
+    ) -> None:
+        """``as_texts`` are needed as they were typed, and may include some of the ``columns``."""
+        table.require(columns, lists=True)
+        self._table, self._columns = table, columns
+        plain = [k for k in columns if k not in table.lists]
+        self.numeric = [k for k in plain if table.is_numeric(k)]
+        self._texts = {k for k in as_texts if k is not None} | set(plain).difference(self.numeric)
+        looks = (k for k in plain if k in self._texts and _are_paths(table.sample(k)))
+        self._bases = {k: self._base(k) for k in {*paths, *looks} if k is not None}
+        self.has_paths = bool(self._bases)
 
-    def with_numbers(self, cells: pd.Series, surely: bool = False) -> pd.Series:
-        """Numbers with a point alone need nothing, as the encoder reads them itself."""
-        if (spaced := cells.str.fullmatch(SPACED)).any():
-            cells = cells.mask(spaced, cells.str.replace(SPACES, "", regex=True))
-        numeric = cells.str.fullmatch(NUMBER.pattern)
-        unusual = self._source.format.decimal or cells[numeric].str.contains("[,−]").any()
-        if not unusual or not (surely or numeric.sum() >= MOSTLY * (cells != "").sum()):
-            return cells
-        # Dates and versions, such as 1.2.2020, are no numbers under either mark.
-        numeric &= ~cells.str.fullmatch(r"\d+\.(\d{1,2}\.\d+|\d+\.\d{1,2})(\.\d+)*")
-        values = self._numbers.read(cells[numeric].to_frame(), [str(cells.name)])[:, 0]
-        return cells.astype(object).mask(numeric, pd.Series(values, cells.index[numeric]))
+    def pieces(self, keep_blank: bool = False) -> Iterator[pd.DataFrame]:
+        numbers = [k for k in self.numeric if k not in self._texts]
+        return self._table.pieces(self._texts, numbers, keep_blank)
 
-    def paths(self, cells: pd.Series) -> pd.Series:
-        """They start from the table's folder, unless more are found from the current one."""
-        cells = cells.str.replace("\\", "/")
-        if self._base is None:
-            some = cells[cells != ""].iloc[:100].tolist()
-            bases = self._source.path.parent, Path()
-            self._base = max(bases, key=lambda base: sum(isfile(base / own) for own in some))
-        return cells.map(lambda cell: cell and str((self._base or Path()) / cell))
+    def whole(self, keep_blank: bool = False) -> pd.DataFrame:
+        if not (pieces := list(filter(len, self.pieces(keep_blank)))):
+            source = self._table.source
+            problem = "it has a header but no rows. If that row is data, pass "
+            raise source.error(problem, source.option("header", False), ".")
+        return pd.concat(pieces)
+
+    def frame(self, cells: pd.DataFrame, *, find_files: bool = True) -> pd.DataFrame:
+        """From a piece to the columns by their names. A cell of lists holds an array."""
+        table = self._table
+        frame = cells[[k for k in self._columns if k not in table.lists]]
+        for k in self._texts.intersection(frame.columns):
+            column = _unescaped(table, cells[k])
+            if k in self._bases and find_files:
+                column = _within(self._bases[k], column)
+            frame = frame.copy(deep=False)
+            frame[k] = column.astype("category") if k in table.categorical else column
+        for k in table.lists.intersection(self._columns):
+            rows: Any = (
+                table.vectors(k, cells.index) if table.holds_vectors(k) else [{}] * len(cells)
+            )
+            frame = frame.copy(deep=False)
+            frame[k] = pd.Series(np.fromiter(rows, object, len(cells)), cells.index)
+        frame = frame[self._columns].set_axis(titles(table, self._columns), axis=1)
+        return frame.reset_index(drop=True)
+
+    def _base(self, column: int) -> Path:
+        """Paths start from the table's folder, unless more are found from the current one."""
+        some = [cell.replace("\\", "/") for cell in self._table.sample(column) if cell]
+        bases = self._table.source.path.parent, Path()
+        return max(bases, key=lambda base: sum(isfile(base / cell) for cell in some))
+
+
+def _are_paths(cells: list[str]) -> bool:
+    return are_paths(pa.array(list(filter(None, cells)), pa.large_string()))
+
+
+def _within(base: Path, paths: pd.Series) -> pd.Series:
+    return paths.map(lambda path: path and str(base / path.replace("\\", "/")))
+
+
+def _unescaped(table: Table, cells: pd.Series) -> pd.Series:
+    """Without the apostrophes that we put before formulas."""
+    is_escaped = table.source.kind not in TYPED and cells.str.startswith("'").any()
+    return cells.map(unescape) if is_escaped else cells

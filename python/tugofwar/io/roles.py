@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
+from ..features.tables.kinds import PROSE_WORDS
+from .content import MAX_SHOWN
 from .headers import settle_points
 from .input_file import InputFile
 from .names import LABELS, locate, meaning
 from .options import Columns, Context
 from .raw import kept_columns
 from .tables.table import Table, open_table
-
-MAX_SHOWN = 60  # columns. Of a wider table, those of numbers are not shown.
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,19 @@ def open_points(source: InputFile, columns: Columns, context: Context) -> tuple[
 
 def named(columns: Columns, context: Context) -> list[str | None]:
     raw = context.raw
-    return [columns.id_column, columns.label_column, *columns.ignore, *raw.named, *(raw.keep or ())]
+    return [
+        columns.id_column,
+        columns.label_column,
+        *columns.ignore,
+        *raw.named,
+        *raw.kinds,
+        *(raw.keep or ()),
+    ]
 
 
 def assign(table: Table, columns: Columns, context: Context) -> Roles:
     settle_points(table, wanted := named(columns, context))
+    table.skip_margins()
     source, names = table.source, table.names
     id_name, label_name = (
         None if name and locate(list(context.columns), name) and not locate(names, name) else name
@@ -50,6 +58,7 @@ def assign(table: Table, columns: Columns, context: Context) -> Roles:
     ignored = {
         k for name in columns.ignore for k in locate(names, name) or [table.find(name, "ignore")]
     }
+    ignored |= {*table.bookkeeping, *table.answers} - {label_at}
     # A margin, or a separator at the end of each line.
     ignored |= {
         k
@@ -69,15 +78,25 @@ def assign(table: Table, columns: Columns, context: Context) -> Roles:
         id_at: int | None = table.find(id_name, "id_column")
     else:
         shared = {meaning(name) for name in context.id_columns} - LABELS - {""}
-        as_in_labels = (k for k in free if table.headed and meaning(names[k]) in shared)
+        # A labels file may start with the text itself, which is content and no id.
+        short = (
+            [k for k in free if k not in texts and not _is_prose(table.sample(k))] if shared else []
+        )
+        as_in_labels = (k for k in short if table.headed and meaning(names[k]) in shared)
         if (id_at := next(iter(called_id or as_in_labels), None)) is not None:
             source.note(f"took the ids from {table.title(id_at)}")
     index = [k for k in dict.fromkeys([*table.index, *called_id]) if k in free and k != id_at]
     features = [k for k in free if k not in (id_at, *index, *texts, image)]
-    table.require(k for k in (id_at, label_at, *texts, image) if k is not None)
-    kept = kept_columns(table, () if raw.shown else raw.keep, [id_at, label_at])
+    table.require(k for k in (id_at, *texts, image) if k is not None)
+    table.require([] if label_at is None else [label_at], lists=True)
+    hidden = ignored - {*texts, image} if raw.shown else ()
+    kept = kept_columns(table, () if raw.shown else raw.keep, [id_at, label_at, *hidden])
     if raw.shown and len(kept) > MAX_SHOWN:
-        numbers = set() if raw.is_raw else set(features)
+        numbers = {k for k in features if table.is_numeric(k)}
         others = [k for k in kept if k not in numbers]
         kept = sorted(sorted(others, key=lambda k: k not in (*texts, image))[:MAX_SHOWN])
     return Roles(id_at, label_at, index, features, Columns(id_name, label_name), texts, image, kept)
+
+
+def _is_prose(cells: list[str]) -> bool:
+    return sum(cell.count(" ") for cell in cells) >= (PROSE_WORDS - 1) * max(len(cells), 1)

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow.compute
 
 from .._base.arguments import Flags
-from ..encoders.sentences import Sentences
-from ..encoders.words import Words
-from ..io.roles import MAX_SHOWN
+from ..features.texts.sentences import Sentences
+from ..features.texts.words import Words
+from ..io.content import MAX_SHOWN
 from ..methods.problem import BLANK
 from ..workflow.session.fit import Fit
 from ..workflow.session.history import Answers
@@ -67,7 +67,7 @@ class Cards:
     def _n_texts(self) -> int:
         """The first so many fields are the texts that were encoded."""
         recipe = self._material.intake.recipe
-        return len(recipe.columns_of(Sentences, Words)) if recipe else 0
+        return len(recipe.columns_of(Sentences, Words))
 
     @cached_property
     def _ids(self) -> Any:

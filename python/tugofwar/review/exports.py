@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..estimators import saved
 from ..io import output
+from ..io.ids import NodeIds
 from ..methods.problem import BLANK
 from ..workflow.session.work import Work
 
@@ -29,7 +30,10 @@ def _labels(work: Work) -> pd.DataFrame:
     answers = work.answers()
     rows = np.flatnonzero(answers.given != BLANK)
     labels = [answers.names[number] for number in answers.given[rows]]
-    return pd.DataFrame({"id": _texts(work.ids[rows].tolist()), "label": _texts(labels)})
+    ids = pd.Index(_texts(work.ids.tolist()))
+    # Row numbers alone would put the labels on other rows once the data has moved.
+    content = work.content.beside_answers(rows, True) if NodeIds(ids).are_row_numbers else None
+    return output.answers_table(ids[rows], _texts(labels), content)
 
 
 def _table(work: Work) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..encoders.image_files import UnreadableError, decode, read_bytes
+from ..features.images.files import UnreadableError, decode, read_bytes
 from ..workflow.session.work import Work
 
 SIDES = {"small": 96, "large": 1024}  # the longer side at most, in pixels
@@ -51,7 +51,8 @@ class Pictures:
     def _rows(self, nodes: NDArray[Any]) -> NDArray[Any]:
         table: Any = self._work.material.features
         rows = table[nodes] if isinstance(table, np.ndarray) else table[nodes].toarray()
-        if (scaling := self._work.material.intake.scaling) is None:
+        scaling = self._work.material.intake.recipe.vectors
+        if scaling is None or scaling.units is None:
             return rows
         return rows * scaling.units + (0 if scaling.centers is None else scaling.centers)
 
@@ -59,7 +60,7 @@ class Pictures:
     def _pixels(self) -> tuple[Shaping, float, float] | None:
         """How features make square images, and their black and white, if they are pixels."""
         material = self._work.material
-        if material.features is None or material.intake.recipe is not None:
+        if material.features is None or material.intake.recipe.vectors is None:
             return None
         n, width = material.features.shape
         if not (shapings := _shapings(width)):

@@ -13,13 +13,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from .._base.atomic import replacing
+from .._base.atomic import permissions_of, replacing
 from .._base.damage import NewerFormatError, reading
 from .._base.messages import Argument, Message
 from ..io import output
-from .shards import Shard
+from .pools import Pool
+from .shards import ENDS, Shard
 
-VERSION = 1
+VERSION = 2
 RECORD, FINISHED, LEASE = "_run.json", "_SUCCESS", "_running-"
 CURE = "Name another output folder, or delete this one."
 
@@ -28,6 +29,7 @@ CURE = "Name another output folder, or delete this one."
 class Folder:
     path: Path  # absolute
     lease: Path  # a file that exists for as long as this run is wanted
+    permissions: int  # at most, of all that is written here
 
     def part(self, number: int) -> Path:
         return self.path / f"part-{number:06}.parquet"
@@ -37,7 +39,7 @@ class Folder:
         if not self.lease.exists():
             raise OSError(f"the run in {self.path} was stopped, or another has taken its place.")
 
-    def has_record(self, wanted: dict[str, Any]) -> bool:
+    def has_record(self, wanted: dict[str, Any], digests: dict[Shard, str]) -> bool:
         """Whether a run like this one began here. That of another is refused."""
         if not (path := self.path / RECORD).exists():
             if strangers := sorted(self.path.glob("[!._]*")):
@@ -56,18 +58,30 @@ class Folder:
                 else Message("another ", Argument(name))
             )
             raise ValueError(Message(f"{self.path} holds the output for ", own, f". {CURE}"))
+        for shard, now in digests.items():
+            if "digests" in stored:
+                is_same = stored["digests"].get(shard.name) == now
+            else:  # format 1 knew a shard only by its ends, which are all of a small one
+                is_older = shard.modified <= path.stat().st_mtime_ns
+                is_same = is_older or shard.path.stat().st_size <= 2 * ENDS
+            if not is_same:
+                raise ValueError(f"{shard.name} has changed since {self.path} was begun. {CURE}")
         return True
 
-    def write_record(self, run: dict[str, Any]) -> None:
-        with replacing(self.path / RECORD) as file:
-            file.write(json.dumps({"version": VERSION, "run": run}, indent=1).encode())
+    def write_record(self, run: dict[str, Any], digests: dict[Shard, str]) -> None:
+        by_name = {shard.name: digest for shard, digest in digests.items()}
+        with replacing(self.path / RECORD, self.permissions) as file:
+            record = {"version": VERSION, "run": run, "digests": by_name}
+            file.write(json.dumps(record, indent=1).encode())
 
     def finish(self) -> None:
-        (self.path / FINISHED).touch()
+        (self.path / FINISHED).touch(0o666 & self.permissions)
 
 
 @contextmanager
-def output_folder(path: Path | None, inputs: Path) -> Iterator[Folder]:
+def output_folder(
+    path: Path | None, inputs: Path, shards: list[Shard], other_inputs: Iterable[Path]
+) -> Iterator[Folder]:
     if path is None or path.suffix.lower() in set(output.TABLES) - {".parquet"} or path.is_file():
         raise ValueError(
             Message("shards give a folder of Parquet files. Name it with ", Argument("output"), ".")
@@ -77,8 +91,9 @@ def output_folder(path: Path | None, inputs: Path) -> Iterator[Folder]:
     if not path.resolve().parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {path.resolve().parent}.")
     is_new, place = not path.exists(), Path(os.path.abspath(path))
-    place.mkdir(exist_ok=True)
-    folder = Folder(place, place / f"{LEASE}{uuid.uuid4().hex}")
+    permissions = permissions_of([inputs, *(shard.path for shard in shards), *other_inputs])
+    place.mkdir(permissions, exist_ok=True)
+    folder = Folder(place, place / f"{LEASE}{uuid.uuid4().hex}", permissions)
     folder.lease.touch()
     try:
         yield folder
@@ -104,6 +119,8 @@ def described(shards: list[Shard], *settings: Any, **others: Any) -> dict[str, A
         for name, value in values.items():
             if isinstance(value, dict) and name != "class_prior":
                 add(value)
+            elif name == "standardize" and value is False:
+                flat[name] = value
             elif not (value is None or value is False or value == () or isinstance(value, Path)):
                 flat.setdefault(name, value)
 
@@ -111,6 +128,10 @@ def described(shards: list[Shard], *settings: Any, **others: Any) -> dict[str, A
         add(asdict(own))
     marks = digest(f"{shard.name} {shard.mark}" for shard in shards)
     return {name: value for name, value in flat.items() if value is not None} | {"shards": marks}
+
+
+def content_digests(pool: Pool, shards: list[Shard]) -> dict[Shard, str]:
+    return dict(zip(shards, pool.map("Checking the shards", Shard.digest, shards), strict=True))
 
 
 def digest(texts: Iterable[str]) -> str:

@@ -21,23 +21,17 @@ class WantedLabels:
     def __init__(self, job: LabelJob, notes: list[str]) -> None:
         self._job, self.files = job, labels_files(job.data, job.labels, notes)
         cells = pd.Index(sorted(set().union(*(own.cells for own in self.files))), dtype=str)
-        spellings = {*cells, *map(unescape, cells), *as_integers(cells)}
+        numbers = as_integers(cells)  # the data may spell 7 as 7.0, too
+        spellings = {*cells, *map(unescape, cells), *numbers, *(numbers + ".0")}
         self.ids: Any = pa.array(sorted(spellings), pa.large_string())
 
-    def given(self, found: pd.Index, in_data: list[Given], used: Columns) -> pd.Series:
+    def given(self, found: pd.Index, in_data: list[Given], used: Columns, n_rows: int) -> pd.Series:
         """By their places in ``found``. ``used`` names the columns that the data has."""
-        ids, job = NodeIds(found), self._job
+        ids, job = NodeIds(found, are_some=True), self._job
         parts = [*in_data, *(own.given(ids, used, data_has_columns=True) for own in self.files)]
         given = Data(ids, given=parts).labels(
-            job.labels, numeric=job.method.regress, keep_spellings=job.data.keep_spellings
+            job.labels, job.data.keep_spellings, job.method, n_rows
         )
         if given.empty:
             raise ValueError("no row has a label. Fill in at least one for each class.")
         return given
-
-
-def as_texts(column: Any) -> Any:
-    """An Arrow column as its cells would be typed, with nothing for a gap."""
-    if pa.types.is_floating(column.type):
-        column = pa.array(column.to_numpy(zero_copy_only=False), from_pandas=True)
-    return column.cast(pa.large_string()).fill_null("")

@@ -1,6 +1,7 @@
 """Where tasks run: in this process, or on the workers of a Dask cluster."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -10,10 +11,12 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from .._base import cluster
+from .._base.warning import warn
 
 T = TypeVar("T")
 
 PATIENCE = 1.0  # seconds, after which a wait looks whether its workers are still there
+MAX_PAUSE = 30.0  # seconds, for a worker that is short of memory to go on
 
 
 class LostError(Exception):
@@ -46,22 +49,50 @@ class ClusterPool(Pool):
     def __init__(self, client: Any, paths: Sequence[Path], progress: bool) -> None:
         super().__init__(progress)
         self._client, self._paths = client, paths
+        self._paused_since: float | None = None
 
     def map(self, title: str, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
-        from distributed import KilledWorker, as_completed
+        from distributed import KilledWorker, wait
 
         futures = self._client.map(work, list(items), pure=False)
-        done = as_completed(futures, loop=self._client.loop)
+        waiting = set(futures)
         try:
-            for future in tqdm(done, title, len(futures), disable=not self._progress):
-                if future.status != "finished":
-                    future.result()
+            with tqdm(desc=title, total=len(futures), disable=not self._progress) as bar:
+                while waiting:
+                    try:
+                        done, waiting = wait(waiting, PATIENCE, return_when="FIRST_COMPLETED")
+                    except TimeoutError:
+                        self._check_paused(None)
+                        continue
+                    for future in (future for future in done if future.status != "finished"):
+                        future.result()
+                    self._paused_since = None
+                    bar.update(len(done))
             return self._client.gather(futures)
         except KilledWorker:
             raise OSError(
                 f"{title.lower()} killed its workers several times, perhaps for want of memory. "
                 "Give them more, and run the same command again."
             ) from None
+
+    def _check_paused(self, needed: Sequence[str] | None) -> None:
+        """Dask pauses a worker that is short of memory, and would then wait for it without end.
+
+        The job stands still if one of the ``needed`` workers is paused, or with None if all are.
+        """
+        statuses = self._client.run(_status, on_error="ignore")
+        paused = sorted(worker for worker, status in statuses.items() if status == "paused")
+        if not paused or not (
+            len(paused) == len(statuses) if needed is None else {*paused} & {*needed}
+        ):
+            self._paused_since = None
+            return
+        problem = f"the worker {paused[0]} is paused, as it has used 80% of its memory"
+        if self._paused_since is None:
+            self._paused_since = time.monotonic()
+            warn(f"{problem}. The job waits for it, for up to {MAX_PAUSE:.0f} seconds.")
+        elif time.monotonic() - self._paused_since > MAX_PAUSE:
+            raise OSError(f"{problem}. Give the workers more, and run the same command again.")
 
     def workers(self) -> list[str]:
         found = cluster.check_workers(self._client)
@@ -85,9 +116,13 @@ class ClusterPool(Pool):
             while True:
                 with suppress(TimeoutError):
                     wait(futures, PATIENCE)
+                    self._paused_since = None
                     return self._client.sync(self._gathered, futures)
                 if not self._client.nthreads().keys() >= set(workers):
                     raise LostError
+                self._check_paused(
+                    [w for w, future in zip(workers, futures, strict=True) if not future.done()]
+                )
         except KilledWorker:
             raise LostError from None
 
@@ -106,6 +141,10 @@ class ClusterPool(Pool):
         if self._client.status == "running":
             with suppress(OSError):
                 self._client.run(call, on_error="ignore")
+
+
+def _status(dask_worker: Any) -> str:
+    return dask_worker.status.name
 
 
 @contextmanager

@@ -6,15 +6,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 
 from ..io.folders import parquet_files
 from ..io.input_file import InputFile
 from ..io.tables.parquet import KIND, stream_arrow
 
-ENDS = 2**16  # bytes at each end of a file, which stand for all of it
+ENDS = 2**16  # bytes at each end of a file, which hold the statistics of its columns
+WIDE = 200  # columns, from which none is looked at for being empty
 
 
 @dataclass(frozen=True)
@@ -24,17 +27,23 @@ class Shard:
     number: int
     first: int  # the position of its first row among all
     n_rows: int
-    mark: str  # changes with its contents
+    mark: str  # a digest of its ends, which is quick to check and the same on every machine
+    modified: int  # in nanoseconds. An edit in the middle of the file changes only this.
 
     @property
     def source(self) -> InputFile:
-        source = InputFile(self.path)
-        if _mark(self.path) != self.mark:
+        source = InputFile(self.path, suffix=".parquet")
+        if (_mark(self.path), self.path.stat().st_mtime_ns) != (self.mark, self.modified):
             raise source.error(
                 "it has changed during the run, or on a worker is another file. Keep the shards "
                 "as they are, on a file system that every worker has."
             )
         return source
+
+    def digest(self) -> str:
+        """Of all its bytes."""
+        with self.source.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:24]
 
     def tables(self, names: list[str] | None = None) -> Iterator[tuple[int, pa.Table]]:
         """A few rows at a time, each after the position of the first. An index may come too."""
@@ -48,16 +57,32 @@ def list_shards(folder: Path) -> list[Shard]:
     for path in sorted(parquet_files(folder), key=lambda own: _natural(own.as_posix())):
         source = InputFile(path)
         with source.parsing(KIND), pyarrow.parquet.ParquetFile(path) as file:
-            n_rows, schema = file.metadata.num_rows, file.schema_arrow
+            n_rows, kinds = (
+                file.metadata.num_rows,
+                {f.name: _kind(f.type) for f in file.schema_arrow},
+            )
+            # pandas writes a column of nothing but gaps as floats, whatever it holds elsewhere.
+            for name in [name for name, kind in kinds.items() if kind == "numbers" and n_rows]:
+                kinds[name] = None if _is_empty(file, name) else "numbers"
         if not n_rows:
             continue
-        usual = _agreed(source, {own.name: _kind(own.type) for own in schema}, usual, shards)
+        usual = _agreed(source, kinds, usual, shards)
         name, place = path.relative_to(folder).as_posix(), Path(os.path.abspath(path))
-        shards.append(Shard(place, name, len(shards), first, n_rows, _mark(path)))
+        shards.append(
+            Shard(place, name, len(shards), first, n_rows, _mark(path), path.stat().st_mtime_ns)
+        )
         first += n_rows
     if not shards:
         raise ValueError(f"{folder}: its Parquet files hold no rows. Check the path.")
     return shards
+
+
+def _is_empty(file: Any, name: str) -> bool:
+    """Whether a column of floats has only gaps. Its first rows nearly always tell."""
+    if not pa.types.is_floating(file.schema_arrow.field(name).type) or len(file.schema) > WIDE:
+        return False
+    batches = file.iter_batches(1024, columns=[name])
+    return all(pc.all(batch[name].is_null(nan_is_null=True)).as_py() for batch in batches)
 
 
 def _natural(name: str) -> list[tuple[int, str]]:
@@ -70,9 +95,13 @@ def _kind(kind: pa.DataType) -> str | None:
         return _kind(kind.value_type)
     if pa.types.is_integer(kind) or pa.types.is_floating(kind):
         return "numbers"
+    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind) or pa.types.is_decimal(kind):
+        return str(kind).partition("[")[0].partition("(")[0]  # in any unit or precision
     if hasattr(kind, "value_type"):
         return f"lists of {_kind(kind.value_type)}"
-    return None if pa.types.is_null(kind) else str(kind).removeprefix("large_")
+    return (
+        None if pa.types.is_null(kind) else str(kind).removeprefix("large_").removesuffix("_view")
+    )
 
 
 def _agreed(

@@ -1,8 +1,6 @@
 """From a job's files to ids, features or a graph, and the given labels."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,127 +11,112 @@ import scipy.sparse as sp
 
 from .._base.arguments import Integers
 from .._base.messages import Argument, Message
-from ..encoders.pictures import printable
+from .._base.warning import silenced
 from ..estimators.graph_estimator import GraphEstimator
-from ..estimators.intake import Intake
-from ..estimators.node_features import ColumnsWarning
+from ..estimators.inputs import Inputs
 from ..estimators.saved import Stored
-from ..estimators.slips import SpellingWarning
-from ..graph import Graph
+from ..graph import Graph, storage
 from ..graph import ids as naming
-from ..graph.attributes import Attributes, clean
 from ..graph.containers import Contents
 from ..graph.empty import EmptyWarning
-from ..graph.matrices import Features, Matrix
-from ..graph.scales import ScaleWarning
 from ..io import folders
 from ..io.arrays import ARRAYS
-from ..io.cells import as_text
 from ..io.classes import gather
-from ..io.features import read_features
+from ..io.content import Content
+from ..io.features import read_points
 from ..io.ids import NodeIds
 from ..io.input_file import InputFile
 from ..io.labels import Given, LabelsFile
 from ..io.names import locate
 from ..io.networks import has_attributes, holds_graph, read_network
-from ..io.node_table import NodeTable
 from ..io.nodes import NodesFile
 from ..io.options import Columns, Context, Format, RawOptions
+from ..io.output import answers_table
 from ..io.raw import RawTable
-from .encoding import encode, raw_options
-from .scales import scaled
-from .settings import DataSettings, LabelSettings, RunSettings, no_effect
+from .encoding import encoded, raw_options
+from .settings import DataSettings, LabelSettings, MethodSettings, RunSettings, no_effect
 
 
 @dataclass
 class Data:
-    """``ids`` name the rows of ``features`` and the nodes of ``graph``, in their order."""
+    """``ids`` name the rows of ``table`` and the nodes of ``graph``, in their order."""
 
     ids: NodeIds
-    features: Features | None = None
+    table: Any = None  # a RawTable or an array, which ``inputs`` makes features of
     graph: Graph | None = None
-    node_table: NodeTable | None = None
     given: list[Given] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was assumed about the files
-    raw: RawTable | None = None  # which ``encode`` makes features of
+    content: Content | None = None  # what a labels file may repeat
     kept: pd.DataFrame | None = None  # the columns to copy to the output
-    intake: Intake = field(default_factory=lambda: Intake(0))  # what the files add to a model's
+    id_column: str | None = None
+    is_headed: bool = True
 
-    def labels(self, settings: LabelSettings, *, numeric: bool, keep_spellings: bool) -> pd.Series:
-        """The given ones, by position."""
+    def labels(
+        self,
+        settings: LabelSettings,
+        keep_spellings: bool,
+        method: MethodSettings | None = None,
+        n_rows: int | None = None,
+    ) -> pd.Series:
+        """The given ones, by position. ``n_rows`` counts all rows, where ``ids`` are only some."""
         return gather(
             self.given,
             self.ids,
-            numeric=numeric,
+            self.content,
+            n_rows=n_rows or len(self.ids),
+            numeric=bool(method and method.regress),
+            mark=method.multi_label if method else None,
             blank=settings.blank,
             skip_unknown=settings.skip_unknown,
             keep_spellings=keep_spellings,
             overrule=settings.overrule,
         )
 
-    def encode(self, settings: DataSettings, run: RunSettings) -> None:
+    def inputs(self, settings: DataSettings, run: RunSettings, with_table: bool = True) -> Inputs:
         """The slow step, which waits until the labels are known to be sound."""
-        if self.raw is None:
-            return
-        features, recipe = encode(self.raw, settings.encoding, run, self.notes)
-        self.features, self.intake = features, replace(self.intake, recipe=recipe)
-        if self.graph is not None and isinstance(features, np.ndarray):
-            # Beside links, a node without features is an average one, and no outlier.
-            empty = np.logical_not(features.any(axis=1))
-            features[empty] = features[~empty].mean(axis=0) if not empty.all() else 0.0
+        ids = self.ids.texts.to_numpy(object)  # so that messages call the rows by them
+        table = self.table if with_table or self.graph is None else None
+        inputs = encoded(Contents(table, self.graph, ids), settings, run, self.notes)
+        if self.table is not None and inputs.features is None:
+            why = "it has no other column to use" if with_table else "this method uses links alone"
+            self.notes.append(f"the table of nodes gave only ids and labels, as {why}")
+        return inputs
 
-    def shown(self, rows: Integers) -> pd.DataFrame | None:
-        """What a person needs of these rows to label them."""
-        frames = [] if self.kept is None else [self.kept.iloc[rows]]
-        if self.raw is not None and (recipe := self.intake.recipe) is not None:
-            frames.insert(0, self.raw.frame.iloc[rows][recipe.columns].map(as_text).map(printable))
-        if not frames:
-            return None
-        both = pd.concat(frames, axis=1)
-        return both.loc[:, ~both.columns.duplicated()]
+    def sources(self, settings: DataSettings, labels: LabelSettings) -> list[Path]:
+        """Every file that is read. What is written must have no readers that these lack."""
+        raw = self.table if isinstance(self.table, RawTable) else None
+        images = raw.frame[raw.image].dropna() if raw and raw.image else ()
+        return [*settings.paths, *labels.labels, *map(Path, filter(None, images))]
 
-    def contents(self, with_node_features: bool) -> Contents:
-        """For an estimator, whose messages then call the rows by their ids."""
-        features = self.features
-        if self.node_table and not with_node_features:
-            features = None
-            self.node_table.source.note("gave only ids and labels, as this method uses links alone")
-        elif self.node_table and self.raw is None:
-            features = _node_features(self.node_table)
-        return Contents(features, self.graph, self.ids.texts.to_numpy(object))
+    def suggestions(self, rows: Integers, ids_are_rows: bool = False) -> pd.DataFrame:
+        """A table for a person to fill in, which can be checked against the data afterwards."""
+        frames = [] if self.kept is None else [self.kept.iloc[rows].reset_index(drop=True)]
+        if self.content is not None:
+            frames.insert(
+                0, self.content.beside_answers(rows, ids_are_rows or self.ids.are_row_numbers)
+            )
+        shown = pd.concat(frames, axis=1) if frames else None
+        shown = None if shown is None else shown.loc[:, ~shown.columns.duplicated()]
+        return answers_table(self.ids.texts[rows], "", shown)
 
     def stored(self, model: GraphEstimator) -> Stored:
-        """The model with the way from a file's columns to its features."""
-        stored, own = model._stored(self.intake.recipe), self.intake
-        columns = own.columns or stored.intake.columns
-        intake = replace(
-            stored.intake, columns=columns, scaling=own.scaling, id_column=own.id_column
-        )
+        """The model, with what it should know of the file's columns."""
+        stored = model._stored(None)
+        intake = replace(stored.intake, id_column=self.id_column, by_place=self.goes_by_place)
         return replace(stored, intake=intake)
 
-    def save_graph(self, graph: Graph, path: Path) -> None:
-        Graph._wrap(graph._core, naming.pack(self.ids.texts.tolist())).save(path)
+    @property
+    def goes_by_place(self) -> bool:
+        """Whether new rows should meet the columns by their order, as the file has no header."""
+        return not self.is_headed and not (self.table.texts or self.table.image)
+
+    def save_graph(self, graph: Graph, path: Path, permissions: int) -> None:
+        storage.save(graph._core, naming.pack(self.ids.texts.tolist()), path, permissions)
 
 
-@contextmanager
-def checked_already(keep_spellings: bool = False, is_encoded: bool = False) -> Iterator[None]:
-    """Silences what an estimator says of the data, where it was said as the files were read."""
-    with warnings.catch_warnings():
-        own = [SpellingWarning] * keep_spellings + [EmptyWarning] * is_encoded
-        for kind in [ScaleWarning, ColumnsWarning, *own]:
-            warnings.simplefilter("ignore", kind)
-        yield
-
-
-def _node_features(nodes: NodeTable) -> Matrix:
-    if not (table := nodes.features()).shape[1]:
-        nodes.source.note("gave only ids and labels, as it has no other column to use")
-        return None
-    if nodes.table is None and clean(table) is not None:
-        nodes.source.note(f"took its {table.shape[1]:,} columns as features")
-    else:
-        nodes.source.note(f"its columns {Attributes.fit(table).describe()}")
-    return table
+def counted_already(inputs: Inputs) -> AbstractContextManager[None]:
+    """Silences an estimator's warning of empty rows, where the summary counts them as texts."""
+    return silenced(*[EmptyWarning] * bool(inputs.recipe and not inputs.recipe.vectors))
 
 
 def load(
@@ -147,7 +130,7 @@ def load(
     notes: list[str] = []
     raw = replace(raw_options(settings.encoding, keep), shown=shown)
     folder = settings.points and settings.points.is_dir()
-    if settings.standardize and (raw.is_raw or folder):
+    if settings.standardize is not None and (raw.named or settings.encoding.encoder or folder):
         raise no_effect("standardize", "where an encoder makes the features")
     table, edges = (None, None) if folder else _inputs(settings, notes)
     files = labels_files(settings, labels, notes)
@@ -173,17 +156,13 @@ def load(
         )
     if table is None or table.kind in ARRAYS:
         _refuse_columns(settings, raw)
-    if settings.encoding.encoder and not raw.is_raw:
-        raise no_effect(
-            "encoder", "without ", Argument("text_column"), " or ", Argument("image_column")
-        )
     if edges:
         data, used = _load_graph(edges, table, settings, context)
     else:
         data, used = _load_points(main, settings, context)
     for file in files:
         taken = _taken(file, settings.columns, used, context)
-        data.given.append(file.given(data.ids, taken, has_columns))
+        data.given.append(file.given(data.ids, taken, has_columns, data.content))
     data.notes = notes
     return data
 
@@ -217,11 +196,12 @@ def _load_folder(
         raise ValueError(Message(f"{folder}: a folder has no columns of ids or labels. ", cure))
     paths = folders.list_images(folder, notes)
     data = Data(NodeIds(paths.index, are_paths=True), notes=notes)
-    data.raw = RawTable(paths.reset_index(drop=True).to_frame(), image=folders.COLUMN)
+    data.table = RawTable(paths.reset_index(drop=True).to_frame(), image=folders.COLUMN)
+    data.content = Content(folders.shown(paths), [folders.COLUMN])
     data.kept = None if context.raw.keep is None else folders.shown(paths)
     for file in files:
         taken = _taken(file, settings.columns, Columns(), context)
-        data.given.append(file.given(data.ids, taken, data_has_columns=False))
+        data.given.append(file.given(data.ids, taken, False, data.content))
     return data
 
 
@@ -261,15 +241,10 @@ def _load_points(
     for name, value in asdict(settings.edge_options).items():
         if value:
             raise no_effect(name, "without a graph")
-    points = read_features(source, settings.columns, context)
-    data = Data(NodeIds(points.ids), given=[points.given] if points.given else [], kept=points.kept)
-    scaling = None
-    if isinstance(points.features, RawTable):
-        data.raw = points.features
-    else:
-        data.features, scaling = scaled(points.features, points.names, source, settings.standardize)
-    columns: Any = list(dict.fromkeys(points.names or [])) if points.headed else None
-    data.intake = Intake(0, columns, scaling=scaling, id_column=points.id_name)
+    points = read_points(source, settings.columns, context)
+    data = Data(NodeIds(points.ids), points.table, given=[points.given] if points.given else [])
+    data.content, data.kept, data.id_column = points.content, points.kept, points.id_name
+    data.is_headed = points.headed or source.kind in ARRAYS
     return data, points.used
 
 
@@ -288,11 +263,10 @@ def _load_graph(
     nodes = NodesFile(table, settings.columns, context)
     context = replace(context, ids=nodes.ids | context.ids)
     network = read_network(edges, Columns(), settings.edge_options, context)
-    ids, node_table, labels = nodes.join(network.ids)
-    graph = _with_nodes(network.graph, len(ids))
-    data = Data(ids, None, graph, node_table, [labels] if labels else [])
-    data.raw, data.kept = nodes.raw(node_table, context.raw)
-    data.intake = Intake(0, id_column=nodes.id_name or None)
+    ids, labels = nodes.join(network.ids)
+    data = Data(ids, graph=_with_nodes(network.graph, len(ids)), given=[labels] if labels else [])
+    data.table, data.kept, data.content = nodes.features()
+    data.id_column = nodes.id_name or None
     return data, nodes.used
 
 

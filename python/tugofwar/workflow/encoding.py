@@ -1,20 +1,27 @@
 """From the raw columns of a job's data to features, with what the summary says of them."""
 
-from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from .._base.runtime import Runtime, warn
-from ..encoders.part import Findings, Resources
-from ..encoders.pictures import Pictures
-from ..encoders.plan import Request, plan
-from ..encoders.recipe import Recipe
-from ..encoders.sentences import Sentences
-from ..encoders.words import Words
-from ..graph.matrices import Features
-from ..io.names import some
+from .._base.messages import Message
+from .._base.runtime import Runtime
+from .._base.warning import warn
+from ..estimators.inputs import Inputs, encode
+from ..features.images.pictures import Pictures
+from ..features.part import Findings, Resources
+from ..features.recipe import Recipe
+from ..features.request import Request, scaling_for
+from ..features.tables.conventions import ColumnError, Conventions
+from ..features.tables.kinds import RECORDS
+from ..features.texts.sentences import Sentences
+from ..features.texts.words import Words
+from ..graph.containers import Contents
 from ..io.options import RawOptions
 from ..io.raw import RawTable
-from .settings import EncoderSettings, RunSettings
+from .settings import DataSettings, EncoderSettings, RunSettings
 
 
 def request(settings: EncoderSettings) -> Request:
@@ -22,25 +29,44 @@ def request(settings: EncoderSettings) -> Request:
 
 
 def raw_options(settings: EncoderSettings, keep: tuple[str, ...] | None) -> RawOptions:
-    return RawOptions(settings.text_column, settings.image_column, request(settings).table, keep)
+    takes_all, kinds = request(settings).takes_all_columns, dict(settings.kinds)
+    return RawOptions(settings.text_column, settings.image_column, takes_all, kinds, keep)
 
 
 def resources(run: RunSettings) -> Resources:
     return Resources(Runtime(run.n_jobs, run.progress), run.device or "auto", run.cache)
 
 
-def encode(
-    raw: RawTable, settings: EncoderSettings, run: RunSettings, notes: list[str]
-) -> tuple[Features, Recipe]:
-    wanted = replace(request(settings), texts=raw.texts, image=raw.image)
-    recipe, findings = plan(raw.frame, wanted, resources(run)), Findings()
-    features = recipe.encode(raw.frame, resources(run), findings)
-    by_title = defaultdict(list)
-    for name, title in recipe.titles.items():
-        by_title[title].append(repr(name))
-    notes += [f"{some(names)} {title}" for title, names in by_title.items()]
-    report(recipe, findings, notes)
-    return features, recipe
+def encoded(data: Contents, settings: DataSettings, run: RunSettings, notes: list[str]) -> Inputs:
+    """``data`` has a ``RawTable`` or an array in place of its features."""
+    wanted, findings, raw = request(settings.encoding), Findings(), data.features
+    if not wanted.table:
+        # Beside links no model is loaded unless it is asked for, as in Python.
+        is_plain_table = data.links is not None and not (wanted.named or wanted.model)
+        wanted = replace(wanted, table=is_plain_table, scaling=scaling_for(settings.standardize))
+    if isinstance(raw, RawTable):
+        decimal = raw.source.format.decimal if raw.source else None
+        findings = Findings(conventions=Conventions.of(raw.kinds, decimal))
+        wanted, data = (
+            replace(wanted, texts=raw.texts, image=raw.image),
+            data._replace(features=raw.frame),
+        )
+    with naming_file(getattr(getattr(raw, "source", None), "path", None)):
+        inputs = encode(data, wanted, resources(run), findings)
+    if (recipe := inputs.recipe) is not None:
+        notes += recipe.summary()
+        for name in (name for name, kind in recipe.left_out.items() if kind == RECORDS):
+            warn(f"column {name!r} holds records, and is left out. Give each field a column.")
+        report(recipe, findings, notes)
+    return inputs
+
+
+@contextmanager
+def naming_file(path: Path | None) -> Iterator[Any]:
+    try:
+        yield
+    except ColumnError as error:
+        raise ValueError(Message(f"{path}: " * bool(path), error.args[0])) from None
 
 
 def report(recipe: Recipe, findings: Findings, notes: list[str]) -> None:

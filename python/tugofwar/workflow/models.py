@@ -14,10 +14,12 @@ OPTIONS = ("p", "weighted", "order", "tol", "max_iter", "balance", "class_prior"
 
 
 def method_name(settings: MethodSettings) -> str:
-    """``p``, ``weighted`` and ``regress`` imply p-Laplace learning, unless a method is named."""
-    return settings.method or (
-        "p-laplace" if settings.regress or settings.weighted or settings.p is not None else "auto"
+    """The options that only p-Laplace learning has imply it, unless a method is named."""
+    has_solver_options = settings.tol is not None or settings.max_iter is not None
+    implied = (
+        settings.weighted or settings.p is not None or (settings.regress and has_solver_options)
     )
+    return settings.method or ("p-laplace" if implied else "auto")
 
 
 def exponent(settings: MethodSettings) -> float | None:
@@ -55,7 +57,7 @@ def estimator(job: LabelJob) -> Any:
         return _taking(MultiLabelClassifier, options, "multi_label")
     if settings.regress:
         return _regressor(method, options)
-    model = classifier(method, unlabeled=None, **options)
+    model = classifier(method, unlabeled=None, keep_spellings=job.data.keep_spellings, **options)
     if "mbo" in method and not settings.class_prior:
         raise ValueError(
             Message(f"{method} needs the sizes of the classes. Pass ", Argument("class_prior"), ".")

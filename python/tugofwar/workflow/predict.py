@@ -9,20 +9,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._base.atomic import permissions_of
 from .._base.messages import Argument, Message
-from ..encoders.numbers import Numbers, parse_numbers
-from ..encoders.part import Findings
-from ..encoders.pictures import Pictures
-from ..encoders.sentences import Sentences
-from ..encoders.words import Words
+from .._base.warning import silenced, warn
 from ..estimators.saved import SavedModel, load
+from ..features.cells import as_text
+from ..features.images.pictures import Pictures
+from ..features.part import Findings
+from ..features.tables.conventions import ORDERS_AND_MARKS, Conventions
+from ..features.tables.numbers import Numbers
+from ..features.tables.vectors import Vectors
+from ..features.texts.sentences import Sentences
+from ..features.texts.words import Words
+from ..graph.empty import EmptyWarning
 from ..io import folders, output
 from ..io.arrays import ARRAYS
-from ..io.cells import as_text
 from ..io.input_file import InputFile
+from ..io.names import locate
 from ..io.new_rows import BATCH, Batch, Needs, batches
-from .data import checked_already
-from .encoding import report, resources
+from ..io.targets import check_targets
+from .encoding import naming_file, report, resources
 from .settings import PredictJob, no_effect
 from .tables import abstaining, with_ids
 
@@ -33,7 +39,7 @@ class Prediction:
     def __init__(self, job: PredictJob, model: SavedModel | None = None) -> None:
         """``model`` is that of the job, if it has been loaded."""
         self._began, self._job = time.perf_counter(), job
-        output.check_targets([(job.output, output.TABLES)], [job.model, job.rows])
+        check_targets([(job.output, output.TABLES)], [job.model, job.rows])
         if not job.model.is_file():
             raise ValueError(f"{job.model}: there is no such file. Check the path.")
         self.model = replace(model or load(job.model), _resources=resources(job.run))
@@ -46,30 +52,53 @@ class Prediction:
         self.confidence = self.seconds = 0.0  # the first is a sum over the rows
 
     def tables(self) -> Iterator[pd.DataFrame]:
-        recipe, findings, count = self._intake.recipe, Findings(), 0
+        """Drift is judged on the whole file, so nothing may be used before the last has come."""
+        job, recipe = self._job, self._intake.recipe
+        conventions = Conventions.of(self._declared_kinds(), job.format.decimal)
+        findings = Findings(conventions=conventions)
         for batch in self._batches():
-            with checked_already(is_encoded=recipe is not None):
-                if recipe is None:
-                    features = self._intake.features(self._named(batch.rows), count)
-                else:
-                    frame = batch.rows.set_axis(recipe.columns, axis=1)
-                    features = recipe.encode(frame, self.model._resources, findings)
-                table = self._table(batch.ids, self.model._table(features))
-            count += len(table)
+            rows = batch.rows
+            if isinstance(rows, pd.DataFrame):
+                rows = rows.set_axis(
+                    range(rows.shape[1]) if self._by_place else recipe.columns, axis=1
+                )
+            with naming_file(job.rows), silenced(*[EmptyWarning] * (not recipe.vectors)):
+                features = self._intake.features(rows, self.model._resources, findings)
+                table = self._table(batch.ids, self.model._table(features, findings.drift.by_row))
             yield output.beside(table, batch.kept)
-        self.notes[:] = dict.fromkeys(self.notes)
-        if recipe is not None:
-            report(recipe, findings, self.notes)
+        if not job.allow_drift:
+            with naming_file(job.rows):
+                findings.drift.refuse_if_found()
+        elif finding := findings.drift.finding:
+            warn(f"{finding}.")
+        report(recipe, findings, self.notes)
         self.seconds = time.perf_counter() - self._began
 
-    def _named(self, rows: pd.DataFrame) -> pd.DataFrame:
-        attributes = self._intake.attributes
-        if attributes is None:
-            return rows
-        rows = rows.set_axis(attributes.used, axis=1)
-        for name in attributes.means.index:
-            rows[name] = parse_numbers(rows[name])[0]
-        return rows
+    @property
+    def permissions(self) -> int:
+        return permissions_of([self._job.rows, self._job.model])
+
+    @property
+    def _by_place(self) -> bool:
+        """Whether the model's columns had no names."""
+        recipe = self._intake.recipe
+        has_names = any(isinstance(name, str) for name in recipe.columns)
+        return self._intake.by_place or not (
+            has_names or recipe.columns_of(Sentences, Words, Pictures)
+        )
+
+    def _declared_kinds(self) -> dict[Hashable, str]:
+        columns, kinds = self._intake.recipe.columns, {}
+        for name, kind in self._job.kinds:
+            if not (places := locate(list(map(str, columns)), name)):
+                problem = f" names {name!r}, but the model reads the columns {columns[:12]}."
+                raise ValueError(Message(Argument("kinds"), problem))
+            if kind not in ORDERS_AND_MARKS:
+                raise no_effect(
+                    "kinds", "on a saved model, but for a decimal mark or an order of dates"
+                )
+            kinds[columns[places[0]]] = kind
+        return kinds
 
     def _table(self, ids: pd.Index, found: pd.DataFrame) -> pd.DataFrame:
         table = with_ids(found.drop(columns="novelty", errors="ignore"), ids)
@@ -96,36 +125,30 @@ class Prediction:
                 kept = None if job.keep_columns is None else folders.shown(some)
                 yield Batch(some.index, some.reset_index(drop=True).to_frame(), kept)
             return
-        source = InputFile(job.rows, job.format, notes=self.notes)
+        source = InputFile(job.rows, job.format, notes=self.notes, suffix=job.rows_suffix)
         if source.kind in ARRAYS and job.keep_columns is not None:
             raise no_effect("keep_columns", "on an array")
         yield from batches(source, needs, job.columns, job.keep_columns)
 
     def _needs(self) -> Needs:
-        job, intake = self._job, self._intake
-        recipe, id_column = intake.recipe, intake.id_column
-        texts = recipe.columns_of(Sentences, Words) if recipe else []
-        images = recipe.columns_of(Pictures) if recipe else []
-        renamed = _renaming("text_column", job.text_column, texts)
+        job, recipe = self._job, self._intake.recipe
+        prose, images = recipe.columns_of(Sentences, Words), recipe.columns_of(Pictures)
+        renamed = _renaming("text_column", job.text_column, prose)
         renamed |= _renaming("image_column", [job.image_column] * bool(job.image_column), images)
+        if self._by_place:
+            return Needs(None, id_column=self._intake.id_column)
 
         def names(columns: list[Hashable]) -> list[str]:
             # A column that had no name in Python is numbered from 1 in a file.
             usual = (str(own + 1) if isinstance(own, int) else str(own) for own in columns)
             return [renamed.get(own, name) for own, name in zip(columns, usual, strict=True)]
 
-        if recipe is not None:
-            numbers, image = (
-                frozenset(names(recipe.columns_of(Numbers))),
-                next(iter(names(images)), None),
-            )
-            return Needs(
-                names(recipe.columns), True, numbers, tuple(names(texts)), image, id_column
-            )
-        if (attributes := intake.attributes) is not None:
-            numbers = frozenset(names(attributes.means.index.tolist()))
-            return Needs(names(attributes.used), True, numbers, id_column=id_column)
-        return Needs(names(intake.columns or []) or None, id_column=id_column)
+        numeric = set(recipe.columns_of(Numbers, Vectors)).difference(self._declared_kinds())
+        texts = tuple(names([name for name in recipe.columns if name not in numeric]))
+        image = next(iter(names(images)), None)
+        return Needs(
+            names(recipe.columns), texts, tuple(names(prose)), image, self._intake.id_column
+        )
 
 
 def _renaming(

@@ -10,11 +10,12 @@ from ..io.options import Columns, EdgeOptions, Format
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderSettings:
-    """With none of them, a table's cells must be numbers."""
+    """With none of them, each column of a table is taken by its look."""
 
     encoder: tuple[str, ...] = ()
     text_column: tuple[str, ...] = ()
     image_column: str | None = None
+    kinds: tuple[tuple[str, str], ...] = ()  # pairs of a column and its kind
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +31,7 @@ class DataSettings:
     edge_options: EdgeOptions = field(default_factory=EdgeOptions)
     encoding: EncoderSettings = field(default_factory=EncoderSettings)
     keep_spellings: bool = False
-    standardize: bool = False
+    standardize: bool | None = None
     n_neighbors: int | None = None
     metric: str | None = None
 
@@ -102,10 +103,13 @@ class LabelJob:
 class PredictJob:
     model: Path
     rows: Path
+    rows_suffix: str | None = None  # that names their format, if their own name need not
     format: Format = field(default_factory=Format)
     columns: Columns = field(default_factory=Columns)
     text_column: tuple[str, ...] = ()  # in place of the model's, in their order
     image_column: str | None = None
+    kinds: tuple[tuple[str, str], ...] = ()  # for a decimal mark, or an order of dates
+    allow_drift: bool = False
     output: Path | None = None
     abstain: float | None = None
     keep_columns: tuple[str, ...] | None = None

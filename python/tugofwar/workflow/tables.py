@@ -21,7 +21,7 @@ def results(model: Any, ids: pd.Index, settings: MethodSettings) -> pd.DataFrame
         columns = {"label": labels, "confidence": model.confidence_}
     else:
         columns = {"label": model.transduction_}
-        if hasattr(model, "interval_"):
+        if settings.method == "auto":
             columns["low"], columns["high"] = model.interval_.T
     return with_ids(framed(columns, model.status_), ids)
 

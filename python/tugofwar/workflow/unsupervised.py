@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from .._base.arguments import Integers
+from .._base.atomic import permissions_of
 from .._base.messages import Argument, Message
 from ..estimators import saved
 from ..estimators.clusterer import Clusterer
 from ..estimators.ranker import Ranker
 from ..io import output
 from ..io.names import some
-from .data import Data, checked_already, load
+from ..io.targets import check_targets
+from .data import Data, counted_already, load
 from .models import graph_options
 from .settings import LabelJob, no_effect
 
@@ -53,10 +55,10 @@ def cluster(job: LabelJob, n_clusters: int) -> JobResult:
 def _loaded(job: LabelJob) -> Data:
     outputs = job.outputs
     targets = [(outputs.output, output.TABLES), (outputs.save_model, ())]
-    output.check_targets(targets, [*job.data.paths, *job.labels.labels])
+    check_targets(targets, [*job.data.paths, *job.labels.labels])
     data = load(job.data, job.labels, outputs.keep_columns)
     output.check_rows(outputs.output, len(data.ids))
-    if outputs.save_model and data.graph and not data.node_table:
+    if outputs.save_model and data.table is None:
         raise no_effect("save_model", "on links alone, which say nothing of new rows")
     return data
 
@@ -68,7 +70,7 @@ def _positives(data: Data, job: LabelJob, like: list[str], positive: str | None)
             f"the data has no id {like[int(np.argmin(rows))]!r}. Its ids are like "
             f"{data.ids.texts[:3].tolist()}."
         )
-    given = data.labels(job.labels, numeric=False, keep_spellings=job.data.keep_spellings)
+    given = data.labels(job.labels, job.data.keep_spellings)
     classes = sorted(set(given))
     if positive not in classes and (positive is not None or len(classes) > 1):
         found = f"the labels are {some(classes) or 'all empty'}. Name the one to find more of with "
@@ -80,17 +82,21 @@ def _positives(data: Data, job: LabelJob, like: list[str], positive: str | None)
 
 
 def _fitted(model: Any, data: Data, job: LabelJob, wanted: object) -> Any:
-    data.encode(job.data, job.run)
-    contents = data.contents(with_node_features=True)
-    with checked_already(job.data.keep_spellings, data.raw is not None):
-        model.fit(contents, wanted)
+    with counted_already(inputs := data.inputs(job.data, job.run)):
+        model.fit(inputs, wanted)
     if job.outputs.save_model:
-        saved.save(data.stored(model), job.outputs.save_model)
+        saved.save(
+            data.stored(model),
+            job.outputs.save_model,
+            permissions_of(data.sources(job.data, job.labels)),
+        )
     return model
 
 
 def _written(columns: dict[str, Any], data: Data, job: LabelJob, began: float) -> JobResult:
     table = output.beside(pd.DataFrame({"id": data.ids.texts} | columns), data.kept)
     if job.outputs.output:
-        output.write_table(table, job.outputs.output)
+        output.write_table(
+            table, job.outputs.output, permissions_of(data.sources(job.data, job.labels))
+        )
     return JobResult(table, tuple(data.notes), time.perf_counter() - began)

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ..._base.arguments import Floats
 from ..._base.messages import Argument
-from ..cells import Numbers, as_text
+from ...features.cells import as_text
+from ..cells import numbers_in
 from ..ids import NodeIds
 from ..input_file import InputFile
 from ..labels import Given
@@ -117,4 +118,4 @@ def _weights(source: InputFile, graph: Attributed, options: EdgeOptions) -> Floa
         return np.ones(len(graph.edges))
     source.note(f"took the weights from {key!r}")
     cells = _texts([attributes.get(key, 1) for *_, attributes in graph.edges])
-    return Numbers(source, WEIGHT_CURE).read_column(cells, key)
+    return numbers_in(source, cells, key, WEIGHT_CURE)

@@ -6,8 +6,9 @@ import scipy.sparse as sp
 
 from ..._base.arguments import Floats, Integers
 from ..._base.messages import Argument, Message
+from ...features.cells import GAP_WORDS
 from .. import spellings
-from ..cells import MISSING, SPREADSHEET_ERROR, Numbers, is_number
+from ..cells import SPREADSHEET_ERROR, is_number, numbers_in
 from ..formats import require_table
 from ..headers import either_way, settle_ids
 from ..ids import NodeIds
@@ -46,8 +47,10 @@ def read_edge_list(source: InputFile, options: EdgeOptions, context: Context) ->
         weights = "no weights" if weight is None else f"the weights from {table.title(weight)}"
         source.note(f"took the ends from {' and '.join(map(table.title, ends))}, and {weights}")
     values = np.ones(len(cells)) if weight is None else _weights(table, cells[weight], options)
-    number_nodes = _two_kinds if options.bipartite else _one_kind
-    places, ids = number_nodes(table, cells[list(ends)], context)
+    if options.bipartite:
+        places, ids = _two_kinds(table, cells[list(ends)], context)
+    else:
+        places, ids = _one_kind(table, cells[list(ends)], context, options.bipartite is False)
     return join(source, places, values, ids, options, cells.index)
 
 
@@ -103,8 +106,9 @@ def _as_matrix(table: Table, cells: pd.DataFrame, options: EdgeOptions) -> Netwo
     names = [table.names[k] for k in cells]
     if table.headed and cells.shape[1] == n + 1 > 2 and names[1:] == list(cells.iloc[:, 0]):
         table.require(cells)
-        weights = Numbers(source, Message("Mend it.")).read(
-            cells.iloc[:, 1:].replace("", "0"), names[1:]
+        columns = zip(cells.iloc[:, 1:].replace("", "0").items(), names[1:], strict=True)
+        weights = np.transpose(
+            [numbers_in(source, own, name, "Mend it.") for (_, own), name in columns]
         )
         if (ids := pd.Index(names[1:], dtype=str)).is_unique:
             source.note("took the table as an adjacency matrix")
@@ -125,16 +129,15 @@ def _as_matrix(table: Table, cells: pd.DataFrame, options: EdgeOptions) -> Netwo
 
 def _weights(table: Table, cells: pd.Series, options: EdgeOptions) -> Floats:
     column = cells.name
-    values = Numbers(table.source, WEIGHT_CURE).read_column(cells, table.names[column])
+    values = numbers_in(table.source, cells, table.names[column], WEIGHT_CURE)
     low, high = values.min(), values.max()
     if options.weight_column is None and any(a <= low and high <= b for a, b in TIMES):
-        table.source.warn(
-            f"{table.title(column)} is used as weights, but looks like a time, such as "
+        raise table.source.error(
+            f"{table.title(column)} would be the weights, but looks like a time, such as "
             f"{cells.iloc[0]}. If it is one, pass ",
-            Argument("unweighted"),
-            ", with ",
-            Argument("repeats", "sum"),
-            " to count the rows of each pair.",
+            Message(Argument("unweighted"), ", with ", Argument("repeats", "sum")),
+            " to count the rows of each pair. If not, pass ",
+            Message(Argument("weight_column", table.names[column]), "."),
         )
     return values
 
@@ -142,18 +145,17 @@ def _weights(table: Table, cells: pd.Series, options: EdgeOptions) -> Floats:
 Numbered = tuple[tuple[Integers, Integers], NodeIds]
 
 
-def _one_kind(table: Table, ends: pd.DataFrame, context: Context) -> Numbered:
+def _one_kind(table: Table, ends: pd.DataFrame, context: Context, is_declared: bool) -> Numbered:
     codes, ids = _number(table.source, pd.concat([ends[k] for k in ends]), context)
     sources, targets = codes[: len(ends)], codes[len(ends) :]
     names = [table.names[k] for k in ends]
-    if table.headed and are_two_kinds(*names):
+    if table.headed and not is_declared and are_two_kinds(*names):
         shared = ids[np.intersect1d(pd.unique(sources), pd.unique(targets))]
         if len(shared) and (is_number(shared[0]) or all(map(NEO4J.fullmatch, names))):
-            table.source.warn(
-                f"{names[0]!r} and {names[1]!r} share {len(shared):,} ids, such as {shared[0]!r}, "
-                "and each is taken as one node. If they are two kinds of node, pass ",
-                Argument("bipartite"),
-                ".",
+            raise table.source.error(
+                f"{names[0]!r} and {names[1]!r} share {len(shared):,} ids, such as {shared[0]!r}. ",
+                Message("If they are two kinds of node, pass ", Argument("bipartite", True)),
+                Message(", and if they are one, ", Argument("bipartite", False), "."),
             )
     return (sources, targets), NodeIds(ids)
 
@@ -172,17 +174,12 @@ def _number(source: InputFile, ends: pd.Series, context: Context) -> tuple[Integ
     codes, ids = number(ends)
     if not len(texts := ids[~ids.str.isdecimal()]):
         return codes, ids
-    _check_gaps(source, ends, texts, len(ids))
     if context.keep_spellings:
         return codes, ids
-    accented = texts[texts.str.contains(r"[^\x00-\x7f]")]
-    if alike := spellings.twins(accented, accented.str.normalize("NFC")):
-        one, other = next(iter(alike.items()))
-        source.warn(
-            f"{one!a} and {other!a} look alike, and are two nodes. Spell them with the same "
-            "Unicode characters."
-        )
+    _check_gaps(source, ends, texts, len(ids))
     keys = spellings.as_integers(ids)
+    if texts.str.contains(r"[^\x00-\x7f]").any():  # macOS takes accents apart
+        keys = keys.str.normalize("NFC")
     if keys is not ids and (merged := spellings.twins(ids, keys)):
         source.note(spellings.describe(merged, "node"))
         places, ids = number(pd.Series([merged.get(name, name) for name in ids], dtype=str))
@@ -193,13 +190,19 @@ def _number(source: InputFile, ends: pd.Series, context: Context) -> tuple[Integ
 def _check_gaps(source: InputFile, ends: pd.Series, texts: pd.Index, n_ids: int) -> None:
     """A mark for a missing value would join everything that has one."""
     errors = texts[texts.str.fullmatch(SPREADSHEET_ERROR)]
-    gaps = texts[texts.str.lower().isin(MISSING)]
+    gaps = texts[texts.str.lower().isin(GAP_WORDS)].difference(errors)
     if not (len(errors) or len(gaps)) or len(errors) + len(gaps) == n_ids:
         return
-    among_numbers = all(map(is_number, texts.drop([*errors, *gaps])))
+    among_numbers = len(errors) + len(gaps) == len(texts)
     name = [*errors, *gaps][0]
     row = (ends == name).idxmax()
     if among_numbers and len(errors):
         raise source.error(f"{name!r} is no id, but a spreadsheet's error. Mend it.", row=row)
-    if among_numbers or len(errors) or name in ("NA", "<NA>", "NaN", "NULL", "\\N"):
+    if among_numbers or len(errors) or name in ("<NA>", "NaN", "NULL", "\\N"):
+        raise source.error(
+            f"{name!r} would be a node that joins all rows with a missing id. Drop those rows, or ",
+            Message("if it is a node, pass ", Argument("keep_spellings"), "."),
+            row=row,
+        )
+    if name == "NA":  # which is also Namibia
         source.warn(f"{name!r} is taken as a node. If it means none, drop those rows.", row=row)

@@ -10,7 +10,8 @@ from itertools import combinations
 import pandas as pd
 
 from ..._base.messages import Argument, Message
-from ..cells import FEW_ROWS, counts_rows
+from ...features.tables.ids import FEW_ROWS
+from ..cells import counts_rows
 from ..input_file import FileError
 from ..names import IDS, SOURCES, TARGETS, WEIGHTS, meaning, words
 from ..options import EdgeOptions
@@ -234,5 +235,5 @@ def _may_weigh(table: Table, column: int) -> bool:
 def are_two_kinds(source: str, target: str) -> bool:
     """Whether the names of the two ends, such as user_id and item_id, are of different things."""
     one, other = (_stem(name) - ROLES for name in (source, target))
-    peers = PEERS.search(f"{source} {target}".lower())
+    peers = PEERS.search(f"{source} {target}".lower()) or f"co{source}".lower() == target.lower()
     return bool(one and other) and one.isdisjoint(other) and not peers

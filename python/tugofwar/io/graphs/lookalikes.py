@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from ..cells import FEW_ROWS, counts_columns, is_number
+from ...features.tables.ids import FEW_ROWS
+from ..cells import counts_columns, is_number
 from ..headers import either_way
 from ..tables.reader import HEAD
 from ..tables.table import Table
@@ -43,7 +44,7 @@ def check_first_row(table: Table, cells: pd.DataFrame) -> None:
         if not any(map(is_number, ids[:HEAD])):
             raise source.error(f"{problem}. Pass ", either_way(table))
         if source.kind in (".csv", ".xlsx") and not sources.is_monotonic_increasing:
-            source.warn(f"{problem}, and is taken as an edge. Pass ", either_way(table))
+            raise source.error(f"{problem}, but may be an edge. Pass ", either_way(table))
     elif first[0] == str(len(ids)) or (len(ids) < float(first[0]) and first[1] not in ids):
         raise source.error(
             f"({', '.join(first)}) may be an edge, or the numbers of nodes and edges. To skip it, "

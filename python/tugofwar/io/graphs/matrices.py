@@ -29,7 +29,7 @@ def read_saved(source: InputFile, options: EdgeOptions) -> Network:
 def read_matrix(source: InputFile, options: EdgeOptions) -> Network:
     refuse_options(source, options, *COLUMNS)
     if source.kind == ".mtx":
-        matrix, first = _read_matrix_market(source, options.bipartite), 1
+        matrix, first = _read_matrix_market(source, bool(options.bipartite)), 1
     else:
         array = read_array(source)
         matrix, first = sp.coo_array(array if sp.issparse(array) else array.astype(float)), 0

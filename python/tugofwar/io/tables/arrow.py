@@ -1,6 +1,8 @@
 """A table with typed columns, as pyarrow reads it from Parquet or JSON Lines."""
 
+import json
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,9 @@ import pyarrow.compute as pc
 
 from ..._base.arguments import Flags, Floats
 from ..._base.messages import Argument
-from ..cells import as_text
+from ...features.cells import as_text
 from ..input_file import InputFile
+from .exports import ANSWERS, flatten_export, is_nested_export
 from .reader import HEAD, Reader
 
 
@@ -22,26 +25,30 @@ class ArrowReader(Reader):
         """``first`` is the number of its first row in the file."""
         super().__init__(source)
         self._first = first
+        if is_nested_export(table.column_names):
+            table, index = flatten_export(source, table.to_pylist()), ()
+        self.answers = json.loads((table.schema.metadata or {}).get(ANSWERS, b"[]"))
+        self.categorical = {k for k, c in enumerate(table.schema) if pa.types.is_dictionary(c.type)}
         self.names, self.index = [name.strip() for name in table.column_names], list(index)
         self._columns = [_unwrapped(column) for column in table.columns]
-        self.lists = {k for k, c in enumerate(self._columns) if pa.types.is_nested(c.type)}
+        self.lists = {k for k, c in enumerate(self._columns) if _is_nested(c.type)}
         # A table may be very wide, and only its leading columns can be an index.
-        samples = [self._text(k, HEAD if k < 16 else 1) for k in range(len(self._columns))]
+        samples = [self._head(k, HEAD if k < 16 else 1) for k in range(len(self._columns))]
         self.head = [
             [cells[row] for cells in samples if row < len(cells)]
             for row in range(min(HEAD, table.num_rows))
         ]
 
-    def _text(self, k: int, n_rows: int | None = None) -> Any:
+    def _head(self, k: int, n_rows: int) -> list[str]:
         column = self._columns[k][:n_rows]
-        kind = column.type
-        if k in self.lists:
-            column = pc.if_else(column.is_valid(), "[...]", "")
-        elif not (pa.types.is_integer(kind) or kind in (pa.string(), pa.large_string())):
-            values = column.to_pylist()
-            column = pa.array(map(_as_text, values), pa.large_string(), size=len(values))
-        text = column.cast(pa.large_string()).fill_null("")
-        return text.to_pandas() if n_rows is None else text.to_pylist()
+        texts = (
+            pc.if_else(column.is_valid(), "[...]", "") if k in self.lists else arrow_texts(column)
+        )
+        return texts.to_pylist()
+
+    def is_numeric(self, column: int) -> bool:
+        kind = self._columns[column].type
+        return column not in self.categorical and (_is_number(kind) or pa.types.is_duration(kind))
 
     def pieces(
         self, skip_first: bool, texts: Collection[int], numbers: Collection[int]
@@ -51,8 +58,10 @@ class ArrowReader(Reader):
             for k, column in enumerate(self._columns):
                 if k in numbers and _is_number(column.type):
                     columns[k] = column.to_numpy()
+                elif k in numbers and pa.types.is_duration(column.type):
+                    columns[k] = column.to_pandas().dt.total_seconds().to_numpy()
                 elif k in texts or k in numbers:
-                    columns[k] = self._text(k)
+                    columns[k] = arrow_texts(column).to_pandas()
                 else:
                     columns[k] = np.where(column.is_valid(), np.float32(1), np.float32("nan"))
         frame = pd.DataFrame(columns, copy=False)
@@ -63,6 +72,12 @@ class ArrowReader(Reader):
 
     def last_row(self, piece: pd.DataFrame, filled: Flags) -> int:
         return piece.index[-1]
+
+    def holds_vectors(self, column: int) -> bool:
+        kind = self._columns[column].type
+        while _is_list(kind):
+            kind = getattr(kind.value_type, "storage_type", kind.value_type)
+        return column in self.lists and _is_number(kind)
 
     def vectors(self, column: int, rows: pd.Index) -> Floats:
         """Lists of lists, as images are stored, are flattened."""
@@ -92,8 +107,32 @@ class ArrowReader(Reader):
         )
 
 
-def _as_text(value: Any) -> str:
-    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else as_text(value)
+def arrow_texts(column: Any) -> pa.Array:
+    """``as_text`` for an Arrow column of any type. Files and shards spell their ids by this."""
+    column = _unwrapped(
+        column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+    )
+    if pa.types.is_integer(column.type) or _is_text(column.type):
+        return pc.utf8_trim_whitespace(
+            column.cast(pa.large_string()).fill_null("")
+        ).combine_chunks()
+    if pa.types.is_floating(column.type):
+        with suppress(pa.ArrowInvalid):  # unless all are whole, as ids beside a gap are
+            numbers = pa.array(column.to_numpy().astype(np.float64), from_pandas=True)
+            if (pc.max(pc.abs(numbers)).as_py() or 0) < 2**53:
+                return arrow_texts(numbers.cast(pa.int64()))
+    values = column.to_pylist()
+    return pa.array(map(as_text, values), pa.large_string(), size=len(values))
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string())
+
+
+def _is_nested(kind: pa.DataType) -> bool:
+    """Lists of words, such as tags or labels, count as text."""
+    holds_words = _is_list(kind) and (_is_text(kind.value_type) or kind.value_type == pa.null())
+    return pa.types.is_nested(kind) and not holds_words
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -109,7 +148,9 @@ def _unwrapped(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """The values of categories, and the lists that hold a tensor."""
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return column.cast(kind.value_type)
+        return _unwrapped(column.cast(kind.value_type))
+    if pa.types.is_string_view(kind):
+        return column.cast(pa.large_string())
     if isinstance(kind, pa.BaseExtensionType) and pa.types.is_nested(kind.storage_type):
         return pa.chunked_array([chunk.storage for chunk in column.chunks], kind.storage_type)
     return column

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from statistics import mode
 
-from ..cells import is_number
+from ..cells import SPREADSHEET_ERROR, is_number
 from ..names import COLUMN_WORDS, locate, names_columns, words
 from .dialect import is_prose
 from .records import MARKED, PLAINLY_MARKED, SPACES, Record
@@ -53,7 +53,7 @@ class Shape:
     def is_comment(self, cells: list[str], text: str) -> bool:
         if not self.fits(cells, text):
             return True
-        if cells[0]:
+        if cells[0] and not re.fullmatch(SPREADSHEET_ERROR, cells[0]):
             self.marked_rows.append(cells[0])
         return False
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..cells import as_text
+from ...features.cells import as_text
 from ..input_file import InputFile
 from .dialect import count_titles
 from .reader import HEAD, Reader

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ..input_file import InputFile
 from .arrow import ArrowReader
+from .exports import flatten_export, is_nested_export, table_of
 
 BLOCK = 2**25  # bytes, which no line may exceed
 STREAMED = 2**22  # characters in a part
@@ -73,13 +74,25 @@ def _as_typed(source: InputFile, text: str, lines_before: int) -> pa.Table:
             rows += [json.loads(line)] if line.strip() else []
         except json.JSONDecodeError as error:
             raise source.error(f"it is not JSON ({error.msg}). Mend it.", row=number) from None
-    names = dict.fromkeys(name for row in rows for name in row)
-    return pa.table({name: _column([row.get(name) for row in rows]) for name in names})
+    return _from_records(source, rows)
 
 
-def _column(values: list[Any]) -> pa.Array:
-    """Of the values' own type, or of text if they have none in common."""
-    try:
-        return pa.array(values)
-    except (pa.ArrowException, OverflowError):
-        return pa.array([None if value is None else str(value) for value in values])
+def read_json(source: InputFile) -> ArrowReader:
+    """A list of objects, as Label Studio and Argilla export it."""
+    with source.parsing("JSON, with a list of objects"):
+        text = source.read_text()
+        if text.lstrip().startswith("{") and re.search(r"}\s*\n\s*{", text):
+            return ArrowReader(source, _parsed(source, text, 0))  # JSON Lines by another name
+        records = json.loads(text)
+        if not (isinstance(records, list) and all(isinstance(row, dict) for row in records)):
+            raise source.error(
+                "it is a JSON document, but no list of objects. Save it so: in pandas, with "
+                "orient='records'."
+            )
+        source.limit(rows=len(records))
+        return ArrowReader(source, _from_records(source, records))
+
+
+def _from_records(source: InputFile, records: list[dict[str, Any]]) -> pa.Table:
+    is_export = is_nested_export({name for record in records for name in record})
+    return flatten_export(source, records) if is_export else table_of(records)

@@ -20,6 +20,8 @@ class Reader(ABC):
         self.commented = False  # whether the header, or the first row, starts with a comment mark
         self.index: list[int] = []  # the columns that the format marks as the names of the rows
         self.lists: set[int] = set()  # the columns whose cells are lists or records
+        self.categorical: set[int] = set()  # the columns that the format marks as categories
+        self.answers: list[str] = []  # in a labelling tool's export, the columns of its labels
         self.faults: dict[int, FileError] = {}  # to raise if that column is used
 
     @abstractmethod
@@ -31,6 +33,13 @@ class Reader(ABC):
         ``texts`` come as text, and ``numbers`` as text or numbers. Of other columns, only the
         blanks matter.
         """
+
+    def is_numeric(self, column: int) -> bool | None:
+        """Whether the format types the column as numbers, or None if it has no types."""
+        return None
+
+    def holds_vectors(self, column: int) -> bool:
+        return False
 
     def vectors(self, column: int, rows: pd.Index) -> Floats:
         """The numbers in one of ``lists``, with a row for each of ``rows``."""

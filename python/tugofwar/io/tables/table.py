@@ -1,22 +1,35 @@
 """One view of a table, whatever the format of its file."""
 
-from collections.abc import Collection, Iterable, Iterator
+import re
+from collections.abc import Collection, Generator, Iterable, Iterator
 from itertools import takewhile
 
+import numpy as np
 import pandas as pd
 
-from ..._base.arguments import Floats
-from ..._base.messages import Argument
+from ..._base.arguments import Flags, Floats
+from ...features.cells import as_text
 from ..formats import require_table
 from ..input_file import InputFile
 from ..names import NAMELESS, find_column, is_index, listing
 from .excel import ExcelReader
-from .jsonl import read_jsonl, stream_jsonl
+from .exports import bookkeeping_columns
+from .jsonl import read_json, read_jsonl, stream_jsonl
+from .margins import FENCE, PROBED, is_row_of_units, without_last_rows
 from .parquet import read_parquet, stream_parquet
 from .reader import Reader
 from .text import TextReader
 
-TYPED = (".xlsx", ".parquet", ".jsonl", ".ndjson")  # the formats that are not delimited text
+TYPED = (
+    ".xlsx",
+    ".parquet",
+    ".jsonl",
+    ".ndjson",
+    ".json",
+)  # the formats that are not delimited text
+# Lines of numbers without a leading zero, and lines whose points may all group thousands.
+PLAIN_NUMBERS = re.compile(r"(?:-?(?!0\d)(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\n)++")
+THOUSANDS = re.compile(r"(?:-?(?:\d{1,3}|[1-9]\d{0,2}\.\d{3})\n)++")
 SAVED_INDEX = ("Unnamed: 0", "__index_level_")
 
 
@@ -35,13 +48,15 @@ def open_table(
             return Table(read_parquet(source))
         case ".jsonl" | ".ndjson":
             return Table(read_jsonl(source))
+        case ".json":
+            return Table(read_json(source))
     require_table(source)
     return Table(TextReader(source, names, prose))
 
 
 def stream_tables(
     source: InputFile, wanted: Iterable[str | None], prose: Collection[str]
-) -> Iterator["Table"]:
+) -> Generator["Table", None, None]:
     """The file in parts of bounded size. Text is one table, which yields such pieces itself."""
     match source.kind:
         case ".parquet":
@@ -56,7 +71,9 @@ class Table:
     """Columns go by their places. Until ``settle``, a possible header counts as a row."""
 
     def __init__(self, reader: Reader) -> None:
-        self.source, self._reader, self.head = reader.source, reader, reader.head
+        self.source, self._reader = reader.source, reader
+        self.head = [row for row in reader.head if not (row and re.fullmatch(FENCE, row[0]))]
+        self.categorical, self._n_units, self._has_margins = reader.categorical, 0, False
         self.commented, self.lists = reader.commented, reader.lists
         if not (first := reader.names or next(iter(self.head), None)):
             raise self.source.error("it holds no rows. Check that it is the right file.")
@@ -87,6 +104,41 @@ class Table:
         moved = [k for k, name in enumerate(names) if name.startswith(SAVED_INDEX)]
         self.index = list(dict.fromkeys([*self._reader.index, *leading, *moved]))
 
+    def skip_margins(self) -> None:
+        """From now on a row of units, totals and remarks at the end are passed over."""
+        if self._has_margins or self._reader.is_numeric(0) is not None:
+            return
+        self._has_margins = True
+        while self.headed and self.head and is_row_of_units(self.head[0], self.head[1:]):
+            units, *self.head = self.head
+            self._n_units += 1
+            self.source.note(f"skipped the row below the header ({', '.join(units[:6])}), as units")
+
+    @property
+    def bookkeeping(self) -> list[int]:
+        """The columns that a labelling tool has added to its export."""
+        names = bookkeeping_columns(self.names)
+        return [k for k, name in enumerate(self.names) if name in names]
+
+    @property
+    def answers(self) -> list[int]:
+        """The columns of labels, if a labelling tool's format says which they are."""
+        return [k for k, name in enumerate(self.names) if name in self._reader.answers]
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether its cells lose nothing by being read as numbers, to judge by the first rows."""
+        if (is_typed := self._reader.is_numeric(column)) is not None:
+            return is_typed
+        cells = "\n".join(filter(None, self.sample(column))) + "\n"
+        return (
+            self.source.format.decimal != ","
+            and PLAIN_NUMBERS.fullmatch(cells) is not None
+            and ("." not in cells or THOUSANDS.fullmatch(cells) is None)
+        )
+
+    def holds_vectors(self, column: int) -> bool:
+        return self._reader.holds_vectors(column)
+
     def sample(self, column: int) -> list[str]:
         return [row[column] for row in self.head if column < len(row)]
 
@@ -113,12 +165,8 @@ class Table:
                 raise self._reader.faults[column]
             if column in self.lists and not lists:
                 raise self.source.error(
-                    f"{self.title(column)} holds lists or records, but a row has one id and one "
-                    "label. Choose another column, or see ",
-                    Argument("id_column"),
-                    " and ",
-                    Argument("label_column"),
-                    ".",
+                    f"{self.title(column)} holds lists of numbers or records, where a plain value "
+                    "is needed. Choose another column."
                 )
 
     def vectors(self, column: int, rows: pd.Index) -> Floats:
@@ -132,7 +180,17 @@ class Table:
         ``keep_blank`` keeps a row of blank cells, where the file spells them out. Spreadsheets
         leave such rows at the end of a text file, and there they still do not count.
         """
-        used, held = sorted({*texts, *numbers}), None
+        used = sorted({*texts, *numbers})
+        if not self._has_margins:
+            return self._filled_rows(texts, numbers, used, keep_blank)
+        probed = sorted({*used, *range(min(self.width, PROBED))})
+        pieces = self._filled_rows(texts, numbers, probed, keep_blank)
+        return (piece[used] for piece in without_last_rows(pieces, self.head, self.source))
+
+    def _filled_rows(
+        self, texts: Collection[int], numbers: Collection[int], used: list[int], keep_blank: bool
+    ) -> Iterator[pd.DataFrame]:
+        held, n_units = None, self._n_units
         for piece in self._reader.pieces(self._skip_first, texts, numbers):
             if len(piece):
                 self.source.limit(rows=piece.index[-1], cells=piece.index[-1] * self.width)
@@ -145,13 +203,32 @@ class Table:
             if (surplus := flags[:, self.width :].any(axis=1)).any():
                 raise self.source.too_long(piece.index[surplus.argmax()])
             kept = flags.any(axis=1)
+            is_extra = self._fences_and_headers(piece, flags)
+            is_extra[np.flatnonzero(kept)[:n_units]], n_units = True, 0
+            kept &= ~is_extra
             if keep_blank and (held is not None or not kept.all()):
                 spelled, end = self._reader.spelled_out(piece), self._reader.last_row(piece, kept)
-                rows = pd.concat([held, piece.loc[kept | spelled, used]])
+                rows = pd.concat([held, piece.loc[kept | (spelled & ~is_extra), used]])
                 held = rows[rows.index > end] if (rows.index > end).any() else None
                 yield rows[rows.index <= end]
             else:
                 yield piece[used] if kept.all() else piece.loc[kept, used]
+
+    def _fences_and_headers(self, piece: pd.DataFrame, is_filled: Flags) -> Flags:
+        """The marks around a block of Markdown, and the headers of files that were joined."""
+        found = np.zeros(len(piece), bool)
+        if piece[0].dtype.kind in "biuf" or self._reader.is_numeric(0) is not None:
+            return found
+        first = piece[0].astype(str)
+        alone = np.flatnonzero(is_filled[:, 0] & ~is_filled[:, 1:].any(axis=1))
+        found[alone] = first.iloc[alone].str.fullmatch(FENCE).to_numpy(bool)
+        if self._has_margins and self.headed and self.width > 1:
+            for row in np.flatnonzero(first == self.names[0] if self.names[0] else []):
+                found[row] = [*map(as_text, piece.iloc[row, : self.width])] == self.names
+        if found.any():
+            kind = "a Markdown fence or the header again"
+            self.source.note(f"skipped row {piece.index[found.argmax()]}, as {kind}")
+        return found
 
     def cells(self) -> pd.DataFrame:
         """The whole table as text, without the columns that have neither a name nor a cell."""

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.arguments import Flags
+from ..._base.messages import Message
 from ..input_file import InputFile
 from .comments import Shape, is_marked, surely_rows
 from .dialect import (
@@ -226,12 +227,16 @@ class TextReader(Reader):
             source.note(f"skipped {count:,} comment lines (see ", source.option("comments"), ")")
         if count := scanner.n_strays:
             source.note(f"kept {count:,} quotation marks that enclose no cell as text")
-        if marked:
-            source.warn(
-                f"{len(marked):,} lines start like comments, as {marked[0][:40]!r} does, but have "
-                "the shape of rows and are read as data. Say which they are: ",
-                source.option("comments", True),
-                " or ",
-                source.option("comments", False),
-                ".",
-            )
+        if not marked:
+            return
+        # A row that was commented out has, behind its mark, an id or a category that others have.
+        known = {cell for row in self.head for cell in row[:2]}
+        twin = next((cell for cell in marked if cell.lstrip("#% ") in known - {""}), None)
+        problem = Message(
+            f"lines such as {(twin or marked[0])[:40]!r} start like comments, but have the shape ",
+            Message("of rows", "" if twin else " and are read as data", ". Say which they are: "),
+            Message(source.option("comments", True), " or ", source.option("comments", False), "."),
+        )
+        if twin:
+            raise source.error(problem)
+        source.warn(problem)

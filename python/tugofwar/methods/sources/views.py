@@ -17,7 +17,7 @@ from ...graph.coarse import LARGE, CoarseGraph
 from ...graph.matrices import Features
 from ...graph.prepared import PreparedGraph
 from ...graph.principal import DenseAxes, WordAxes, fit_axes
-from ...graph.scales import uneven_scales
+from ...graph.scales import has_dominant_column
 from ...graph.space import FeatureSpace
 from .likeness import by_likeness
 from .patterns import Patterns
@@ -117,7 +117,7 @@ def of_links(links: PreparedGraph, n_classes: int, seed: int) -> Views:
 def of_features(
     graph: PreparedGraph, table: Features, metric: str, n_classes: int, seed: int
 ) -> Views:
-    wild = uneven_scales(table, None) is not None
+    wild = has_dominant_column(table)
     unit_rows, fewer = (
         metric == "cosine" and not wild,
         COMPACT_AXES if graph.n_nodes >= LARGE else None,
@@ -137,7 +137,7 @@ def of_features(
 
 def of_both(links: PreparedGraph, nodes: Described, seed: int, runtime: Runtime) -> Views:
     table, known = nodes
-    standardize = table.shape[1] < MANY_AXES or uneven_scales(table, None) is not None
+    standardize = table.shape[1] < MANY_AXES or has_dominant_column(table)
     axes = fit_axes(table, COMPACT_AXES, unit_rows=False, standardize=standardize)
     words = axes.weighted(table) if isinstance(axes, WordAxes) else None
     if words is not None:

@@ -6,7 +6,9 @@ import { $, h } from "./dom.js";
 const USUAL = "Find a class";
 const SHOWN = 50;
 
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_-]+/g, " ").trim();
+// Without accents, case and punctuation, so that a slip finds the class that was meant.
+const folded = (text) =>
+  text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_-]+/g, " ").replace(/(?<=\S)[.,;:! ]+$/, "").trim();
 
 export class Picker {
   constructor(choose, maxLength) {

@@ -12,12 +12,13 @@ import pandas as pd
 
 from ..._base import arguments
 from ..._base.messages import Argument, Message
-from ..._base.runtime import Runtime, warn, warn_unconverged
+from ..._base.runtime import Runtime
+from ..._base.warning import warn, warn_unconverged
 from ...io.options import Columns
 from ...methods import registry
 from ...workflow.models import method_name
 from ...workflow.settings import LabelJob, no_effect
-from ..folder import Folder, described, digest, output_folder, take_over
+from ..folder import Folder, content_digests, described, digest, output_folder, take_over
 from ..labels import WantedLabels
 from ..pools import Pool, pool_at
 from ..result import Proof, ShardsResult, Tally
@@ -40,7 +41,7 @@ def label_edges(job: LabelJob, scheduler: str | None, n_parts: int | None) -> Sh
     assert job.data.edges is not None
     _check(job, n_parts)
     shards, wanted = list_shards(job.data.edges), WantedLabels(job, notes)
-    columns = EdgeColumns.of(shards[0], job.data.edge_options, notes)
+    columns = EdgeColumns.of(shards, job.data.edge_options, job.data.keep_spellings, notes)
     marks = digest(own.mark for own in wanted.files)
     run = described(
         shards,
@@ -53,10 +54,10 @@ def label_edges(job: LabelJob, scheduler: str | None, n_parts: int | None) -> Sh
         overrule=job.labels.overrule or None,
     )
     with (
-        output_folder(job.outputs.output, job.data.edges) as folder,
+        output_folder(job.outputs.output, job.data.edges, shards, job.labels.labels) as folder,
         pool_at(scheduler, [shards[0].path, folder.lease], job.run.progress) as pool,
     ):
-        is_resumed = folder.has_record(run)
+        is_resumed = folder.has_record(run, digests := content_digests(pool, shards))
         take_over(folder)
         if is_resumed and (summary := folder.path / "_proof").exists():
             proof = Proof(**state.load(summary))
@@ -76,9 +77,9 @@ def label_edges(job: LabelJob, scheduler: str | None, n_parts: int | None) -> Sh
         work = folder.path / WORK / metadata.version("tugofwar")
         if not (is_resumed and (work / "plan").exists()):
             _prepare(pool, folder, work, shards, columns, wanted, job, n_parts)
-            folder.write_record(run)
+            folder.write_record(run, digests)
         tally, proof = _solve(pool, folder, work, job)
-        state.save(folder.path / "_proof", asdict(proof))
+        state.save(folder.path / "_proof", asdict(proof), folder.permissions)
         shutil.rmtree(work.parent)
         folder.finish()
     return ShardsResult(
@@ -88,7 +89,7 @@ def label_edges(job: LabelJob, scheduler: str | None, n_parts: int | None) -> Sh
 
 def _check(job: LabelJob, n_parts: int | None) -> None:
     method, data = job.method, job.data
-    if method_name(method) != "p-laplace":
+    if (method.method or ("p-laplace" if method.regress else method_name(method))) != "p-laplace":
         raise ValueError(Message("a folder of edges needs ", Argument("method", "p-laplace"), "."))
     if data.points:
         raise ValueError(f"a folder of edges takes no table of nodes. Leave out {data.points}.")
@@ -125,12 +126,15 @@ def _prepare(
         shutil.rmtree(path, ignore_errors=True)
     for path in folder.path.glob("part-*.parquet"):
         path.unlink()
-    work.mkdir(parents=True)
+    work.parent.mkdir(folder.permissions)
+    work.mkdir()
     try:
         n_parts = n_parts or len(pool.workers())
         numbering = Numbering.of(folder, work, shards, n_parts)
         numbered = numbering.number(pool, shards, columns, wanted.ids)
-        given = wanted.given(pd.Index(numbered.found.index, dtype=str), [], Columns()).sort_index()
+        given = wanted.given(
+            pd.Index(numbered.found.index, dtype=str), [], Columns(), int(numbered.starts[-1])
+        ).sort_index()
         n_edges, unit = numbering.gather_rows(
             pool, numbered, job.data.edge_options.repeats or "max"
         )

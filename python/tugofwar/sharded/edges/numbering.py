@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._base.arguments import Integers
+from ...io.tables.arrow import arrow_texts
 from ..folder import Folder
-from ..labels import as_texts
 from ..pools import Pool
 from ..shards import Shard
 from . import spills
@@ -128,7 +128,7 @@ class Numbering:
             pa.table({"code": table["code"], "node": coded.indices}),
         )
         starts = np.cumsum([0, *(own.starts[bucket + 1] - own.starts[bucket] for own in chunks)])
-        texts = as_texts(coded.dictionary)
+        texts = arrow_texts(coded.dictionary)
         nodes = np.flatnonzero(np.asarray(pc.is_in(texts, wanted)) | (np.arange(len(texts)) < 3))
         return len(texts), Spill(path.name, starts), pd.Series(nodes, texts.take(nodes).to_pylist())
 

@@ -9,14 +9,15 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet
 
 from ..._base.arguments import Floats
 from ..._base.messages import Argument
 from ...io.graphs.ends import find_ends, find_weights
 from ...io.options import EdgeOptions
+from ...io.tables.arrow import arrow_texts
 from ...io.tables.parquet import stream_parquet
 from ...io.tables.table import Table
-from ..labels import as_texts
 from ..shards import Shard
 
 BATCHES = 128  # of a shard's few rows at a time, which make a chunk of about a million edges
@@ -27,11 +28,14 @@ class EdgeColumns:
     ends: list[str]
     weight: str | None
     are_integers: bool
+    keep_spellings: bool
 
     @classmethod
-    def of(cls, shard: Shard, options: EdgeOptions, notes: list[str]) -> Self:
+    def of(
+        cls, shards: list[Shard], options: EdgeOptions, keep_spellings: bool, notes: list[str]
+    ) -> Self:
         """By the rules for one file of edges."""
-        with closing(stream_parquet(shard.source)) as readers:
+        with closing(stream_parquet(shards[0].source)) as readers:
             table = Table(reader := next(readers))
         cells, names = table.cells(), reader.names or []
         ends = find_ends(table, cells, options)
@@ -39,10 +43,19 @@ class EdgeColumns:
         table.require(k for k in (*ends, weight) if k is not None)
         weights = "no weights" if weight is None else f"the weights from {table.title(weight)}"
         notes.append(f"took the ends from {' and '.join(map(table.title, ends))}, and {weights}")
-        schema = next(shard.tables())[1].schema
-        are_integers = all(pa.types.is_signed_integer(schema.field(k).type) for k in ends)
+        schemas = (pyarrow.parquet.read_schema(shard.path) for shard in shards)
+        types = (
+            f.type
+            for schema in schemas
+            for f in schema
+            if f.name.strip() in [names[k] for k in ends]
+        )
+        are_integers = all(map(pa.types.is_signed_integer, types))
         return cls(
-            [names[k] for k in ends], None if weight is None else names[weight], are_integers
+            [names[k] for k in ends],
+            None if weight is None else names[weight],
+            are_integers,
+            keep_spellings,
         )
 
     def chunks(self, shard: Shard) -> Iterator[tuple[Any, Floats]]:
@@ -63,8 +76,14 @@ class EdgeColumns:
             yield pa.concat_arrays(ends), self._weights(table, shard, first)
 
     def _ids(self, column: Any) -> Any:
-        column = column.combine_chunks()
-        return column.cast(pa.int64()) if self.are_integers else as_texts(column)
+        if self.are_integers:
+            return column.combine_chunks().cast(pa.int64())
+        texts = arrow_texts(column)
+        if self.keep_spellings:
+            return texts
+        return pc.replace_substring_regex(
+            texts, r"^(-?(?:0|[1-9]\d{0,14}))\.0+$", r"\1"
+        )  # 7.0 is 7
 
     def _weights(self, table: pa.Table, shard: Shard, first: int) -> Floats:
         if self.weight is None:

@@ -13,8 +13,8 @@ from ..._base.arguments import Flags, Floats, Integers
 from ..._base.atomic import replacing
 from ...inference.leads import guessed_confidence
 from ...io.output import write_tables
+from ...io.tables.arrow import arrow_texts
 from ..folder import Folder
-from ..labels import as_texts
 from ..result import Tally
 from . import state
 from .share import Share
@@ -38,7 +38,7 @@ class Writer:
         lower, values, upper = (np.hstack(own) for own in zip(*batches, strict=True))
         cells = np.array(share.own_cells)
         cells = np.repeat(cells, np.diff(share.cell_starts)[cells])
-        ids, reached = as_texts(share.ids()), self.component[cells] >= 0
+        ids, reached = arrow_texts(share.ids()), self.component[cells] >= 0
         bounds = {"lower": lower, "upper": upper}
         lists = {
             name: pa.FixedSizeListArray.from_arrays(
@@ -46,7 +46,9 @@ class Writer:
             )
             for name, own in bounds.items()
         }
-        with replacing(self.folder.path / BOUNDS / self.folder.part(share.number).name) as file:
+        with replacing(
+            self.folder.path / BOUNDS / self.folder.part(share.number).name, self.folder.permissions
+        ) as file:
             pyarrow.parquet.write_table(pa.table({"id": ids} | lists), file, use_dictionary=False)
         tally, certified = Tally(), []
 
@@ -70,7 +72,7 @@ class Writer:
                 tally.count(table)
                 yield table
 
-        write_tables(tables(), self.folder.part(share.number))
+        write_tables(tables(), self.folder.part(share.number), self.folder.permissions)
         return tally, sum(certified)
 
     def _decided(

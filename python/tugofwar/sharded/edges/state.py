@@ -6,7 +6,7 @@ from typing import Any
 
 from ..._base.archive import ArchiveFormat
 from ..._base.arguments import Flags, Floats, Integers, Singles
-from ..._base.atomic import replacing
+from ..._base.atomic import ANYONE, replacing
 from ..._base.damage import reading
 from .partition import Plan
 from .spills import Spill
@@ -88,8 +88,8 @@ FORMAT = ArchiveFormat(
 )
 
 
-def save(path: Path, value: object) -> None:
-    with replacing(path) as file:
+def save(path: Path, value: object, permissions: int = ANYONE) -> None:
+    with replacing(path, permissions) as file:
         FORMAT.write(value, file)
 
 

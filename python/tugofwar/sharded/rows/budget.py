@@ -4,6 +4,8 @@ import pandas as pd
 import pyarrow as pa
 
 from ..._base.messages import Argument, Message
+from ...features.tables.categories import WIDTHS
+from ...features.tables.vectors import holds_vectors
 from ...workflow.settings import LabelJob
 from ..shards import Shard
 from .layout import Layout
@@ -40,10 +42,15 @@ def _width(layout: Layout, shard: Shard, table: pa.Table) -> int:
     if not isinstance(rows, pd.DataFrame):
         # Plain columns are read in double precision, and copied on the way.
         return rows.shape[1] * (1 if rows.shape[1] > table.num_columns else 4)
-    others = rows.drop(columns=list(layout.needs.texts))
     return 4 * sum(
-        1 if own.dtype.kind in "biuf" else min(own.nunique(), 100) for _, own in others.items()
+        _column_width(column) for name, column in rows.items() if name not in layout.needs.prose
     )
+
+
+def _column_width(column: pd.Series) -> int:
+    if holds_vectors(column):
+        return len(column.iloc[0])
+    return 1 if column.dtype.kind in "biuf" else min(column.astype(str).nunique(), WIDTHS[1])
 
 
 def too_little(needed: float | None, what: str) -> ValueError:

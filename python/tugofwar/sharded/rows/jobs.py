@@ -17,22 +17,26 @@ import pyarrow.parquet
 from ..._base.arguments import Integers
 from ..._base.atomic import replacing
 from ..._base.messages import Argument, Message
-from ..._base.runtime import warn
+from ..._base.warning import warn
+from ...features.tables.conventions import ORDERS_AND_MARKS
+from ...features.tables.vectors import share_a_scale
 from ...io import output
 from ...io.labels import Given
-from ...io.options import Columns, RawOptions
+from ...io.options import Columns, Format, RawOptions
+from ...io.targets import check_targets
 from ...workflow.encoding import raw_options
 from ...workflow.label import LabelResult, label, suggestions_path
 from ...workflow.models import estimator
 from ...workflow.predict import Prediction
 from ...workflow.settings import LabelJob, PredictJob, no_effect
-from ..folder import Folder, described, digest, output_folder, take_over
+from ..folder import Folder, content_digests, described, digest, output_folder, take_over
 from ..labels import WantedLabels
 from ..pools import Pool, pool_at
 from ..result import ShardsResult, Tally
 from ..shards import Shard, list_shards
 from . import budget, sample
 from .layout import Layout
+from .repeats import refuse_repeated_ids
 from .stream import Streamer, loaded, with_positions
 
 MODEL, FITTED, SAMPLE = "_model.tow", "_fitted.parquet", "_sample.parquet"
@@ -57,7 +61,9 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
             )
         )
     estimator(job)  # refuses options that do not go together
-    output.check_targets([(outputs.save_model, ())], job.labels.labels)
+    check_targets(
+        [(outputs.save_model, ()), (outputs.suggest_file, output.TABLES)], job.labels.labels
+    )
     shards, wanted, memory = (
         list_shards(job.data.points),
         WantedLabels(job, notes),
@@ -69,9 +75,10 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
     )
     layout = Layout.of(shards[0], job.data.columns, raw_options(job.data.encoding, None), *names)
     with (
-        output_folder(outputs.output, job.data.points) as folder,
+        output_folder(outputs.output, job.data.points, shards, job.labels.labels) as folder,
         pool_at(scheduler, [shards[0].path, folder.lease], job.run.progress) as pool,
     ):
+        refuse_repeated_ids(pool, shards, layout, folder)
         ids, given = _given(
             pool, shards, layout, wanted, budget.capacity(job, memory, layout, shards[0], 1), job
         )
@@ -80,7 +87,7 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
         run = described(
             shards, job.data, job.method, labels=marks, seed=job.run.seed, memory=memory, **shown
         )
-        is_resumed, fit = folder.has_record(run), None
+        is_resumed, fit = folder.has_record(run, digests := content_digests(pool, shards)), None
         take_over(folder)
         if not is_resumed:
             n_classes = 1 if job.method.regress else given.nunique()
@@ -91,7 +98,7 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
                 pool, shards, _sketcher(job, layout, shards[0], folder), given, size, job.run.seed
             )
             fit = _fit(pool, shards, layout, rows, job, folder)
-            folder.write_record(run)
+            folder.write_record(run, digests)
         elif outputs.suggest:
             warn(
                 Message(
@@ -99,13 +106,19 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
                 )
             )
         if outputs.save_model:
-            with (folder.path / MODEL).open("rb") as model, replacing(outputs.save_model) as file:
+            with (
+                (folder.path / MODEL).open("rb") as model,
+                replacing(outputs.save_model, folder.permissions, is_table=False) as file,
+            ):
                 shutil.copyfileobj(model, file)
         streamed = PredictJob(
             model=folder.path / MODEL,
             rows=Path(),
             columns=Columns(layout.id_column),
             run=job.run,
+            allow_drift=True,  # the model was fitted on a sample of these very rows
+            format=Format(decimal=job.data.format.decimal),
+            kinds=tuple(own for own in job.data.encoding.kinds if own[1] in ORDERS_AND_MARKS),
             abstain=outputs.abstain,
             keep_columns=_kept(job, layout, shards[0]),
         )
@@ -126,14 +139,15 @@ def predict_rows(job: PredictJob, scheduler: str | None) -> ShardsResult:
             keep_columns=job.keep_columns,
             text_column=job.text_column or None,
             image_column=job.image_column,
+            kinds=job.kinds or None,
         )
     model = Path(os.path.abspath(job.model))
     with (
-        output_folder(job.output, job.rows) as folder,
+        output_folder(job.output, job.rows, shards, [job.model]) as folder,
         pool_at(scheduler, [shards[0].path, folder.lease, model], job.run.progress) as pool,
     ):
-        if not folder.has_record(run):
-            folder.write_record(run)
+        if not folder.has_record(run, digests := content_digests(pool, shards)):
+            folder.write_record(run, digests)
         take_over(folder)
         own = replace(
             job, model=model, output=None, columns=replace(job.columns, id_column=layout.id_column)
@@ -149,26 +163,26 @@ def _given(
     find = partial(sample.find_labelled, layout, wanted.ids, list(job.labels.blank), most)
     if len(found := pd.concat(pool.map("Finding the labels", find, shards))) > most:
         raise budget.too_little(None, f"a sample with over {most:,} labelled rows")
-    if (twice := found.id[found.id.duplicated()]).size:
-        rows = found.index[found.id == twice.iloc[0]][:2]
-        places = [next(own.name for own in reversed(shards) if own.first <= row) for row in rows]
-        problem = f"the id {twice.iloc[0]!r} is in {places[0]} and again in {places[1]}. "
-        raise ValueError(Message(problem, "Make ids unique, or see ", Argument("id_column"), "."))
     ids, cells = pd.Index(found.id, dtype=str), found.set_axis(found.index + 1)
     source = replace(shards[0].source)
     source.path = job.data.points or source.path  # a message then counts the rows of all shards
     given = wanted.given(
-        ids, [Given(source, cells.id, cells.label)] * bool(layout.label), layout.used
+        ids,
+        [Given(source, cells.id, cells.label)] * bool(layout.label),
+        layout.used,
+        sum(own.n_rows for own in shards),
     ).sort_index()
     return ids[given.index], given.set_axis(found.index[given.index])
 
 
 def _sketcher(job: LabelJob, layout: Layout, shard: Shard, folder: Folder) -> sample.Sketcher:
     rows, units = next(layout.features(shard))[1], None
-    width = None if layout.needs.is_raw else rows.shape[1]
-    if job.data.standardize or layout.needs.is_raw:
+    width = None if isinstance(rows, pd.DataFrame) else rows.shape[1]
+    if job.data.standardize or width is None or not share_a_scale(rows):
         units = sample.sketched(rows).std(axis=0)
-        units[rows.shape[1] :] = 0  # the words of a row have length 1 already
+        units[units.size - sample.HASHED * (width is None) :] = (
+            0  # the words of a row have length 1 already
+        )
         units[units == 0] = 1
     return sample.Sketcher(layout, folder, width, units, job.data.metric == "cosine")
 
@@ -198,7 +212,7 @@ def _fit(
         partial(sample.read_rows, layout, rows),
         sample.holding(rows, shards),
     )
-    table, path = pa.concat_tables(tables, promote_options="permissive"), folder.path / SAMPLE
+    table, path = sample.joined(tables), folder.path / SAMPLE
     options: dict[str, Any] = {
         "output": None,
         "save_model": folder.path / MODEL,
@@ -207,14 +221,18 @@ def _fit(
     beside = replace(job.outputs, output=folder.path.with_name(f"{folder.path.name}.csv"))
     outputs = replace(job.outputs, suggest_file=suggestions_path(beside), **options)
     try:
+        path.touch(0o666 & folder.permissions)  # what is made from it gets no wider ones
         pyarrow.parquet.write_table(table, path, row_group_size=2048, use_dictionary=False)
         del tables, table
         _release()
-        result = label(replace(job, data=replace(job.data, points=path), outputs=outputs))
+        result = label(
+            replace(job, data=replace(job.data, points=path), outputs=outputs),
+            ids_are_rows=layout.id is None,
+        )
     finally:
         path.unlink(missing_ok=True)
     assert isinstance(result, LabelResult)
-    output.write_table(with_positions(result.table, rows), folder.path / FITTED)
+    output.write_table(with_positions(result.table, rows), folder.path / FITTED, folder.permissions)
     result = replace(result, model=None, table=pd.DataFrame())
     _release()
     return result

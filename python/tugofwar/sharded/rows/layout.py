@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
+from ...features.part import Findings
+from ...features.tables.vectors import stacked
 from ...io.names import NAMELESS
 from ...io.new_rows import Needs, batches
 from ...io.options import Columns, Context, RawOptions
 from ...io.roles import assign
+from ...io.tables.arrow import arrow_texts
 from ...io.tables.parquet import stream_parquet
 from ...io.tables.table import Table
-from ..labels import as_texts
 from ..shards import Shard
 
 DASKS_INDEX = "__null_dask_index__"  # which starts again in each shard
@@ -29,6 +30,7 @@ class Layout:
     needs: Needs  # the features
     unused: list[str]  # a writer's index
     used: Columns  # the names that were given and are the shards'
+    has_words: bool  # whether a feature is anything but numbers or lists of them
 
     @classmethod
     def of(
@@ -50,9 +52,8 @@ class Layout:
         ]
         named = [k for k in index if not NAMELESS.fullmatch(names[k])]
         at = roles.id if roles.id is not None else next(iter(named or index), None)
-        features = roles.features
-        if raw.is_raw:
-            features = [*roles.named, *(k for k in features if raw.others and table.is_plain(k))]
+        declared = [table.find(name, "kinds") for name in raw.kinds]
+        features = [*roles.named, *(k for k in roles.features if raw.others or k in declared)]
         if not features:
             raise table.source.error(f"no column is left for features, of {table.listing}.")
         texts = tuple(names[k] for k in roles.texts)
@@ -60,20 +61,24 @@ class Layout:
             None if at is None else names[at],
             None if at is None else table.names[at] or str(at + 1),
             None if roles.label is None else names[roles.label],
-            Needs([names[k] for k in features], raw.is_raw, texts=texts),
+            Needs([names[k] for k in features], texts, texts),
             [names[k] for k in roles.index if k != at],
             roles.used,
+            not all(table.is_numeric(k) or table.holds_vectors(k) for k in features),
         )
 
     def ids(self, table: pa.Table, first: int) -> Any:
-        return as_texts(
+        return arrow_texts(
             pa.array(np.arange(first, first + len(table))) if self.id is None else table[self.id]
         )
 
     def features(self, shard: Shard) -> Iterator[tuple[int, Any]]:
-        """Checked, a few rows at a time, each after the position of the first."""
+        """A few rows at a time, each after the position of the first. Numbers come as an array."""
         first = shard.first
         for batch in batches(shard.source, self.needs, Columns(self.id_column), None):
             rows = batch.rows
-            yield first, rows.reset_index(drop=True) if isinstance(rows, pd.DataFrame) else rows
+            yield (
+                first,
+                rows if self.has_words else np.nan_to_num(stacked(rows, list(rows), Findings())[0]),
+            )
             first += len(rows)

@@ -19,9 +19,10 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
 from ..._base.arguments import Floats, Integers, Singles
+from ...features.tables.vectors import holds_vectors
+from ...io.tables.arrow import arrow_texts
 from ...methods.sources.ridge import distances
 from ..folder import Folder
-from ..labels import as_texts
 from ..pools import Pool
 from ..shards import Shard
 from .layout import Layout
@@ -37,8 +38,8 @@ def find_labelled(
     found, names = [], [name for name in (layout.id, layout.label) if name is not None]
     for first, table in shard.tables(names):
         ids, positions = layout.ids(table, first), first + np.arange(len(table))
-        labels = as_texts(table[layout.label] if layout.label else pa.nulls(len(table)))
-        is_blank = np.asarray(pc.is_in(labels, pa.array(["", *blank], pa.large_string())))
+        labels = arrow_texts(table[layout.label] if layout.label else pa.nulls(len(table)))
+        is_blank = np.asarray(pc.is_in(labels, pa.array(["", "[]", *blank], pa.large_string())))
         rows = np.flatnonzero(np.asarray(pc.is_in(ids, wanted)) | ~is_blank | (positions < 3))
         found.append(
             pd.DataFrame(
@@ -79,10 +80,12 @@ def sketched(rows: Any) -> Singles:
     """Of raw columns, each cell gives a number, which is 0 if it is none, and its words."""
     if not isinstance(rows, pd.DataFrame):
         return np.clip(rows, -1e15, 1e15).astype(np.float32, copy=False)
-    numbers = rows.apply(pd.to_numeric, errors="coerce")
+    lists = [name for name in rows if holds_vectors(rows[name])]
+    vectors, rows = [sketched(np.stack(rows[name])) for name in lists], rows.drop(columns=lists)
+    numbers = rows.astype(object).apply(pd.to_numeric, errors="coerce")
     texts = rows.astype(str).where(numbers.isna(), "").fillna("").agg(" ".join, axis=1)
     words = HashingVectorizer(n_features=HASHED, dtype=np.float32).transform(texts).toarray()
-    return np.c_[sketched(numbers.astype(float).fillna(0).to_numpy()), words]
+    return np.hstack([*vectors, sketched(numbers.astype(float).fillna(0).to_numpy()), words])
 
 
 class Draw(NamedTuple):
@@ -178,15 +181,37 @@ def read_rows(layout: Layout, positions: Integers, shard: Shard) -> pa.Table:
     found = []
     for first, table in shard.tables():
         rows = _rows_among(positions, first, len(table))
-        ids, table = layout.ids(table, first).take(rows), table.take(rows).replace_schema_metadata()
+        ids, table = layout.ids(table, first).take(rows), _without_views(table).take(rows)
         table = table.drop_columns(
             [own for own in (*layout.unused, layout.id, "") if own in table.column_names]
         )
-        columns = [
-            own.cast(own.type.value_type) if pa.types.is_dictionary(own.type) else own
-            for own in table.columns
-        ]
-        found.append(
-            pa.table([*columns, ids], [*table.column_names, layout.used.id_column or "id"])
-        )
+        found.append(table.append_column(layout.used.id_column or "id", ids))
     return pa.concat_tables(found)
+
+
+def _without_views(table: pa.Table) -> pa.Table:
+    """Arrow cannot take rows of a string view. The metadata of the shard no longer applies."""
+    columns = [
+        c.cast(pa.large_string()) if pa.types.is_string_view(c.type) else c for c in table.columns
+    ]
+    return pa.table(columns, table.column_names)
+
+
+def joined(tables: list[pa.Table]) -> pa.Table:
+    """The shards' rows in one table, though their writers may have typed a column differently."""
+    columns = {}
+    for name in tables[0].column_names:
+        parts = [table[name] for table in tables]
+        if any(pa.types.is_dictionary(part.type) for part in parts):
+            texts = pa.concat_arrays([arrow_texts(part) for part in parts])
+            columns[name] = texts.dictionary_encode()
+            continue
+        parts = [
+            pa.nulls(len(p)) if pc.all(p.is_null(nan_is_null=True)).as_py() else p for p in parts
+        ]
+        try:
+            alone = [pa.table({name: part}) for part in parts]
+            columns[name] = pa.concat_tables(alone, promote_options="permissive")[name]
+        except pa.ArrowException:  # such as times in two zones
+            columns[name] = pa.concat_arrays([arrow_texts(part) for part in parts])
+    return pa.table(columns)

@@ -1,6 +1,5 @@
 """One shard through a saved model, into its file of the output."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..._base.warning import collected_warnings
 from ...estimators.saved import SavedModel, load
 from ...io.ids import row_numbers
 from ...io.output import write_tables
@@ -50,12 +50,9 @@ class Streamer:
                     {name: "string" for name, kind in table.dtypes.items() if kind.kind != "f"}
                 )
 
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
-            write_tables(counted(), self.folder.part(shard.number))
-        return Streamed(
-            tally, [own.message.args[0] for own in caught if isinstance(own.message, UserWarning)]
-        )
+        with collected_warnings() as messages:
+            write_tables(counted(), self.folder.part(shard.number), self.folder.permissions)
+        return Streamed(tally, messages)
 
     def _tables(self, shard: Shard) -> Iterator[pd.DataFrame]:
         known, first = pd.DataFrame(index=pd.Index([], dtype=int)), shard.first
@@ -66,7 +63,9 @@ class Streamer:
             yield known
             return
         model = loaded(self.job.model, self.folder.lease)
-        for table in Prediction(replace(self.job, rows=shard.path), model).tables():
+        for table in Prediction(
+            replace(self.job, rows=shard.path, rows_suffix=".parquet"), model
+        ).tables():
             table.index = pd.RangeIndex(first, first + len(table))
             if self.job.columns.id_column is None:
                 table["id"] = row_numbers(len(table), first)

@@ -7,12 +7,11 @@ import numpy as np
 
 from ..._base.arguments import Floats, Integers
 from ...estimators.auto import AutoClassifier
+from ...estimators.inputs import Inputs
 from ...estimators.labels import Labels
-from ...graph.containers import Contents
 from ...graph.domain import Domain
 from ...inference.learners import Combined
 from ...methods.problem import BLANK
-from ...methods.sources.views import Described
 from ..summary import DOUBT
 from .history import Answers
 from .material import Material
@@ -27,13 +26,10 @@ class _Model(AutoClassifier):
         """A new model, so that other threads can go on reading this one."""
         model: Self = object.__new__(type(self))
         model.__dict__.update(self.__dict__)
-        return model._fit_labels(Contents(None, None, self._material.ids), labels)
+        return model._fit_labels(self._material.inputs, labels)
 
-    def _domain_of(self, data: Contents) -> Domain:
+    def _domain_of(self, data: Inputs, codes: Integers | None = None) -> Domain:
         return self._material.domain
-
-    def _described(self, data: Contents) -> Described | None:
-        return self._material.described
 
     def _warn_of_unreachable(self, domain: Domain, lost: int) -> None:
         """In the middle of labelling that is to be expected, and the status says it."""

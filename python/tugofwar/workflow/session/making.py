@@ -3,31 +3,33 @@
 import io
 import json
 import os
-from collections.abc import Hashable
-from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...encoders import frames
-from ...encoders.encoder import Encoder
-from ...encoders.pictures import Pictures
-from ...encoders.recipe import Recipe
-from ...encoders.sentences import Sentences
-from ...encoders.words import Words
+from ..._base.atomic import permissions_of
 from ...estimators.graph_builder import GraphBuilder
-from ...estimators.intake import Intake
+from ...estimators.inputs import encode
 from ...estimators.labels import read_classes
-from ...graph.attributes import clean
-from ...graph.containers import Contents, unpack
-from ...io.cells import as_text
-from ...io.classes import warn_of_fractions
-from ...io.roles import MAX_SHOWN
+from ...estimators.slips import check_classes
+from ...features.cells import as_text
+from ...features.frames import as_table, is_frame, select
+from ...features.images.pictures import Pictures
+from ...features.part import Findings, Resources
+from ...features.recipe import Recipe
+from ...features.request import Request
+from ...features.tables.conventions import Conventions
+from ...features.texts.sentences import Sentences
+from ...features.texts.words import Words
+from ...graph.containers import unpack
+from ...graph.matrices import features
+from ...io.content import Content
 from ...methods.problem import BLANK
-from ..data import checked_already, load
+from ..data import counted_already, load
 from ..models import graph_options
 from ..settings import DataSettings, LabelJob
 from .history import as_label
@@ -38,15 +40,28 @@ from .sources import Sources
 WHOLE = r"0|-?[1-9][0-9]{0,17}"
 
 
+@dataclass(frozen=True)
+class MemoryColumns:
+    """What ``Session.create`` was told of the columns of a frame."""
+
+    id_column: Hashable | None
+    label_column: Hashable | None
+    ignore: Sequence[Hashable]
+    kinds: Mapping[Hashable, str] | None
+    keep_spellings: bool
+
+
 @dataclass
 class Draft:
     material: Material
     fields: pd.DataFrame  # what a person reads of each row
     images: list[str]
     labels: dict[int, Any]  # by row
+    checks: list[str]  # of each row, if the fields do not show all that it holds
     inputs: list[Path] = field(default_factory=list)
     origin: dict[str, Any] | None = None  # how the files were read
     notes: list[str] = field(default_factory=list)
+    label_files: tuple[Path, ...] = ()
 
     def write(self, path: str | os.PathLike[str]) -> Project:
         ids, sources = self.material.ids, Sources.of(Path(path), self.inputs, self.images)
@@ -56,29 +71,42 @@ class Draft:
             "fields": _as_parquet(self.fields),
             "sources": json.dumps(vars(sources)).encode(),
         }
+        parts |= {"checks": FORMAT.dumps(np.array(self.checks, "S"))} if self.checks else {}
         steps = [Step(new_key(), "import", answers)] * bool(answers)
-        return Project.create(path, parts, {"origin": self.origin}, steps)
+        permissions = permissions_of([*self.inputs, *self.label_files, *self.images])
+        return Project.create(path, parts, {"origin": self.origin}, steps, permissions)
 
 
 def from_files(job: LabelJob) -> Draft:
     data = load(job.data, job.labels, shown=True)
-    given = data.labels(job.labels, numeric=False, keep_spellings=job.data.keep_spellings)
-    if len(given):
-        warn_of_fractions(given)
-    data.encode(job.data, job.run)
-    texts, raw = data.ids.texts, data.raw
+    given = data.labels(job.labels, job.data.keep_spellings)
+    texts, inputs = data.ids.texts, data.inputs(job.data, job.run)
     ids = texts.to_numpy(object)
     ids = ids.astype(np.int64) if texts.str.fullmatch(WHOLE).all() else ids
-    contents = data.contents(with_node_features=True)._replace(ids=ids)
-    with checked_already(job.data.keep_spellings, raw is not None):
-        material = Material.of(contents, data.intake, GraphBuilder(**graph_options(job)))
-    fields = _texts_first(pd.DataFrame() if data.kept is None else data.kept, data.intake.recipe)
-    images = raw.frame[raw.image].tolist() if raw and raw.image else []
+    with counted_already(inputs):
+        builder = GraphBuilder(**graph_options(job))
+        material = Material.of(inputs._replace(ids=ids), builder, data.id_column)
+    material = replace(material, intake=replace(material.intake, by_place=data.goes_by_place))
+    recipe = material.intake.recipe
+    fields = _texts_first(pd.DataFrame() if data.kept is None else data.kept, recipe)
+    images = [_paths(data.table.frame[name]) for name in recipe.columns_of(Pictures)]
     origin = {
         "settings": described(job.data) | {"seed": job.run.seed},
         "ids": {"sides": data.ids.sides, "are_paths": data.ids.are_paths},
     }
-    return Draft(material, fields, images, given.to_dict(), job.data.paths, origin, data.notes)
+    content = data.content if data.ids.are_row_numbers else None
+    draft = Draft(material, fields, next(iter(images), []), given.to_dict(), _all_checks(content))
+    draft.inputs, draft.label_files = job.data.paths, job.labels.labels
+    draft.origin, draft.notes = origin, data.notes
+    return draft
+
+
+def _paths(column: pd.Series) -> list[str]:
+    return ["" if pd.isna(path) else str(path) for path in column]
+
+
+def _all_checks(content: Content | None) -> list[str]:
+    return content.checks(np.arange(len(content.frame))) if content and content.checks else []
 
 
 def described(settings: DataSettings) -> dict[str, Any]:
@@ -88,7 +116,7 @@ def described(settings: DataSettings) -> dict[str, Any]:
         prefix = name.removesuffix("format") if name.endswith("format") else ""
         own = value if isinstance(value, dict) else {name: value}
         # In a format, False is an answer.
-        unset = (None,) if name.endswith("format") else (None, False, ())
+        unset = (None,) if name.endswith("format") or name == "standardize" else (None, False, ())
         flat |= {prefix + key: entry for key, entry in own.items() if entry not in unset}
     return json.loads(json.dumps({k: v for k, v in flat.items() if not isinstance(v, Path)}))
 
@@ -96,65 +124,65 @@ def described(settings: DataSettings) -> dict[str, Any]:
 def from_memory(
     data: Any,
     links: Any,
-    encoder: Encoder,
+    request: Request,
+    resources: Resources,
     builder: GraphBuilder,
-    id_column: Hashable | None,
-    label_column: Hashable | None,
+    columns: MemoryColumns,
 ) -> Draft:
-    data, y = _without_roles(data.to_pandas() if _is_frame(data) else data, id_column, label_column)
-    contents, intake = unpack(data, links, n_jobs=builder.n_jobs), Intake(0)
-    table, images = contents.features, []
-    fields = table if isinstance(table, pd.DataFrame) else pd.DataFrame()
-    named = encoder.encoder, encoder.text_column, encoder.image_column
-    if any(own is not None for own in named) or _is_raw(contents):
-        contents = contents._replace(features=encoder.fit_transform(table))
-        intake = Intake(0, recipe=(recipe := encoder._fitted_recipe))
-        fields = _texts_first(fields if len(fields.columns) else recipe.frame(table), recipe)
-        for name in recipe.columns_of(Pictures):
-            images = ["" if pd.isna(path) else str(path) for path in fields[name]]
-        fields = fields.iloc[:, :MAX_SHOWN]
-    elif fields.shape[1] > MAX_SHOWN:
-        fields = fields.select_dtypes(exclude="number").iloc[:, :MAX_SHOWN]
+    data, y = _without_roles(data.to_pandas() if _is_frame(data) else data, columns)
+    contents = unpack(data, links, n_jobs=builder.n_jobs)
     labels = {}
     if y is not None and (y.notna() & ~y.isin(["", -1])).any():
         read = read_classes(y.to_numpy(object), contents.n_rows, -1)
+        check_classes(read, columns.keep_spellings, warn_too=False)
         labels = {int(k): read.classes[read.codes[k]] for k in np.flatnonzero(read.codes != BLANK)}
-    with checked_already(is_encoded=True) if intake.recipe else nullcontext():
-        return Draft(Material.of(contents, intake, builder), fields, images, labels)
+    if contents.links is not None and not (request.named or request.model):
+        request = replace(request, table=True)
+    findings = Findings(conventions=Conventions.of(columns.kinds))
+    inputs = encode(contents, request, resources, findings)
+    findings.warn()
+    with counted_already(inputs):
+        material = Material.of(inputs, builder)
+    recipe, table = material.intake.recipe, contents.features
+    if inputs.features is not None and not (
+        is_frame(table) or recipe.columns_of(Sentences, Words, Pictures)
+    ):
+        return Draft(
+            material, pd.DataFrame(), [], labels, _all_checks(Content.of_array(features(table)))
+        )
+    if table is None or not (is_frame(table) or inputs.recipe):
+        return Draft(material, pd.DataFrame(), [], labels, [])
+    fields = _texts_first(as_table(table) if is_frame(table) else recipe.frame(table), recipe)
+    images = [_paths(fields[name]) for name in recipe.columns_of(Pictures)]
+    content = Content.of_table(fields, list(fields.select_dtypes("number")))
+    return Draft(
+        material, fields[content.shown], next(iter(images), []), labels, _all_checks(content)
+    )
 
 
 def _is_frame(data: Any) -> bool:
     return hasattr(data, "to_pandas") and hasattr(data, "columns")
 
 
-def _without_roles(
-    data: Any, id_column: Hashable | None, label_column: Hashable | None
-) -> tuple[Any, pd.Series | None]:
-    """With its ids in the index, and the labels apart."""
-    if not (names := [name for name in (id_column, label_column) if name is not None]):
+def _without_roles(data: Any, columns: MemoryColumns) -> tuple[Any, pd.Series | None]:
+    """With its ids in the index, the labels apart, and the ignored columns gone."""
+    id_column, label_column = columns.id_column, columns.label_column
+    if not (names := [n for n in (id_column, label_column, *columns.ignore) if n is not None]):
         return data, None
     if not isinstance(data, pd.DataFrame):
-        raise ValueError("id_column and label_column need a frame or a file. Leave them out.")
-    frames.select(data, names)
+        raise ValueError(
+            "id_column, label_column and ignore need a frame or a file. Leave them out."
+        )
+    select(data, names)
+    data = data.drop(columns=list(columns.ignore))
     data = data if id_column is None else data.set_index(id_column)
-    return (
-        (data, None)
-        if label_column is None
-        else (data.drop(columns=label_column), data[label_column])
-    )
+    if label_column is None:
+        return data, None
+    return data.drop(columns=label_column), data[label_column]
 
 
-def _is_raw(contents: Contents) -> bool:
-    """Beside links, the estimator itself takes a table's categories and gaps."""
-    table = contents.features
-    if isinstance(table, pd.DataFrame):
-        return contents.links is None and clean(table) is None
-    first = None if table is None or not hasattr(table, "__iter__") else next(iter(table), None)
-    return isinstance(first, str | os.PathLike) or (first is None and isinstance(table, list))
-
-
-def _texts_first(fields: pd.DataFrame, recipe: Recipe | None) -> pd.DataFrame:
-    texts = recipe.columns_of(Sentences, Words) if recipe else []
+def _texts_first(fields: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    texts = recipe.columns_of(Sentences, Words)
     return fields.iloc[:, np.argsort([name not in texts for name in fields], kind="stable")]
 
 

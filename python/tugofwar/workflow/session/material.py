@@ -1,6 +1,6 @@
 """All that a session's fits need of the data. It never changes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,10 +12,11 @@ from ..._base.archive import ArchiveFormat
 from ..._base.arguments import Flags
 from ...estimators import saved
 from ...estimators.graph_builder import GraphBuilder
+from ...estimators.inputs import Inputs
 from ...estimators.intake import Intake
-from ...estimators.node_features import NodeFeatures
+from ...features.recipe import Recipe
+from ...features.tables.vectors import Vectors
 from ...graph import Graph
-from ...graph.containers import Contents
 from ...graph.distinct import DistinctRows
 from ...graph.domain import Domain
 from ...graph.ids import Ids, Index, pack
@@ -35,27 +36,30 @@ class Material:
     seed: int
 
     @classmethod
-    def of(cls, contents: Contents, intake: Intake, builder: GraphBuilder) -> Self:
-        """Builds the graph. ``intake`` holds what the caller did to make the features."""
-        ids = np.arange(contents.n_rows) if contents.ids is None else _storable(contents.ids)
+    def of(cls, inputs: Inputs, builder: GraphBuilder, id_column: str | None = None) -> Self:
+        """Builds the graph."""
+        ids = np.arange(inputs.n_rows) if inputs.ids is None else _storable(inputs.ids)
         Index(ids).check_distinct()
-        domain, described = builder._domain_of(data := builder._data(contents)), None
+        domain, described = builder._domain_of(builder._data(inputs)), inputs.node_features
         space = domain.space if isinstance(domain.space, FeatureSpace) else None
-        if data.links is not None and data.features is not None:
-            reader, described = NodeFeatures.read(data.features)
-            intake = replace(intake, attributes=reader.attributes if described else None)
-        table = space.table if space else described and described.table
-        names = list(getattr(contents.features, "columns", []))
-        if not (intake.columns or intake.attributes) and all(isinstance(own, str) for own in names):
-            intake = replace(intake, columns=names or None)
-        intake = replace(intake, width=0 if table is None else table.shape[1])
+        recipe = inputs.recipe or Recipe([Vectors([], 0)], [1.0], {}, [])
         seed = arguments.seed("seed", builder.random_state)
-        rest = described and (described.table, described.known), intake, seed
+        rest = (
+            described and (described.table, described.known),
+            Intake(recipe, None, id_column),
+            seed,
+        )
         return cls(ids, domain.graph.to_scipy(), domain.distinct, space, *rest)
 
     @cached_property
     def domain(self) -> Domain:
         return Domain.of(Graph(self.weights), self.distinct, self.space, self.ids)
+
+    @property
+    def inputs(self) -> Inputs:
+        """All but the graph, which ``domain`` has."""
+        features, has_content = self.node_features or (None, None)
+        return Inputs(features, None, self.ids, self.intake.recipe, has_content)
 
     @property
     def described(self) -> Described | None:
@@ -67,7 +71,9 @@ class Material:
         return self.space.table if self.space else self.node_features and self.node_features[0]
 
 
-FORMAT = ArchiveFormat("tugofwar session", 1, {**saved.FORMAT.records, "material": Material})
+FORMAT = ArchiveFormat(
+    "tugofwar session", 2, {**saved.FORMAT.records, "material": Material}, saved.FORMAT.upgrades
+)
 
 
 def _storable(ids: Ids) -> Ids:

@@ -61,8 +61,9 @@ def _import_new(work: Work, job: LabelJob) -> list[str]:
     data = Data(NodeIds(texts, tuple(kinds.get("sides", ())), kinds.get("are_paths", False)))
     shared = Columns(columns.id_column, columns.label_column)
     files = labels_files(job.data, job.labels, data.notes)
-    data.given = [file.given(data.ids, shared, data_has_columns=True) for file in files]
-    given = data.labels(job.labels, numeric=False, keep_spellings=job.data.keep_spellings)
+    data.content = work.content
+    data.given = [file.given(data.ids, shared, True, data.content) for file in files]
+    given = data.labels(job.labels, job.data.keep_spellings)
     imports = (step for step in work.steps() if step.kind == "import")
     seen = {(row, str(label)) for step in imports for row, label in step.answers}
     new = [(row, as_label(own, texts[row])) for row, own in given.items() if (row, own) not in seen]
@@ -73,5 +74,7 @@ def _import_new(work: Work, job: LabelJob) -> list[str]:
             both = f"{answers.names[number]!r} in {work.project.name}, and {label!r} in a file"
             cure = Message("Keep one, or pass ", Argument("overrule"), " to let the file's count.")
             raise ValueError(Message(f"the id {texts[row]!r} has the label {both}. ", cure))
+    if not job.data.keep_spellings:
+        work.refuse_respellings(new)
     work.project.write([Step(new_key(), "import", new)] * bool(new))
     return [*data.notes, f"took {len(new):,} new labels"]

@@ -20,6 +20,9 @@ def job_of(data: Any, graph: Any, run: RunSettings, options: dict[str, Any]) -> 
         values = options[name] if isinstance(options[name], list | tuple) else [options[name]]
         options[name] = tuple(map(Path if name == "labels" else str, values))
 
+    if "kinds" in options:
+        options["kinds"] = tuple((str(name), kind) for name, kind in dict(options["kinds"]).items())
+
     def filled(kind: type[T], prefix: str = "", **values: Any) -> T:
         names = [own.name for own in fields(kind) if own.name not in values]  # type: ignore[arg-type]
         given = {name: options.pop(prefix + name) for name in names if prefix + name in options}

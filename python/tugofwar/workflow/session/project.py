@@ -10,14 +10,16 @@ import sqlite3
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, Any, NamedTuple
 
+from ..._base.atomic import check_replaceable, drafting, publish
 from ..._base.damage import reading
 
-VERSION = 1
+VERSION = 2
 APPLICATION = int.from_bytes(b"tows")
 PIECE = 2**20  # bytes of each piece of a part but its last. This is part of the format.
+ZIP_HEADER = b"PK\x03\x04"
 WAIT = 60.0  # seconds, for another process's lock
 SCHEMA = f"""
 PRAGMA page_size = 16384;
@@ -48,11 +50,26 @@ def new_key() -> str:
     return uuid.uuid4().hex
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """Opens an existing file, and never makes one.
+
+    SQLite takes no host in a URI, so the server of a Windows share goes into the path.
+    """
+    uri = path.as_uri()
+    return f"{uri if uri.startswith('file:///') else uri.replace('://', ':////', 1)}?mode=rw"
+
+
 class Project:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name, self.path = os.fspath(path), Path(path).resolve()
         if not self.path.is_file():
             raise FileNotFoundError(f"{self.name}: there is no such session. Check the path.")
+        with self.path.open("rb") as file:
+            if file.read(len(ZIP_HEADER)) == ZIP_HEADER:
+                raise ValueError(
+                    f"{self.name} is a saved model or another zip archive, and no session. Check "
+                    "the path."
+                )
         with self._connection() as base:
             application, version = (
                 base.execute(f"PRAGMA {name}").fetchone()[0]
@@ -73,8 +90,7 @@ class Project:
             raise FileExistsError(
                 f"{path} exists, and may hold labels. Open it, or choose another name."
             )
-        if not (folder := Path(path).resolve().parent).is_dir():
-            raise FileNotFoundError(f"cannot write {path}: there is no folder {folder}.")
+        check_replaceable(path)
 
     @classmethod
     def create(
@@ -83,23 +99,26 @@ class Project:
         parts: Mapping[str, bytes],
         notes: Mapping[str, Any],
         steps: Iterable[Step],
+        permissions: int,
     ) -> "Project":
         """The file appears whole or not at all, and replaces none."""
         target = Path(path).resolve()
-        draft = target.with_name(f".{new_key()}.tmp")
-        try:
-            with closing(sqlite3.connect(draft)) as base, base:
-                base.executescript(f"{SCHEMA} PRAGMA journal_mode = OFF;")
-                _write(base, steps, {**notes, "identity": new_key()})
-                for name, data in parts.items():
-                    _write_part(base, name, data)
+        with drafting(path, permissions) as draft:
+            try:
+                with closing(sqlite3.connect(draft)) as base, base:
+                    base.executescript(f"PRAGMA journal_mode = OFF; {SCHEMA}")
+                    _write(base, steps, {**notes, "identity": new_key()})
+                    for name, data in parts.items():
+                        _write_part(base, name, data)
+            except sqlite3.OperationalError as error:
+                raise OSError(f"cannot write {path}: {error}. Choose another place.") from None
             cls.check_free(path)
             target.touch(exist_ok=False)  # of two processes that got this far, one fails here
-            draft.replace(target)
-        except sqlite3.OperationalError as error:
-            raise OSError(f"cannot write {path}: {error}. Choose another place.") from None
-        finally:
-            draft.unlink(missing_ok=True)
+            try:
+                publish(draft, target)
+            finally:
+                if draft.exists():
+                    target.unlink()
         return cls(path)
 
     @contextmanager
@@ -107,6 +126,7 @@ class Project:
         """What was written is on disk when the block ends."""
         with self._connection() as base:
             base.execute("PRAGMA synchronous = EXTRA")
+            base.execute("PRAGMA fullfsync = ON")  # without it macOS may lose a step in a power cut
             base.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             if _note(base, "identity") != self.identity:
                 raise OSError(f"{self.name} was replaced by another session. Open it again.")
@@ -155,7 +175,7 @@ class Project:
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
-            address = f"{self.path.as_uri()}?mode=rw"  # which makes no new file
+            address = sqlite_uri(self.path)
             with closing(sqlite3.connect(address, WAIT, isolation_level=None, uri=True)) as base:
                 yield base
         except sqlite3.OperationalError as error:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -11,14 +12,16 @@ import pandas as pd
 
 from ..._base import arguments
 from ..._base.arguments import Seed
+from ..._base.atomic import permissions_of
 from ..._base.docstrings import documented
-from ..._base.runtime import Runtime, warn
-from ...encoders.encoder import Encoder
+from ..._base.runtime import Runtime
+from ..._base.warning import warn
 from ...estimators import saved
 from ...estimators.graph_builder import GraphBuilder
-from ...estimators.slips import warn_of_spellings
+from ...features.part import Resources
+from ...features.request import Request, scaling_for, several
 from ...graph.ids import Index, pack
-from ...io.output import check_targets
+from ...io.targets import check_targets
 from ..settings import RunSettings
 from .history import as_label
 from .project import Label, Project, Step, new_key
@@ -67,6 +70,7 @@ class Session:
         text_column: Any = None,
         image_column: Any = None,
         encoder: str | os.PathLike[str] | Sequence[str] | None = None,
+        kinds: Mapping[Hashable, str] | None = None,
         n_neighbors: int | None = None,
         metric: str | None = None,
         seed: Seed = 0,
@@ -98,6 +102,8 @@ class Session:
             As in :class:`Encoder`.
         encoder : str, path-like, list of them, or None
             As in :class:`Encoder`. Texts and mixed frames in memory are encoded by their look.
+        kinds : mapping or None
+            As in :class:`Encoder`.
         n_neighbors : int or None
             How many nearest rows each row is joined to. None is 10.
         metric : {"euclidean", "cosine"} or None
@@ -108,7 +114,8 @@ class Session:
             Whether to keep an encoder's embeddings in the user's cache folder.
         **options : dict
             For files, the other flags by which ``tugofwar label`` reads them, such as
-            ``labels="known.csv"``, ``ignore="notes"`` or ``header=False``.
+            ``labels="known.csv"``, ``ignore="notes"`` or ``header=False``. Data in memory takes
+            ``ignore``, ``standardize`` and ``keep_spellings``.
 
         Returns
         -------
@@ -122,7 +129,8 @@ class Session:
         ...     len(Session.create(f"{folder}/work.tow", texts, encoder="tfidf").table())
         4
         """
-        from .making import from_files, from_memory  # opening a session needs no reader of files
+        # Opening a session needs no reader of files, so these are imported only here.
+        from .making import MemoryColumns, from_files, from_memory
         from .options import job_of
 
         Project.check_free(path)
@@ -136,14 +144,21 @@ class Session:
         if data is None or any(isinstance(own, str | os.PathLike) for own in (data, graph)):
             options |= columns | rule | {"id_column": id_column, "label_column": label_column}
             run = RunSettings(seed=seed, device=device, cache=cache, **shared)
-            draft = from_files(job_of(data, graph, run, options | {"encoder": encoder}))
-        elif options:
-            raise TypeError(f"Session.create has no option {min(options)!r} for data in memory.")
+            draft = from_files(
+                job_of(data, graph, run, options | {"encoder": encoder, "kinds": kinds})
+            )
+        elif unknown := options.keys() - {"ignore", "standardize", "keep_spellings"}:
+            raise TypeError(f"Session.create has no option {min(unknown)!r} for data in memory.")
         else:
             rule = {name: value for name, value in rule.items() if value is not None}
-            reader = Encoder(encoder, **columns, device=device, cache=cache, **shared)
+            request = Request.of(encoder, text_column, image_column)
+            if not request.table:
+                request = replace(request, scaling=scaling_for(options.get("standardize")))
+            ignore, as_spelt = several(options.get("ignore")), options.get("keep_spellings", False)
+            roles = MemoryColumns(id_column, label_column, ignore, kinds, as_spelt)
+            resources = Resources(Runtime(n_jobs, progress), device, cache)
             builder = GraphBuilder(**rule, random_state=seed, **shared)
-            draft = from_memory(data, graph, reader, builder, id_column, label_column)
+            draft = from_memory(data, graph, request, resources, builder, roles)
         draft.write(path)
         return cls(path, **shared)
 
@@ -174,13 +189,16 @@ class Session:
         return work.ids[work.suggest(arguments.count("n", n, least=0), work.answers())].tolist()
 
     @documented
-    def label(self, labels: Mapping[Any, Any] | pd.Series) -> None:
+    def label(self, labels: Mapping[Any, Any] | pd.Series, *, keep_spellings: bool = False) -> None:
         """Gives or corrects labels, as one step. If any is refused, none is taken.
 
         Parameters
         ----------
         labels : mapping or Series
             A class for each id: text or an integer, and it may be new. None takes a label away.
+        keep_spellings : bool
+            Whether to take a new class that differs from another only in case or punctuation.
+            Otherwise it is refused as a slip.
 
         Examples
         --------
@@ -195,11 +213,10 @@ class Session:
             raise arguments.refusal("labels", type(labels), "a mapping from ids to classes")
         pairs = list(labels.items())
         rows, values = self._rows(name for name, _ in pairs), [as_label(v, k) for k, v in pairs]
-        answers = self._work.answers()
-        known = [str(answers.names[number]) for number in np.unique(answers.given) if number >= 0]
-        self._add("label", list(zip(rows, values, strict=True)))
-        if new := {value for value in values if isinstance(value, str)}.difference(known):
-            warn_of_spellings([*known, *sorted(new)])
+        answers = list(zip(rows, values, strict=True))
+        if not keep_spellings:
+            self._work.refuse_respellings(answers)
+        self._add("label", answers)
 
     @documented
     def skip(self, ids: Iterable[Hashable] | Hashable) -> None:
@@ -286,7 +303,7 @@ class Session:
         """
         work = self._work
         check_targets([(Path(path), ())], [work.project.path, *map(Path, work.sources.inputs)])
-        saved.save(work.model(), path)
+        saved.save(work.model(), path, permissions_of([work.project.path]))
 
     def _add(self, kind: str, answers: list[tuple[int, Label | None]]) -> None:
         if answers:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from ...encoders.pictures import printable
+from ...features.images.pictures import printable
 from ...io import folders
 
 

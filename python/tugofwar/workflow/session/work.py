@@ -15,14 +15,16 @@ from ..._base.arguments import Integers, Singles
 from ..._base.runtime import Runtime, serial_blas
 from ...estimators.representatives import typical_rows
 from ...estimators.saved import Stored
+from ...estimators.slips import refuse_respellings
 from ...graph.layout import layout
 from ...graph.prepared import PreparedGraph
+from ...io.content import Content, row_checks
 from ...methods.problem import BLANK
 from . import order
 from .fit import Fit
 from .history import Answers, History
 from .material import FORMAT, Material
-from .project import Project, Step, append, new_key, read_steps
+from .project import Label, Project, Step, append, new_key, read_steps
 from .sources import Sources
 
 
@@ -63,6 +65,14 @@ class Work:
                 return None
             append(base, [Step(new_key(), "undo", [], steps[-1].key)])
             return steps[-1]
+
+    def refuse_respellings(self, labels: list[tuple[int, Label | None]]) -> None:
+        """Refuses a new class that differs only by a slip from one that other rows have."""
+        answers = self.answers()
+        others = np.unique(np.delete(answers.given, [row for row, _ in labels]))
+        in_use = {str(answers.names[number]) for number in np.unique(answers.given) if number >= 0}
+        new = {label for _, label in labels if isinstance(label, str)} - in_use
+        refuse_respellings(sorted(new), [str(answers.names[k]) for k in others if k >= 0])
 
     def fit(self, answers: Answers) -> Fit | None:
         """None until a row with features has a label."""
@@ -119,6 +129,21 @@ class Work:
         return self.project.read_part(
             "fields", lambda file: pyarrow.parquet.ParquetFile(io.BytesIO(file.read())).read()
         )
+
+    @cached_property
+    def content(self) -> Content:
+        """What a labels file may repeat of the rows."""
+        frame = self.fields.to_pandas().reindex(range(self.ids.size)).rename(columns={"": "text"})
+        if self.project.has_part("checks"):
+            checks = self.project.read_part("checks", FORMAT.read).astype(str)
+            return Content(frame, list(frame), lambda rows: checks[rows].tolist())
+        # A session of format 1 has no checks, but holds the numbers themselves if it kept their
+        # scale.
+        numbers, features = self.material.intake.recipe.vectors, self.material.features
+        if frame.shape[1] or features is None or not numbers or numbers.units is not None:
+            return Content(frame, list(frame))
+        nodes = self.material.distinct.nodes
+        return Content(frame, [], lambda rows: row_checks(features[nodes[rows]]))
 
     def has_places(self) -> bool:
         return self.project.has_part("map")

@@ -1,0 +1,88 @@
+"""What turns some columns of raw data into a block of features."""
+
+import os
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import pandas as pd
+import pyarrow as pa
+
+from .._base.runtime import Runtime
+from .._base.warning import warn
+from .tables.conventions import Conventions
+from .tables.drift import Drift
+
+SHOWN = 20  # images that a message names
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What encoding may use. None of it changes the result beyond rounding."""
+
+    runtime: Runtime = field(default_factory=Runtime)
+    device: str = "auto"
+    cache: bool | str | os.PathLike[str] = True
+
+
+@dataclass
+class Findings:
+    """What encoding has found in one table. It adds up over the batches of a file."""
+
+    n_empty: int = 0
+    n_no_path: int = 0
+    n_cut: int = 0
+    max_tokens: int = 0
+    n_cached: int = 0
+    n_encoded: int = 0  # distinct texts and images that went through a model
+    unreadable: dict[str, str] = field(default_factory=dict)  # the reason, by path
+    strays: dict[Hashable, tuple[int, str]] = field(default_factory=dict)  # the count, and one
+    conventions: Conventions = field(default_factory=Conventions)
+    drift: Drift = field(default_factory=Drift)
+
+    def add_strays(self, column: Hashable, cells: pa.Array) -> None:
+        if len(cells):
+            count, first = self.strays.get(column, (0, cells[0].as_py()[:40]))
+            self.strays[column] = count + len(cells), first
+            self.drift.add(column, len(cells), f"has {first!r}, which is not of the fitted kind")
+
+    @property
+    def lengths(self) -> str:
+        cut = f"{self.n_cut:,} cut to the model's {self.max_tokens:,} tokens"
+        return f"{cut if self.n_cut else '0 cut'}, {self.n_empty:,} empty"
+
+    def faults(self) -> list[str]:
+        """A sentence for each image and column that is at fault."""
+        images = [f"{path} is left blank, as {why}." for path, why in self.unreadable.items()]
+        if rest := list(self.unreadable)[SHOWN:]:
+            images[SHOWN:] = [f"{len(rest):,} more images cannot be read: {', '.join(rest)}."]
+        return images + [
+            f"column {name!r} has {count:,} cells that are not of its kind, such as {first!r}. "
+            "They count as gaps: mend them if they are none."
+            for name, (count, first) in self.strays.items()
+        ]
+
+    def warn(self) -> None:
+        for fault in self.faults():
+            warn(fault)
+        if finding := self.drift.finding:
+            warn(f"{finding}.")
+        if self.n_cut or self.n_empty:
+            warn(f"some texts are not encoded in full: {self.lengths}.")
+
+
+class Part(Protocol):
+    """A fitted dataclass of plain values, which a saved model holds."""
+
+    @property
+    def columns(self) -> list[Hashable]: ...
+
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def title(self) -> str:
+        """How the columns are taken."""
+
+    def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Any:
+        """A row for each of the frame's, dense or sparse."""

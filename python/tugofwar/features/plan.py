@@ -1,0 +1,262 @@
+"""The one route from a table's columns to features: what each holds, and how it is encoded."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base.messages import Argument, Message
+from ..graph.matrices import Features
+from .cells import filled_cells, spread_sample
+from .frames import select
+from .images import pictures
+from .part import Findings, Part, Resources
+from .pretrained import Pretrained
+from .recipe import Recipe
+from .request import Request
+from .tables import ids, kinds
+from .tables.categories import Categories
+from .tables.drift import MANY_COLUMNS
+from .tables.keywords import Keywords
+from .tables.numbers import Numbers
+from .tables.numerals import look_like_numbers
+from .tables.vectors import IMAGE_COLUMNS, Vectors, holds_vectors, share_a_scale, stacked
+from .texts import sentences, words
+from .texts.templates import find_templates, joined_texts, without_references
+
+# Beside texts or images, whose rows have length 1: a column's variance, and the most of them all.
+COLUMN_SHARE, TABLE_SHARE = 0.05, 0.25
+# Texts that the user did not name may be mere remarks, so beside them columns weigh this much more.
+UNNAMED = 3.0
+NOT_NAMED = "no text or image column"
+
+# For each column its encoder, or what it holds if it has none yet.
+Judged = dict[Hashable, Part | str]
+
+
+def fit_features(
+    table: pd.DataFrame | pd.Series, request: Request, resources: Resources, findings: Findings
+) -> tuple[Features, Recipe]:
+    recipe = plan(table, request, resources, findings)
+    return recipe.encode(table, resources, findings), recipe
+
+
+def fit_array(table: Features, request: Request) -> tuple[Features, Recipe]:
+    """For numbers without names. Only those on uneven scales go column by column."""
+    if request.scaling == "auto" and not share_a_scale(table):
+        return fit_features(pd.DataFrame(table), request, Resources(), Findings())
+    vectors = Vectors.fit([], table, {}, request.scaling == "standardize")
+    return vectors.scaled(table), Recipe([vectors], [1.0], {}, [])
+
+
+def plan(
+    table: pd.DataFrame | pd.Series, request: Request, resources: Resources, findings: Findings
+) -> Recipe:
+    if isinstance(table, pd.Series):
+        table, request = _single_column(table, request)
+    declared = findings.conventions.kinds
+    select(table, [*request.named, *declared, *(table if request.takes_all_columns else [])])
+    others = [name for name in table if name not in request.named]
+    counted = [name for name in others if request.takes_all_columns or name in declared]
+    # These trial readings are repeated when the rows are encoded, and must not be counted twice.
+    trial = Findings(conventions=findings.conventions)
+    blocks = _vector_blocks(table, [name for name in counted if name not in declared], trial)
+    in_blocks = {name for block in blocks for name in block.columns}
+    judged: Judged = {
+        name: kinds.judge(table, name, trial.conventions) if name in counted else NOT_NAMED
+        for name in others
+        if name not in in_blocks
+    }
+    texts, image = _for_models(table, judged, request, declared, has_vectors=bool(blocks))
+    for name in [name for name, kind in judged.items() if kind == kinds.TEXT and name not in texts]:
+        judged[name] = Keywords.fit(name, filled_cells(table[name])) or kinds.NAMES
+    fields = [
+        part for name, part in judged.items() if not isinstance(part, str) and name not in texts
+    ]
+    media = _media(table, texts, image, request.model, resources)
+    used = {name for part in [*media, *blocks, *fields] for name in part.columns}
+    left_out = {name: str(kind) for name, kind in judged.items() if name not in used}
+    if not used:
+        return _from_the_only_numbers(table, left_out, request, resources, findings)
+    parts = [*blocks, *fields]
+    if not media and (whole := _as_plain_numbers(table, parts, request, trial)):
+        return Recipe([whole], [1.0], left_out, list(table))
+    return Recipe(
+        [*media, *parts], _weights(table, media, blocks, fields, request), left_out, list(table)
+    )
+
+
+def _single_column(column: pd.Series, request: Request) -> tuple[pd.DataFrame, Request]:
+    """A flat list of words holds texts or paths, however short they are."""
+    name = request.named[0] if request.named else column.name or 0
+    if not (request.named or request.table) and column.dtype.kind in "OU":
+        are_paths = kinds.are_paths(spread_sample(filled_cells(column)))
+        request = replace(request, image=name) if are_paths else replace(request, texts=(name,))
+    return column.to_frame(name), request
+
+
+def _vector_blocks(table: pd.DataFrame, names: list[Hashable], trial: Findings) -> list[Vectors]:
+    """Columns of lists, and families of many columns on one scale, such as pixel0 to pixel783."""
+    dtypes, families = table.dtypes.to_dict(), defaultdict(list)
+    lists = [name for name in names if dtypes[name].kind == "O" and holds_vectors(table[name])]
+    for name in names if len(names) >= MANY_COLUMNS else []:
+        if dtypes[name].kind in "biuf" or (name not in lists and _is_numeric_text(table[name])):
+            families[re.sub(r"\d+", "", str(name))].append(name)
+    groups = [family for family in families.values() if len(family) >= MANY_COLUMNS]
+    numeric = {
+        name for stem, family in families.items() if not ids.is_named_id(stem) for name in family
+    }
+    if not groups and len(numeric) >= 2 * IMAGE_COLUMNS:  # such as the counts of words or genes
+        groups = [[name for name in names if name in numeric]]
+    blocks = []
+    for columns in [*([name] for name in lists), *groups]:
+        numbers, notations = stacked(table, columns, trial)
+        if columns[0] in lists or share_a_scale(numbers):
+            blocks.append(Vectors.fit(columns, numbers, notations))
+    return blocks
+
+
+def _is_numeric_text(column: pd.Series) -> bool:
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind != "O":
+        return False
+    cells = filled_cells(column.iloc[:100])
+    return bool(len(cells)) and look_like_numbers(cells).mean() >= kinds.MOSTLY
+
+
+def _for_models(
+    table: pd.DataFrame, judged: Judged, request: Request, declared: Any, has_vectors: bool
+) -> tuple[list[Hashable], Hashable | None]:
+    """The columns of text, and the one of images, that go through a model or TF-IDF."""
+    texts = [*request.texts, *(name for name in judged if declared.get(name) == "text")]
+    # Beside embeddings, texts and images have been through a model already.
+    if request.named or (not request.model and (request.table or has_vectors)):
+        return texts, request.image
+    texts = [name for name, kind in judged.items() if kind == kinds.TEXT]
+    fields = {name: part for name, part in judged.items() if not isinstance(part, str)}
+    paths = [name for name, kind in judged.items() if kind == kinds.PATHS]
+    image = next((name for name in paths if not (texts or fields) or _has_files(table[name])), None)
+    if not texts and image is None and all(isinstance(part, Keywords) for part in fields.values()):
+        texts = list(fields) or [name for name, kind in judged.items() if kind == kinds.NAMES]
+    if len(judged) == 1 and isinstance(only := next(iter(judged.values())), Categories):
+        texts = only.columns * (only.n_categories > len(table) / 2)  # too few rows to tell
+    return texts, image
+
+
+def _has_files(paths: pd.Series) -> bool:
+    return any(os.path.isfile(str(path)) for path in paths)
+
+
+def _as_plain_numbers(
+    table: pd.DataFrame,
+    parts: list[Part],
+    request: Request,
+    trial: Findings,
+) -> Vectors | None:
+    """All columns as one block, if they are numbers with no gap that need no other encoding."""
+    if request.scaling == "by column":
+        return None
+    if len(parts) == 1 and isinstance(parts[0], Vectors) and request.scaling != "standardize":
+        return parts[0]
+    if not all(
+        isinstance(p, Vectors) or (isinstance(p, Numbers) and not p.has_gaps) for p in parts
+    ):
+        return None
+    used = {name for part in parts for name in part.columns}
+    columns = [name for name in table if name in used]
+    numbers, notations = stacked(table, columns, trial)
+    if request.scaling == "auto" and not share_a_scale(numbers):
+        return None
+    return Vectors.fit(columns, numbers, notations, request.scaling == "standardize")
+
+
+def _weights(
+    table: pd.DataFrame,
+    media: list[Part],
+    blocks: list[Vectors],
+    fields: list[Part],
+    request: Request,
+) -> list[float]:
+    """A text, an image or a block of vectors weighs as much as twenty columns."""
+    share = min(COLUMN_SHARE, TABLE_SHARE / max(len(fields), 1)) if media else 1.0
+    share *= UNNAMED if media and not request.named else 1.0
+    weights = [1.0] * len(media)
+    for block in blocks:
+        numbers = stacked(
+            table.iloc[:: 1 + len(table) // 2000], block.columns, Findings(), block.notations
+        )[0]
+        variance = float(block.filled(numbers).var(axis=0, dtype=np.float64).sum()) or 1.0
+        weights.append((min(block.width * share, share / COLUMN_SHARE) / variance) ** 0.5)
+    return weights + [share**0.5] * len(fields)
+
+
+def _from_the_only_numbers(
+    table: pd.DataFrame,
+    left_out: dict[Hashable, str],
+    request: Request,
+    resources: Resources,
+    findings: Findings,
+) -> Recipe:
+    """With no other column, numbers that count the rows are positions on a line, and no ids."""
+    declared = findings.conventions.kinds
+    counters = [
+        name
+        for name, why in left_out.items()
+        if why == kinds.IDS and not ids.is_named_id(name) and name not in declared
+    ]
+    if not counters:
+        raise _nothing_left(left_out)
+    findings.conventions.kinds = {**declared, **dict.fromkeys(counters, "numbers")}
+    return plan(table, request, resources, findings)
+
+
+def _media(
+    table: pd.DataFrame,
+    texts: Sequence[Hashable],
+    image: Hashable | None,
+    model: str | None,
+    resources: Resources,
+) -> list[Part]:
+    parts: list[Part] = []
+    if model and not texts and (image is None or model == words.NAME):
+        needed = Message(" Name the column of texts with ", Argument("text_column"), ".")
+        raise ValueError(Message(Argument("encoder", model), " has nothing to encode.", needed))
+    rows = joined_texts(table, texts)
+    rows = without_references(rows, templates := find_templates(rows))
+    if texts and not any(rows):
+        raise ValueError(f"every text in {texts} is empty. Check that it is the right column.")
+    if texts and model == words.NAME:
+        parts.append(words.Words.fit(list(texts), rows, templates))
+    elif texts:
+        found = Pretrained.find("text", model or sentences.DEFAULT, resources)
+        topics = None if model else sentences.Topics.fit(rows)
+        parts.append(sentences.Sentences(list(texts), found, topics, templates))
+    if image is not None:
+        if not _has_files(table[image]):
+            paths = filled_cells(table[image])
+            example = f", such as {paths[0].as_py()[:200]!r}" if len(paths) else ""
+            raise ValueError(f"no path in column {image!r} names a file{example}. Check the paths.")
+        name = pictures.DEFAULT if texts else model or pictures.DEFAULT
+        parts.append(pictures.Pictures(image, Pretrained.find("image", name, resources)))
+    return parts
+
+
+class NoFeaturesError(ValueError):
+    """Every column was left out. Beside links that is no fault."""
+
+
+def _nothing_left(left_out: dict[Hashable, str]) -> NoFeaturesError:
+    reasons = "; ".join(f"{name!r} holds {why}" for name, why in list(left_out.items())[:8])
+    return NoFeaturesError(
+        Message(
+            f"no column can be a feature: {reasons}. Name texts with ",
+            Argument("text_column"),
+            ", or paths with ",
+            Argument("image_column"),
+            ".",
+        )
+    )

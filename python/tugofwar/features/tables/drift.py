@@ -1,0 +1,130 @@
+"""Whether new rows are like the fitted ones, column by column."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from ..._base.arguments import Flags, Floats, Integers
+from ..._base.messages import Argument, Message
+from .conventions import ColumnError
+
+FEW_ROWS = 10  # fewer new rows may all be unusual by chance
+# A change of unit may leave a column within its fitted range, as percentages turned into shares
+# are. It shows in the sizes: nine in ten new values lie beyond the fit's outer fifth, and their
+# median differs by at least this factor.
+RESCALED = 5.0
+# A gap misleads less than a wrong value does. Gaps alone get a column refused from 90% on.
+GAP_WEIGHT = 0.55
+MANY_COLUMNS = 32  # from which numbers are one measurement, such as pixels or an embedding
+SAMPLE = 2**18  # cells that give the typical sizes
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """Where the values of some columns lay in the fitted rows."""
+
+    low: Floats
+    high: Floats
+    sizes: Floats  # the 20%, 50% and 80% quantiles of the absolute values that are not 0
+
+    @classmethod
+    def fit(cls, table: Floats) -> Self:
+        """The range reaches a standard deviation past the values, and further if they are few."""
+        least, most = (ends.reduce(table, axis=0).astype(float) for ends in (np.fmin, np.fmax))
+        sample = _sample(table)
+        with np.errstate(all="ignore"):
+            scale = np.maximum(np.maximum(-least, most), 1e-300)
+            deviations = np.ma.masked_invalid(sample / scale).std(axis=0).filled(0.0) * scale
+            slack = 1 + FEW_ROWS / len(table)
+            margins = slack * np.maximum(deviations, (most - least) / 10) + 1e-6 * scale
+            if table.shape[1] >= MANY_COLUMNS:  # a pixel that was always black may still light up
+                margins = np.maximum(margins, np.median(margins))
+            # Positive values may spread far upward, but then they still do not come near 0.
+            low = np.maximum(least - margins, np.where(least > 0, least / (2 * slack**2), -np.inf))
+            low = least - margins if table.shape[1] >= MANY_COLUMNS else low
+            return cls(low, most + margins, _sizes(sample, [0.2, 0.5, 0.8]))
+
+    def outside(self, table: Floats) -> Flags:
+        """Which cells are unlike the fitted ones. A gap is not."""
+        outside = (table < self.low) | (table > self.high)
+        if len(table) >= 2 * FEW_ROWS:
+            small, median, large = _sizes(_sample(table), [0.1, 0.5, 0.9])
+            shrunk = (large < self.sizes[0]) & (median < self.sizes[1] / RESCALED)
+            grown = (small > self.sizes[2]) & (median / RESCALED > self.sizes[1])
+            outside |= (shrunk | grown) & ~np.isnan(table)
+        return outside
+
+
+def _sample(table: Floats) -> Floats:
+    return table[:: 1 + min(table.size // SAMPLE, len(table) // 100)]
+
+
+def _sizes(table: Floats, shares: list[float]) -> Floats:
+    """A row for each share. It is NaN for a column with too few distinct values to tell."""
+    columns = [table.ravel()] if table.shape[1] >= MANY_COLUMNS else table.T
+    sizes = np.full((len(shares), len(columns)), np.nan)
+    for place, column in enumerate(columns):
+        values = np.abs(column[(column != 0) & ~np.isnan(column)])
+        if np.unique(values[:10_000]).size >= FEW_ROWS:
+            sizes[:, place] = np.quantile(values, shares, method="nearest")
+    return sizes
+
+
+@dataclass
+class Drift:
+    """Counts the cells that are unlike the fitted ones, over all the batches of a file."""
+
+    n_rows: int = 0
+    # For each row of the latest batch, the number of its columns that are unlike the fit's.
+    by_row: Integers = field(default_factory=lambda: np.zeros(0, np.intp))
+    _by_column: dict[Hashable, float] = field(default_factory=lambda: defaultdict(float))
+    _examples: dict[Hashable, str] = field(default_factory=dict)
+
+    def begin_batch(self, n_rows: int) -> None:
+        self.n_rows += n_rows
+        self.by_row = np.zeros(n_rows, np.intp)
+
+    def add(self, column: Hashable, count: float, example: str) -> None:
+        """``example`` completes "column 'x' ...", by saying what it has and what the fit had."""
+        self._by_column[column] += count
+        self._examples.setdefault(column, example)
+
+    def add_numbers(
+        self, columns: Sequence[Hashable], table: Floats, ranges: Ranges, had_gaps: bool
+    ) -> None:
+        unlike = ranges.outside(table)
+        counts = unlike.sum(axis=0)
+        if not had_gaps and (gaps := np.isnan(table)).any():
+            unlike, counts = unlike | gaps, counts + GAP_WEIGHT * gaps.sum(axis=0)
+        # Among many columns some cell is always unusual, so there it takes a tenth of them.
+        self.by_row += unlike.sum(axis=1) // (
+            1 if len(columns) < MANY_COLUMNS else len(columns) // 10
+        )
+        for place in np.flatnonzero(counts).tolist():
+            value = table[unlike[:, place].argmax(), place]
+            typical = ranges.sizes[1, place % ranges.sizes.shape[1]]
+            found = "a gap" if np.isnan(value) else f"{value:.6g}"
+            fitted = f"lay within {ranges.low[place]:.3g} and {ranges.high[place]:.3g}"
+            fitted += "" if np.isnan(typical) else f", with a typical size of {typical:.3g}"
+            self.add(columns[place], counts[place], f"has {found}, and the fitted ones {fitted}")
+
+    @property
+    def finding(self) -> str | None:
+        """A sentence that names the columns that are mostly unlike the fit's, if there are any."""
+        columns = [name for name, count in self._by_column.items() if count > self.n_rows / 2]
+        if self.n_rows < FEW_ROWS or not columns:
+            return None
+        others = f" So are {', '.join(map(repr, columns[1:6]))}." * (len(columns) > 1)
+        return (
+            f"column {columns[0]!r} is unlike the fitted one in most of "
+            f"{self.n_rows:,} rows: one {self._examples[columns[0]]}.{others} Check its unit and "
+            "its spelling"
+        )
+
+    def refuse_if_found(self) -> None:
+        if finding := self.finding:
+            cure = Message(", or pass ", Argument("allow_drift", True))
+            raise ColumnError(Message(finding, cure, " to go on with a low confidence."))

@@ -1,0 +1,1 @@
+"""Texts, by a pretrained model or by TF-IDF."""

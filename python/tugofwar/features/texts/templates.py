@@ -1,0 +1,73 @@
+"""Texts that are the same but for a reference number, an order number or a time.
+
+Such near copies would fill each other's lists of neighbours, and so cut themselves off from all
+labels. Without those numbers they are exact copies, which share one node and are encoded once.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+import pandas as pd
+
+from ..cells import as_text, normalized
+
+# A word that has a digit in it, with the punctuation inside it: 4711, A-17/b, 2024-01-31T09:30.
+NUMBER = re.compile(
+    r"(?<![\w/-])(?:[A-Za-z_]+[-/])*[A-Za-z_]*+\d(?:[-/:.]?[A-Za-z_\d])*+|\d+", re.ASCII
+)
+# A reference, once it is marked by NUL, with the word that introduces it and its brackets.
+REFERENCE = re.compile(r"(?i)[(\[]?(\b(ref|reference|no|nr|id|ticket|case)\b[.:]? ?)?#?\x00[)\]]?")
+# "1 star" to "5 stars" differ in their meaning. A number is taken for a reference only if it has
+# this many characters, or takes at least this many values.
+LONG, MANY_VALUES = 4, 7
+
+# By the digest of a text without its numbers: which of those numbers are references.
+Templates = dict[str, list[int]]
+
+
+def joined_texts(frame: pd.DataFrame, columns: Sequence[Hashable]) -> list[str]:
+    """One text for each row, with a line for each of its cells that is not empty."""
+    cells = [[normalized(as_text(cell)) for cell in frame[name].tolist()] for name in columns]
+    return ["\n".join(filter(None, row)).replace("\r\n", "\n") for row in zip(*cells, strict=True)]
+
+
+def find_templates(texts: Sequence[str]) -> Templates:
+    numbers_by_template: dict[str, list[list[str]]] = defaultdict(list)
+    for text in texts:
+        if numbers := NUMBER.findall(text):
+            numbers_by_template[NUMBER.sub("0", text)].append(numbers)
+    templates = {}
+    for template, rows in numbers_by_template.items():
+        slots = [k for k, values in enumerate(zip(*rows, strict=True)) if _are_references(values)]
+        # A text that is little else than its numbers would be left with nothing.
+        if slots and sum(map(str.isalpha, template)) >= LONG:
+            templates[_digest(template)] = slots
+    return templates
+
+
+def _are_references(values: Sequence[str]) -> bool:
+    """Whether the numbers in one place of a template mostly differ from row to row."""
+    distinct = set(values)
+    is_long = min(map(len, distinct)) >= LONG
+    if len(distinct) < (3 if is_long else MANY_VALUES):
+        return False
+    return len(distinct) > len(values) / 2 or len(distinct) > 3 * MANY_VALUES
+
+
+def without_references(texts: list[str], templates: Templates) -> list[str]:
+    return [_without_references(text, templates) for text in texts] if templates else texts
+
+
+def _without_references(text: str, templates: Templates) -> str:
+    if not (slots := templates.get(_digest(NUMBER.sub("0", text)))):
+        return text
+    is_kept = iter(k not in slots for k in range(len(text)))
+    marked = NUMBER.sub(lambda number: number[0] if next(is_kept) else "\0", text)
+    return REFERENCE.sub("", marked).strip()
+
+
+def _digest(template: str) -> str:
+    """A saved model holds this, and not the text."""
+    return hashlib.sha256(template.encode()).hexdigest()[:16]

@@ -1,0 +1,114 @@
+"""Rows of a table that are no data: units below the header, and totals or remarks at the end."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ...features.cells import GAP_WORDS, as_text
+from ...features.tables.conventions import ColumnError, Conventions
+from ...features.tables.ids import FEW_ROWS
+from ...features.tables.numerals import FAMILIES, look_like_numbers, read_numbers
+from ..input_file import InputFile
+
+PROBED = 16  # the leading columns, by which a row is judged
+FENCE = r"(```|~~~)\w*"
+UNITS = {unit.lower() for family in FAMILIES[1:] for unit in family}
+UNITS |= {"usd", "eur", "gbp", "count", "unit", "yr", "pct", "percent", "float", "int", "number"}
+SUMMARY = re.compile(
+    r"(?i)((grand |sub)?totals?( result)?|sums?|average|avg|mean|median"
+    r"|gesamt\w*|summe|mittelwert|somme|totaal|totale|合計|合计|总计|итого):?"
+)
+
+
+def _are_numbers(cells: Sequence[str]) -> list[bool]:
+    return look_like_numbers(pa.array(cells, pa.large_string())).tolist()
+
+
+def numeric_columns(rows: Sequence[Sequence[str]]) -> list[int]:
+    """Those of the leading columns whose cells in these rows are mostly numbers."""
+    columns = [
+        [row[k] for row in rows if k < len(row) and row[k].lower() not in GAP_WORDS]
+        for k in range(min(max(map(len, rows), default=0), PROBED))
+    ]
+    return [k for k, cells in enumerate(columns) if cells and np.mean(_are_numbers(cells)) >= 0.8]
+
+
+def is_row_of_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a row has units, types or a rule where the rows below it have numbers."""
+    numeric = [k for k in numeric_columns(below) if k < len(row)]
+    words = [row[k] for k in numeric if row[k].lower() not in GAP_WORDS]
+    if len(below) < 3 or not words or any(_are_numbers([row[k] for k in numeric])):
+        return False
+    # A row of data has categories that come again, or an id with digits in it.
+    for k, cell in enumerate(row[:PROBED]):
+        comes_again = any(other[k : k + 1] == [cell] for other in below)
+        if cell.lower() not in GAP_WORDS and (comes_again or re.search(r"\d\d|^\d|[01]$", cell)):
+            return False
+    return len(words) > 1 or _is_unit(words[0])
+
+
+def _is_unit(cell: str) -> bool:
+    return cell.lower().removesuffix("s") in UNITS or re.search(r"[^\w\s]", cell) is not None
+
+
+def without_last_rows(
+    pieces: Iterator[pd.DataFrame], head: Sequence[Sequence[str]], source: InputFile
+) -> Iterator[pd.DataFrame]:
+    """The pieces, less any totals and remarks at the end of the last one."""
+    numeric, n_rows = numeric_columns(head), 0
+    sums, conventions = np.zeros(len(numeric)), Conventions(decimal=source.format.decimal)
+
+    def numbers(piece: pd.DataFrame) -> np.ndarray:
+        table = np.full((len(piece), len(numeric)), np.nan)
+        for place, column in enumerate(numeric):
+            with suppress(ColumnError):  # the encoder names such a column, if it is used
+                table[:, place] = read_numbers(piece, column, conventions).values
+        return table
+
+    last: pd.DataFrame | None = None
+    for piece in filter(len, pieces):
+        if last is not None and len(piece) <= FEW_ROWS:
+            piece = pd.concat([last, piece])
+        elif last is not None:
+            with np.errstate(all="ignore"):
+                sums, n_rows = sums + np.nansum(numbers(last), axis=0), n_rows + len(last)
+            yield last
+        last = piece
+    if last is None:
+        return
+    table, end = numbers(last), len(last)
+    while end > max(len(last) - FEW_ROWS, 2):
+        with np.errstate(all="ignore"):
+            above = sums + np.nansum(table[: end - 1], axis=0)
+        recent = last.loc[:, : PROBED - 1].iloc[max(end - 20, 0) : end].map(as_text)
+        *before, row = recent.to_numpy().tolist()
+        earlier = [*head[: n_rows + end - 1], *before]
+        if not (kind := _kind_of_row(row, earlier, table[end - 1], above, n_rows + end - 1)):
+            break
+        source.note(f"skipped row {last.index[end - 1]}, as {kind}")
+        end -= 1
+    yield last.iloc[:end]
+
+
+def _kind_of_row(
+    row: list[str], earlier: list[Sequence[str]], values: np.ndarray, sums: np.ndarray, n_above: int
+) -> str | None:
+    """What a last row is, if no data. ``values`` are its numbers, and ``sums`` those above it."""
+    if not (filled := [k for k, cell in enumerate(row) if cell]):
+        return None
+    first, is_number = filled[0], ~np.isnan(values)
+    column = [other[first] for other in earlier if first < len(other)]
+    is_new = row[first] not in column
+    is_sum = is_number & (sums != 0) & np.isclose(values, sums, rtol=1e-3, atol=0)
+    has_prose = sum(" " in cell for cell in column) > len(column) / 10
+    # A filter may have changed the rows since their totals were worked out.
+    if is_new and SUMMARY.fullmatch(row[first]) and is_number.any():
+        return "totals"
+    if n_above >= FEW_ROWS and is_sum.any() and is_sum.sum() == is_number.sum():
+        return "totals" if is_sum.sum() > 1 or len(filled) == 1 else None
+    is_sentence = is_new and " " in row[first] and not has_prose and not is_number.any()
+    return "a remark" if filled == [0] and len(row) > 2 and is_sentence else None

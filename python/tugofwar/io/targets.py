@@ -1,0 +1,65 @@
+"""Refuses, before any work, an output that could not or must not be written."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from .._base.atomic import check_replaceable
+from .._base.warning import silenced
+from .input_file import InputFile
+from .names import meaning
+from .options import Format
+from .output import TABLES
+from .tables.table import stream_tables
+
+STATUSES = {"given", "predicted", "tied", "unreachable", "unsure", "novel"}
+
+
+def check_targets(
+    targets: Sequence[tuple[Path | None, Sequence[str]]], inputs: Iterable[Path]
+) -> None:
+    """Each target comes with the suffixes that it may have, or with none if any will do."""
+    taken = list(inputs)
+    for path, suffixes in targets:
+        if path is None:
+            continue
+        for other in taken:
+            if path.resolve() == other.resolve() or (
+                path.exists() and other.exists() and path.samefile(other)
+            ):
+                raise ValueError(
+                    f"writing {path} would replace {other}, an input or another output. "
+                    "Choose another name."
+                )
+        if suffixes and path.suffix.lower() not in suffixes:
+            raise ValueError(f"cannot write {path}: its name must end in {', '.join(suffixes)}.")
+        check_replaceable(path, is_table=suffixes == TABLES)
+        if suffixes == TABLES and path.exists() and _may_hold_answers(path):
+            raise ValueError(
+                f"cannot write {path}: it is no earlier result, and may hold answers. Choose "
+                "another name, or delete it."
+            )
+        taken.append(path)
+
+
+def _may_hold_answers(path: Path) -> bool:
+    """True for any table but an earlier result, and a file of suggestions that is still blank."""
+    if not path.stat().st_size:
+        return False
+    # Latin-1 decodes any bytes, and the words that matter here are ASCII.
+    source = InputFile(path, Format(header=True, comments=False, encoding="latin-1"))
+    try:
+        with silenced(Warning), closing(stream_tables(source, ["status", "label"], ())) as parts:
+            table = next(parts)
+            names = [meaning(name) for name in table.names]
+            if table.width < 2 or not table.head:
+                return False
+            if "status" in names:
+                return not STATUSES.issuperset(table.sample(names.index("status")))
+            if "label" not in names:
+                return True
+            labels = [names.index("label")]
+            pieces = (piece for part in [table, *parts] for piece in part.pieces(labels, ()))
+            return any((piece != "").any(axis=None) for piece in pieces)
+    except (ValueError, StopIteration):
+        return True

@@ -1,0 +1,1 @@
+"""Every stored format, with its version and the migrations from its earlier versions."""

@@ -1,0 +1,95 @@
+"""The stored form of an encoder's recipe, which models, sessions and pickles all hold."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base.archive import ArchiveFormat
+from ..features.cells import as_text, normalized
+from ..features.images.pictures import Pictures
+from ..features.part import Part
+from ..features.pretrained import Pretrained
+from ..features.recipe import Recipe
+from ..features.tables.categories import Categories
+from ..features.tables.conventions import DAY_FIRST, MONTH_FIRST
+from ..features.tables.dates import Dates
+from ..features.tables.drift import Ranges
+from ..features.tables.keywords import Keywords
+from ..features.tables.numbers import Numbers
+from ..features.tables.numerals import Notation
+from ..features.tables.vectors import Vectors
+from ..features.texts.sentences import Sentences, Topics
+from ..features.texts.terms import Terms
+from ..features.texts.words import Words
+
+UNLIMITED = (-np.inf, np.inf)
+# Format 1 took all of these for one category, and kept only the commonest categories.
+GAPS_1 = ["na", "n/a", "nan", "<na>", "nat", "none", "null", "\\n", ".", "?", "-", "#n/a"]
+MAX_CATEGORIES_1 = 100
+
+
+def _recipe_1(parts: list[Part], weights: list[float], left_out: dict[Hashable, str]) -> Recipe:
+    inputs: list[Any] = [*(name for part in parts for name in part.columns), *left_out]
+    are_places = all(isinstance(name, int) for name in inputs)
+    return Recipe(parts, weights, left_out, sorted(inputs) if are_places else inputs)
+
+
+def _categories_1(column: Hashable, names: list[str]) -> Categories:
+    places = {name: place for place, name in enumerate(names)}
+    gaps = dict.fromkeys(GAPS_1, places[""]) if "" in places else {}
+    return Categories(column, places | gaps, new_share=float(len(names) == MAX_CATEGORIES_1))
+
+
+def _dates_1(form: str, **fields: Any) -> Dates:
+    order = {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(form[:2])
+    return Dates(**fields, order=order, span=UNLIMITED)
+
+
+def node_attributes_1(
+    means: pd.Series, units: pd.Series, categories: dict[Hashable, pd.Index], **others: Any
+) -> Recipe:
+    """Format 1 had an encoder of its own for the table of a graph's nodes."""
+    numbers = Vectors(means.index.tolist(), means.size, None, units.to_numpy(), means.to_numpy())
+    parts: list[Part] = [numbers] if means.size else []
+    for column, names in categories.items():
+        places = {normalized(as_text(name)): place for place, name in enumerate(names)}
+        parts.append(Categories(column, places, new_share=1.0))
+    left_out = dict.fromkeys(others["left_out"], "names, dates or constants")
+    return _recipe_1(parts, [1.0] * len(parts), left_out)
+
+
+RECIPE = ArchiveFormat(
+    "tugofwar encoder",
+    2,
+    {
+        "recipe": Recipe,
+        "numbers": Numbers,
+        "vectors": Vectors,
+        "notation": Notation,
+        "ranges": Ranges,
+        "categories": Categories,
+        "dates": Dates,
+        "keywords": Keywords,
+        "terms": Terms,
+        "words": Words,
+        "topics": Topics,
+        "sentences": Sentences,
+        "pictures": Pictures,
+        "pretrained": Pretrained,
+    },
+    upgrades={
+        1: {
+            "recipe": _recipe_1,
+            "numbers": partial(
+                Numbers, notation=Notation(), real_range=UNLIMITED, placeholders=[], ranges=None
+            ),
+            "categories": _categories_1,
+            "dates": _dates_1,
+            "words": partial(Words, templates={}),
+            "sentences": partial(Sentences, templates={}),
+        }
+    },
+)
