@@ -31,7 +31,7 @@ start, file, columns = time.perf_counter(), input_file.InputFile(Path("in.csv"))
 print(time.perf_counter() - start)
 """
 READERS = {
-    "Points, 20 columns": "features.read_features(file, columns)",
+    "Points, 20 columns": "features.read_points(file, columns)",
     "Edge list": "networks.read_network(file, columns, options.EdgeOptions(), options.Context())",
 }
 

@@ -10,7 +10,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 import tugofwar as tow
-from tugofwar.experiments import blocks, errors, runner
+from tugofwar.experiments import blocks, runner
+from tugofwar.experiments import experiment as errors
 from tugofwar.experiments.experiment import Settings
 
 from .harness import header, race, row

@@ -20,7 +20,7 @@ import tugofwar as tow
 from tugofwar import _core
 from tugofwar._base.arguments import Floats, Integers, Singles
 from tugofwar._base.runtime import Runtime
-from tugofwar.graph import matrices
+from tugofwar.graph.convert import matrices
 from tugofwar.graph.prepared import PreparedGraph
 from tugofwar.inference import clues, priors, weights
 from tugofwar.inference.confidence import Confidence

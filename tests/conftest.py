@@ -10,6 +10,7 @@ import platformdirs
 import pytest
 
 os.environ["MPLBACKEND"] = "Agg"
+pytest_plugins = ["commands"]
 
 
 @pytest.fixture(scope="session")

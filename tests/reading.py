@@ -2,8 +2,8 @@
 
 from types import SimpleNamespace
 
-from tugofwar.workflow.data import load
-from tugofwar.workflow.settings import DataSettings, LabelSettings, RunSettings
+from tugofwar.jobs.data import load
+from tugofwar.jobs.settings import DataSettings, LabelSettings, RunSettings
 
 
 def read_features(source, columns):

@@ -21,10 +21,10 @@ from .estimators.variational import VariationalPLaplaceClassifier as Variational
 from .games import Games as Games
 from .games import play as play
 from .graph import Graph as Graph
-from .graph.builders import epsilon_graph as epsilon_graph
-from .graph.builders import knn_graph as knn_graph
-from .graph.builders import sbm_graph as sbm_graph
-from .graph.neighbors import nearest_neighbors as nearest_neighbors
+from .graph.build.builders import epsilon_graph as epsilon_graph
+from .graph.build.builders import knn_graph as knn_graph
+from .graph.build.builders import sbm_graph as sbm_graph
+from .graph.search.neighbors import nearest_neighbors as nearest_neighbors
+from .session.session import Session as Session
 from .solvers import Solution as Solution
 from .solvers import solve as solve
-from .workflow.session.session import Session as Session

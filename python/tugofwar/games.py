@@ -12,8 +12,8 @@ from . import _core
 from ._base import arguments
 from ._base.arguments import Floats, Integers, Seed
 from ._base.docstrings import documented_like
+from ._base.messages import warn
 from ._base.runtime import Runtime
-from ._base.warning import warn
 from .graph import Graph, require_graph
 from .solvers import TOL, Solution, solve
 

@@ -14,8 +14,8 @@ from ._base.arguments import Floats
 from ._base.docstrings import documented, documented_like
 from ._base.extras import needing
 from .games import Games
-from .graph.matrices import Matrix
-from .graph.projection import flatten
+from .graph.convert.matrices import Matrix
+from .graph.layout import flatten
 
 with needing("plot"):
     from matplotlib import colormaps, pyplot

@@ -9,8 +9,8 @@ from . import _core
 from ._base import arguments
 from ._base.arguments import Flags, Floats
 from ._base.docstrings import documented
+from ._base.messages import warn_unconverged
 from ._base.runtime import Runtime
-from ._base.warning import warn_unconverged
 from .graph import Graph, require_graph
 
 TOL = 1e-4

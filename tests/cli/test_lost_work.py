@@ -14,7 +14,7 @@ import pytest
 
 import tugofwar as tow
 from tugofwar.io.tables import text
-from tugofwar.workflow.session.project import Project, sqlite_uri
+from tugofwar.storage.sessions import Project, sqlite_uri
 
 LABEL = "label f.csv --id-column name --label-column species"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and signals")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import tugofwar as tow
-from tugofwar.io import new_rows
+from tugofwar.io.rows import new_rows
 from tugofwar.io.tables import jsonl, parquet, text
 
 FLOWERS = "label f.csv --label-column species --id-column name --save-model m.tow"

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import tugofwar as tow
-from tugofwar.io import new_rows
+from tugofwar.io.rows import new_rows
 
 N = 200
 RANDOM = np.random.default_rng(0)

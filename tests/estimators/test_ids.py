@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import tugofwar as tow
 from reference.gallery import blobs, path
-from tugofwar.graph.containers import links_for, unpack
+from tugofwar.graph.convert.containers import links_for, unpack
 from tugofwar.graph.ids import pack
 
 X, TRUTH, Y = blobs()

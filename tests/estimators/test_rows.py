@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 import tugofwar as tow
 from reference.gallery import blobs
 from tugofwar._base.runtime import Runtime
-from tugofwar.graph.distinct import distinct_rows
+from tugofwar.graph.build.copies import distinct_rows
 
 
 def nodes(table, metric="euclidean"):

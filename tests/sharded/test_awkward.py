@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from tugofwar._base.warning import collected_warnings, warn
+from tugofwar._base.messages import collected_warnings, warn
 from tugofwar.sharded import pools
 from tugofwar.sharded.rows import repeats
 

@@ -8,9 +8,8 @@ from typing import Any
 from . import arguments
 from .arguments import Seed
 from .extras import needing
-from .messages import Argument, Message
+from .messages import Argument, Message, warn
 from .runtime import Runtime
-from .warning import warn
 
 with needing("torch"):
     import torch

@@ -8,8 +8,14 @@ A front end passes ``error.args[0]`` to :func:`spell`. Only the ``Argument`` par
 users' own text is never mistaken for the name of an argument.
 """
 
-from collections.abc import Callable, Mapping
+import inspect
+import os
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self, TypeAlias
 
@@ -54,3 +60,57 @@ def spell(text: object, spelling: Spelling) -> str:
     if isinstance(text, Advice) and not all(map(spelling, named)):
         return ""
     return "".join(spell(part, spelling) for part in text.parts)
+
+
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+_silenced: ContextVar[tuple[type[Warning], ...]] = ContextVar("silenced", default=())
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warns from the line of the user's code that called this package."""
+    if issubclass(category, _silenced.get()):
+        return
+    if (collected := _collected.get()) is not None:
+        collected.append(message)
+        return
+    package, frame, level = f"{Path(__file__).parents[1]}{os.sep}", inspect.currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Gathers this thread's warnings in a list, in place of showing them."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
+
+
+@contextmanager
+def silenced(*categories: type[Warning]) -> Iterator[None]:
+    """Drops this thread's warnings of these categories."""
+    token = _silenced.set((*_silenced.get(), *categories))
+    try:
+        yield
+    finally:
+        _silenced.reset(token)
+
+
+def warn_unconverged(error: float, iterations: int, max_iter: int) -> None:
+    """``error`` is the proven one, or infinite where there is no proof."""
+    from sklearn.exceptions import ConvergenceWarning  # slow to import, and seldom needed
+
+    proof = (
+        f"The bounds still hold, and prove an error of {error:.2g}. "
+        if error < float("inf")
+        else ""
+    )
+    cure = Message("Rounding is the limit: raise ", Argument("tol"))
+    if iterations >= max_iter:
+        cure = Message("Raise ", Argument("max_iter"))
+    missed = Message(Argument("tol"), f" was not reached in {iterations} iterations. ")
+    warn(Message(missed, proof, cure, "."), ConvergenceWarning)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ..io.names import some
-from ..workflow.unsupervised import cluster
+from ..jobs.unsupervised import cluster
 from . import settings
 from .results import report
 

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from ..io.output import write_text
-from ..workflow.label import LabelResult, label
+from ..jobs.label import LabelResult, label
 from . import settings, shards
 from .spelling import say
 from .summary import describe, describe_start

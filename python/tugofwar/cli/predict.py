@@ -6,7 +6,7 @@ import tempfile
 from argparse import Namespace
 
 from ..io.output import write_tables, write_text
-from ..workflow.predict import Prediction
+from ..jobs.predict import Prediction
 from . import settings, shards
 from .spelling import say
 from .summary import describe_prediction

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ..io.names import some
-from ..workflow.unsupervised import rank
+from ..jobs.unsupervised import rank
 from . import settings
 from .results import report
 

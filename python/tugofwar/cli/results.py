@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from ..io.output import write_text
-from ..workflow.unsupervised import JobResult
+from ..jobs.unsupervised import JobResult
 from .spelling import say
 
 

@@ -6,9 +6,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from .._base.extras import needing
-from .._base.messages import Argument, Message
-from .._base.warning import warn
-from ..workflow.session.opening import open_or_create
+from .._base.messages import Argument, Message, warn
+from ..session.opening import open_or_create
 from . import settings
 from .spelling import say
 

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from ..io.options import Columns, EdgeOptions, Format
-from ..workflow.settings import (
+from ..jobs.settings import (
     DataSettings,
     EncoderSettings,
     LabelJob,

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..io.folders import holds_shards
-from ..workflow.settings import no_effect
+from ..jobs.settings import no_effect
 from .spelling import say
 from .summary import describe
 

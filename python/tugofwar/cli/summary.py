@@ -6,10 +6,10 @@ from pathlib import Path
 
 from .._base.messages import Argument, Message
 from ..io.names import some
-from ..workflow.label import LabelResult
-from ..workflow.predict import Prediction
-from ..workflow.start import StartResult
-from ..workflow.summary import ClassSummary
+from ..jobs.label import LabelResult
+from ..jobs.predict import Prediction
+from ..jobs.start import StartResult
+from ..jobs.summary import ClassSummary
 
 
 def _count(number: int, noun: str) -> str:

@@ -10,7 +10,7 @@ from .._base import arguments
 from .._base.arguments import Integers, Seed
 from .._base.docstrings import documented
 from ..graph import Graph
-from ..graph.matrices import Features
+from ..graph.convert.matrices import Features
 
 Split: TypeAlias = tuple[Integers, Integers, Integers]
 VALIDATION, TEST, TRAIN_A_CLASS = 500, 1000, 20

@@ -9,7 +9,7 @@ from torch import Tensor
 from tqdm import tqdm, trange
 
 from .._base import arguments, devices
-from ..graph.matrices import plain
+from ..graph.convert.matrices import plain
 
 
 class Images:

@@ -8,9 +8,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from .._base.arguments import Floats
-from .._base.warning import warn
+from .._base.messages import warn
+from ..graph.convert.matrices import plain
 from ..graph.ids import Ids, locate, pack
-from ..graph.matrices import plain
 
 FORM = "a row for each row and a column for each label, with 1, 0, or NaN for unknown"
 

@@ -11,9 +11,9 @@ from scipy.special import expit
 from .._base import arguments
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like
-from .._base.warning import warn
-from ..graph.domain import Domain
-from ..graph.matrices import Matrix
+from .._base.messages import warn
+from ..graph.build.domain import Domain
+from ..graph.convert.matrices import Matrix
 from ..inference.calibration import Calibrator, LeadCalibrator
 from ..inference.explanation import influence
 from ..inference.induction import Induction

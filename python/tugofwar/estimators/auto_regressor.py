@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import arguments
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like
-from ..graph.matrices import Matrix
+from ..graph.convert.matrices import Matrix
 from ..inference.quantities import Prior, half_widths, suggestions
 from ..inference.suggestion import unreachable_hubs
 from ..inference.validation import RegressionValidation

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import arguments
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented
-from ..graph.distinct import DistinctRows
+from ..graph.build.copies import DistinctRows
 from ..inference.calibration import Calibrator
 from ..inference.decision import Decision
 from ..inference.outcome import Outcome

@@ -9,9 +9,8 @@ import scipy.sparse as sp
 from .._base import arguments
 from .._base.arguments import Integers, Seed
 from .._base.docstrings import documented_like
-from .._base.messages import Argument, Message
-from .._base.warning import warn
-from ..graph.matrices import Matrix
+from .._base.messages import Argument, Message, warn
+from ..graph.convert.matrices import Matrix
 from ..inference.carrying import carried
 from ..inference.clusters import clusters
 from ..methods.problem import BLANK

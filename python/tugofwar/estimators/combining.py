@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from .._base import arguments
 from .._base.runtime import serial_blas
-from ..graph.domain import Domain
-from ..graph.matrices import Matrix
+from ..graph.build.domain import Domain
+from ..graph.build.space import FeatureSpace
+from ..graph.convert.matrices import Matrix
 from ..graph.prepared import PreparedGraph
-from ..graph.space import FeatureSpace
 from ..inference.induction import Induction
 from ..methods.sources import views
 from ..methods.sources.views import Views

@@ -7,8 +7,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from .._base.arguments import Flags, Floats, Integers
-from .._base.warning import warn
-from ..graph.distinct import DistinctRows
+from .._base.messages import warn
+from ..graph.build.copies import DistinctRows
 from ..graph.ids import Ids
 from ..methods.problem import BLANK
 from .labels import Labels

@@ -18,7 +18,7 @@ from ..features.plan import plan
 from ..features.recipe import Recipe
 from ..features.request import Request
 from ..features.tables.conventions import Conventions
-from ..graph.matrices import Features
+from ..graph.convert.matrices import Features
 from ..storage.recipes import RECIPE
 
 

@@ -9,24 +9,25 @@ from sklearn.utils.validation import validate_data
 
 from .._base import arguments
 from .._base.arguments import Integers
-from .._base.warning import warn
+from .._base.messages import warn
 from ..features.frames import is_frame
 from ..features.part import Findings, Resources
 from ..features.recipe import Recipe
 from ..features.request import Request, scaling_for
 from ..features.tables.kinds import CONSTANT
 from ..features.tables.vectors import Vectors
-from ..graph import kernels, matrices, precomputed
-from ..graph.containers import Contents, unpack
-from ..graph.distinct import DistinctRows
-from ..graph.domain import Domain, domain_of_features
+from ..graph.build import kernels, precomputed
+from ..graph.build.copies import DistinctRows
+from ..graph.build.domain import Domain, domain_of_features
+from ..graph.build.kernels import Kernel
+from ..graph.build.precomputed import PRECOMPUTED, Distances, Similarities
+from ..graph.build.space import FeatureSpace
+from ..graph.convert import matrices
+from ..graph.convert.containers import Contents, unpack
+from ..graph.convert.matrices import Features, Matrix
 from ..graph.graph import same_weights
 from ..graph.ids import refuse_if_shuffled
-from ..graph.kernels import Kernel
-from ..graph.matrices import Features, Matrix
-from ..graph.neighbors import METHODS, METRICS, Index
-from ..graph.precomputed import PRECOMPUTED, Distances, Similarities
-from ..graph.space import FeatureSpace
+from ..graph.search.neighbors import METHODS, METRICS, Index
 from .base import Estimator
 from .inputs import Inputs, encode
 

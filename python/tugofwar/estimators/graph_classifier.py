@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from .._base import arguments
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like
-from .._base.warning import warn_unconverged
-from ..graph.domain import Domain
-from ..graph.matrices import Matrix
+from .._base.messages import warn_unconverged
+from ..graph.build.domain import Domain
+from ..graph.build.space import FeatureSpace
+from ..graph.convert.matrices import Matrix
 from ..graph.prepared import PreparedGraph
-from ..graph.space import FeatureSpace
 from ..inference.calibration import Calibrator
 from ..inference.novelty import Strangeness
 from ..inference.outcome import Outcome

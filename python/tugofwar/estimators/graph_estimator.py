@@ -11,19 +11,19 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._base.arguments import Flags, Floats
 from .._base.docstrings import documented
-from .._base.messages import Advice, Argument, Message
-from .._base.warning import warn
+from .._base.messages import Advice, Argument, Message, warn
 from ..features.frames import is_frame
 from ..features.part import Findings, Resources
 from ..features.recipe import Recipe
-from ..graph import Graph, precomputed
-from ..graph.containers import unpack
-from ..graph.domain import Domain
+from ..graph import Graph
+from ..graph.build import precomputed
+from ..graph.build.domain import Domain
+from ..graph.build.precomputed import Distances, Similarities
+from ..graph.build.space import FeatureSpace
+from ..graph.convert.containers import unpack
+from ..graph.convert.matrices import Features, Matrix
 from ..graph.graph import same_weights
 from ..graph.ids import Ids
-from ..graph.matrices import Features, Matrix
-from ..graph.precomputed import Distances, Similarities
-from ..graph.space import FeatureSpace
 from ..inference.induction import Induction
 from . import saved
 from .encoder import Encoder

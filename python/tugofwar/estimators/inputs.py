@@ -11,10 +11,11 @@ from ..features.part import Findings, Resources
 from ..features.plan import NoFeaturesError, fit_array, fit_features
 from ..features.recipe import Recipe
 from ..features.request import Request
-from ..graph import Graph, matrices
-from ..graph.containers import Contents
+from ..graph import Graph
+from ..graph.convert import matrices
+from ..graph.convert.containers import Contents
+from ..graph.convert.matrices import Features
 from ..graph.ids import Ids
-from ..graph.matrices import Features
 from ..methods.sources.views import Described
 
 

@@ -10,10 +10,10 @@ from ..features.frames import is_frame
 from ..features.part import Findings, Resources
 from ..features.recipe import Recipe
 from ..features.tables.vectors import Vectors
-from ..graph import precomputed
-from ..graph.containers import unpack
+from ..graph.build import precomputed
+from ..graph.convert.containers import unpack
+from ..graph.convert.matrices import Features
 from ..graph.ids import Ids
-from ..graph.matrices import Features
 
 
 @dataclass(frozen=True)

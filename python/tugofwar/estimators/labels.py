@@ -13,10 +13,10 @@ from sklearn.utils import column_or_1d
 from .._base import arguments
 from .._base.arguments import Flags, Floats, Integers
 from .._base.extras import is_instance
-from .._base.warning import warn
+from .._base.messages import warn
 from ..features.tables.numbers import are_placeholders, real_range
+from ..graph.convert.matrices import plain
 from ..graph.ids import Ids, locate
-from ..graph.matrices import plain
 from ..methods.problem import BLANK
 
 # An entry for each row in order, or a mapping or pandas Series that goes by id.

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 from .._base.arguments import Floats
-from ..graph.domain import Domain
+from ..graph.build.domain import Domain
 from ..inference.calibration import Calibrator, LeadCalibrator
 from ..inference.outcome import Decided, Outcome
 from ..inference.selection import FOLD_TOL, Selection

@@ -13,11 +13,11 @@ from typing import Any
 import tugofwar
 
 from .._base.runtime import Runtime
-from ..graph.distinct import DistinctRows
-from ..graph.domain import Domain
-from ..graph.neighbors import Index
+from ..graph.build.copies import DistinctRows
+from ..graph.build.domain import Domain
+from ..graph.build.space import FeatureSpace
 from ..graph.prepared import PreparedGraph
-from ..graph.space import FeatureSpace
+from ..graph.search.neighbors import Index
 from ..inference.calibration import LeadCalibrator
 from ..inference.selection import CANDIDATES, DEFAULT, Selection, Winner
 from ..inference.validation import CrossValidation, HeldOut, Prediction

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._base.arguments import Floats
 from .._base.docstrings import documented, documented_like
-from ..graph.matrices import Matrix
+from ..graph.convert.matrices import Matrix
 from ..inference.tags import Chances, thresholds
 from .answers import read_answers, warn_of_one_sided
 from .auto import AutoClassifier

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .._base import arguments
 from .._base.arguments import Floats, Seed
 from .._base.docstrings import documented_like
-from ..graph.matrices import Matrix
+from ..graph.convert.matrices import Matrix
 from ..inference.carrying import carried
 from ..inference.ranking import likeness
 from . import copies

@@ -9,7 +9,7 @@ from sklearn.metrics import r2_score
 
 from .._base.arguments import Floats
 from .._base.docstrings import documented
-from ..graph.matrices import Matrix
+from ..graph.convert.matrices import Matrix
 from ..solvers import MAX_ITER, TOL, solve
 from . import copies
 from .graph_estimator import GraphEstimator

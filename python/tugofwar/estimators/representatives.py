@@ -8,8 +8,8 @@ from .._base import arguments
 from .._base.arguments import Integers, Seed
 from .._base.docstrings import documented
 from .._base.runtime import Runtime
-from ..graph.domain import Domain
-from ..graph.matrices import Matrix
+from ..graph.build.domain import Domain
+from ..graph.convert.matrices import Matrix
 from ..graph.prepared import PreparedGraph
 from ..inference.first_labels import first_labels
 from ..methods.sources import views

@@ -9,22 +9,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._base.archive import ArchiveFormat
 from .._base.arguments import Floats, Integers
 from .._base.atomic import ANYONE, SQLITE_HEADER, replacing
-from .._base.damage import reading
 from .._base.docstrings import documented, documented_like
+from .._base.messages import silenced
 from .._base.runtime import Runtime
-from .._base.warning import silenced
 from ..features.part import Findings, Resources
 from ..features.recipe import Recipe
 from ..features.tables.vectors import Vectors
-from ..graph.distinct import DistinctRows
-from ..graph.matrices import Features, Matrix
-from ..graph.neighbors import Index
-from ..graph.precomputed import Distances, Similarities
+from ..graph.build.copies import DistinctRows
+from ..graph.build.precomputed import Distances, Similarities
+from ..graph.build.space import FeatureSpace
+from ..graph.convert.matrices import Features, Matrix
 from ..graph.principal import DenseAxes, WordAxes
-from ..graph.space import FeatureSpace
+from ..graph.search.neighbors import Index
 from ..inference.carrying import Continuation
 from ..inference.extension import Extension, Split
 from ..inference.induction import Induced, Induction
@@ -35,6 +33,8 @@ from ..inference.verdict import RESOLUTION
 from ..methods.problem import BLANK
 from ..methods.regression.kernels import Kernel, Term
 from ..methods.sources.ridge import KernelRidge
+from ..storage.archive import ArchiveFormat
+from ..storage.errors import reading
 from ..storage.recipes import RECIPE, node_attributes_1
 from .intake import Intake
 from .labels import Labels

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.messages import Advice, Argument, Message
-from .._base.warning import warn
+from .._base.messages import Advice, Argument, Message, warn
 from ..features.cells import GAP_WORDS, POSSIBLE_GAPS
 from ..methods.problem import BLANK
 from .labels import Labels

@@ -6,8 +6,7 @@ import pandas as pd
 import tugofwar as tow
 
 from .. import plots
-from .errors import binary_errors
-from .experiment import Experiment, Figure, Row, Settings, grid, overlay
+from .experiment import Experiment, Figure, Row, Settings, binary_errors, grid, overlay
 
 WITHIN, RATE = 0.5, 0.2
 PANELS = [(1500, 1500, 2), (2000, 1000, 10)]  # the two sizes, and the largest r / q

@@ -9,6 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+import tugofwar as tow
+
+from .._base.arguments import Integers
 from .._base.extras import needing
 
 with needing("plot"):
@@ -70,3 +73,17 @@ def overlay(ax: Axes, settings: Settings, name: str) -> None:
         for color, (_, curve) in enumerate(curves):
             ax.plot(curve["x"], curve["error_percent"], "x:", color=f"C{color}", linewidth=1)
         ax.set_title(f"{ax.get_title()}\n(dotted: Calder and Drenska)")
+
+
+EXPONENTS = (2.0, 2.5, 3.0, 5.0)
+
+
+def binary_errors(graph: tow.Graph, truth: Integers, nodes: Integers) -> list[Row]:
+    """For each p, the share of the unlabelled nodes on the wrong side of 1/2, or unreachable."""
+    rows, solution = [], None
+    for p in EXPONENTS:
+        solution = tow.solve(graph, nodes, truth[nodes], p=p, start=solution, n_jobs=1)
+        values = solution.values[: truth.size]  # further nodes only shape the graph
+        wrong = np.delete(((values > 0.5) != truth) | np.isnan(values), nodes)
+        rows.append({"p": p, "error_percent": 100 * wrong.mean(), "proven": solution.error_bound})
+    return rows

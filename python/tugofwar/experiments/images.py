@@ -11,8 +11,7 @@ from .. import plots
 from .._base import arguments
 from .._base.arguments import Integers
 from .._base.atomic import replacing
-from .errors import binary_errors
-from .experiment import Experiment, Figure, Row, Settings, grid, overlay
+from .experiment import Experiment, Figure, Row, Settings, binary_errors, grid, overlay
 
 # The two classes, the shape of an image, the title, and the name of the published curves.
 PAIRS = {

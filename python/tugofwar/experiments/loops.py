@@ -10,8 +10,7 @@ import tugofwar as tow
 
 from .. import plots
 from .._base.arguments import Integers
-from .errors import binary_errors
-from .experiment import Experiment, Figure, Row, Settings, grid, overlay
+from .experiment import Experiment, Figure, Row, Settings, binary_errors, grid, overlay
 from .images import PAIRS, drawn_labels, embedded, label_counts
 
 GRAPHS = ["ten neighbours", "nine neighbours and a self-loop"]

@@ -14,9 +14,9 @@ from tqdm import tqdm
 from .._base import arguments
 from .._base.atomic import replacing
 from .._base.runtime import Runtime
+from ..storage.journals import Journal
 from . import CATALOG
 from .experiment import Experiment, Figure, Row, Settings
-from .journal import Journal
 from .workers import on_cluster, on_threads
 
 

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from .._base.arguments import Integers, Singles
 from .._base.atomic import OWNER_ONLY
-from .._base.warning import warn
+from .._base.messages import warn
 from .part import Findings, Resources
 
 # It is part of a file's name, so raise it when the layout changes.

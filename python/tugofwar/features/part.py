@@ -8,8 +8,8 @@ from typing import Any, Protocol
 import pandas as pd
 import pyarrow as pa
 
+from .._base.messages import warn
 from .._base.runtime import Runtime
-from .._base.warning import warn
 from .tables.conventions import Conventions
 from .tables.drift import Drift
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.messages import Argument, Message
-from ..graph.matrices import Features
+from ..graph.convert.matrices import Features
 from .cells import filled_cells, spread_sample
 from .frames import select
 from .images import pictures

@@ -10,8 +10,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from .._base.arguments import Flags
-from ..graph import matrices
-from ..graph.matrices import Features
+from ..graph.convert import matrices
+from ..graph.convert.matrices import Features
 from .cells import are_gaps, cell_texts
 from .frames import as_table, is_frame, select
 from .part import Findings, Part, Resources

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 
 from .._base import arguments
 from .._base.arguments import Integers
-from .._base.damage import reading
 from .._base.docstrings import documented
 from .._base.runtime import Runtime
 from .._core import Graph as Core
+from ..storage import graphs as storage
+from ..storage.errors import reading
 from . import ids as naming
-from . import storage
-from .matrices import Matrix, canonical, compressed, plain
+from .convert.matrices import Matrix, canonical, compressed, plain
 
 MAX_NODES = 2**31 - 1
 

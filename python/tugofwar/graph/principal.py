@@ -15,7 +15,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from .._base.arguments import Floats, Integers, Singles
 from .._base.runtime import Runtime
-from .matrices import Features
+from .convert.matrices import Features
 
 WORDS_WIDTH, WORDS_DENSITY = 100, 0.1
 SAMPLE = 2**22  # the axes are fitted to about this many numbers, or to MIN_SAMPLE rows
@@ -149,3 +149,21 @@ def _dense(rows: Any, unit_rows: bool) -> Floats:
         block /= np.maximum(np.abs(block).max(axis=1, keepdims=True), 1e-300)
         block /= np.maximum(np.linalg.norm(block, axis=1, keepdims=True), 1.0)
     return block
+
+
+# A column decides them if it spreads this many times wider than the typical one.
+UNEVEN = 30
+
+
+def has_dominant_column(table: Features) -> bool:
+    if not isinstance(table, np.ndarray):
+        return False
+    with np.errstate(all="ignore"):  # the search names any NaN
+        spreads = table[:: 1 + min(table.size // 2**19, len(table) // 256)].std(
+            axis=0, dtype=np.float64
+        )
+    varied = np.flatnonzero((spreads > 0) & np.isfinite(spreads))
+    if not varied.size:
+        return False
+    widest, typical = varied[np.argsort(spreads[varied])][[-1, (varied.size - 1) // 2]].tolist()
+    return bool(spreads[widest] > UNEVEN * spreads[typical])

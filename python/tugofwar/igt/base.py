@@ -21,8 +21,8 @@ from ..estimators.classifier import Classifier
 from ..estimators.labels import Labels, PerRow, read_classes
 from ..estimators.slips import check_classes
 from ..graph import Graph
-from ..graph.distinct import DistinctRows
-from ..graph.matrices import Features, Matrix, plain
+from ..graph.build.copies import DistinctRows
+from ..graph.convert.matrices import Features, Matrix, plain
 from ..graph.prepared import PreparedGraph
 from ..inference.calibration import LeadCalibrator, ProbabilityPredictor
 from ..inference.decision import Decision

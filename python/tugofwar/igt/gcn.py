@@ -13,7 +13,7 @@ from torch.nn.functional import cross_entropy
 from .._base import arguments
 from .._base.docstrings import documented
 from ..graph import Graph
-from ..graph.matrices import Features
+from ..graph.convert.matrices import Features
 from .base import NodeClassifier
 from .network import TrainingSet, drop, layers
 from .products import csr_tensor

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
 from .._base import arguments
-from ..graph import Graph, matrices
-from ..graph.containers import unpack
+from ..graph import Graph
+from ..graph.convert import matrices
+from ..graph.convert.containers import unpack
+from ..graph.convert.matrices import Features, Matrix, plain
 from ..graph.ids import Ids
-from ..graph.matrices import Features, Matrix, plain
 
 Validation: TypeAlias = tuple[Any, Any] | None
 # Sums of squares of such values still fit in float32.

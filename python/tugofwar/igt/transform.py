@@ -19,7 +19,7 @@ from .._base.arguments import Floats, Seed
 from .._base.docstrings import documented, documented_like
 from .._base.runtime import Runtime
 from ..graph import Graph
-from ..graph.matrices import Features, Matrix, plain
+from ..graph.convert.matrices import Features, Matrix, plain
 from . import inputs, isometries, products
 from .smoothing import low_pass, normalized_adjacency
 

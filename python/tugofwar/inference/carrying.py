@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from .._base.arguments import Flags, Floats, Singles
 from .._base.runtime import Runtime, serial_blas
-from ..graph.domain import Space
+from ..graph.build.domain import Space
 from ..methods.regression.kernels import Term
 from ..methods.sources.views import Views
 from .extension import Extension

@@ -14,10 +14,10 @@ from scipy.special import softmax
 
 from .._base.arguments import Flags, Floats, Integers, Singles
 from .._base.runtime import Runtime, serial_blas
-from ..graph.matrices import Features
-from ..graph.neighbors import query
+from ..graph.build.space import interpolation
+from ..graph.convert.matrices import Features
 from ..graph.principal import DenseAxes, WordAxes
-from ..graph.space import interpolation
+from ..graph.search.neighbors import query
 from ..methods.sources.opinions import logs
 from ..methods.sources.ridge import KernelRidge
 from ..methods.sources.tables import centered, evenly, product

@@ -9,12 +9,12 @@ from sklearn.preprocessing import normalize
 
 from .._base.arguments import Flags, Floats, Integers, Singles
 from .._base.runtime import Runtime
-from ..graph.domain import Space
-from ..graph.matrices import Features
-from ..graph.neighbors import paired_distances, query
+from ..graph.build.domain import Space
+from ..graph.build.space import FeatureSpace
+from ..graph.convert.matrices import Features
 from ..graph.prepared import PreparedGraph
 from ..graph.principal import WordAxes
-from ..graph.space import FeatureSpace
+from ..graph.search.neighbors import paired_distances, query
 from ..methods.sources.tables import evenly
 from .extension import Extension, gaps
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.arguments import Flags, Floats
 from .._base.runtime import serial_blas
-from ..graph.matrices import fingerprint
+from ..graph.convert.matrices import fingerprint
 from ..methods.problem import Problem
 from ..methods.sources import views as viewing
 from ..methods.sources.likeness import largeness

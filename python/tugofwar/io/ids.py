@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from .._base.arguments import Integers
-from .._base.messages import Argument
+from .._base.messages import Argument, Message
 from ..graph.ids import Index
-from .cells import counts_rows
 from .folders import as_id
 from .input_file import FileError, InputFile
 from .names import IDS, kind_of_node, words
 from .output import unescape
-from .spellings import as_integers
+from .tables.cells import counts_rows
 from .tables.table import Table
 
 
@@ -138,3 +137,36 @@ def require_distinct(source: InputFile, ids: pd.Series) -> None:
         raise source.error(
             f"the id {name!r} is also in row {ids.index[ids == name][0]}. Make ids unique.", row=row
         )
+
+
+AS_FLOAT = r"-?((0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+(0[0-9]|1[0-4]))"
+
+
+def as_integers(texts: pd.Index) -> pd.Index:
+    """With each whole number that is written as a float written as an integer. 007 stays."""
+    if not (floats := texts.str.fullmatch(AS_FLOAT)).any():
+        return texts
+    whole = {text: str(int(float(text))) for text in texts[floats] if float(text).is_integer()}
+    return pd.Index([whole.get(text, text) for text in texts.tolist()], dtype=str)
+
+
+def twins(texts: pd.Index, keys: pd.Index) -> dict[str, str]:
+    """From each of the distinct ``texts`` to the plainest with the same key, if that is another."""
+    shared = keys.duplicated(keep=False)
+    plainest: dict[str, str] = {}
+    pairs = list(zip(texts[shared], keys[shared], strict=True))
+    pairs.sort(key=lambda pair: (pair[0] != pair[1], len(pair[0])))
+    return {text: own for text, key in pairs if (own := plainest.setdefault(key, text)) != text}
+
+
+def describe(merged: dict[str, str], noun: str) -> Message:
+    other, own = next(iter(merged.items()))
+    more = f", and {len(merged) - 1:,} more likewise" * (len(merged) > 1)
+    return Message(
+        f"took {other!r} and {own!r} as one {noun}{more} (see ", Argument("keep_spellings"), ")"
+    )
+
+
+def folded(texts: pd.Index) -> pd.Index:
+    """Without the differences that are usually slips."""
+    return as_integers(texts.str.normalize("NFKC").str.casefold())

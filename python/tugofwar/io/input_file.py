@@ -9,9 +9,8 @@ from pathlib import Path
 from types import EllipsisType
 from typing import IO, AnyStr, TextIO, cast
 
-from .._base.messages import Argument, Message
+from .._base.messages import Argument, Message, warn
 from .._base.signals import interruptible
-from .._base.warning import warn
 from .options import Format
 
 LIMITS = {"rows": 10**8, "cells": 2 * 10**9, "edges": 10**9, "columns": 10**6}

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from .._base.messages import Argument
 from ..features.cells import GAP_WORDS
 from ..features.tables.ids import name_words
-from .cells import counts_rows, is_number
 from .input_file import InputFile
+from .tables.cells import counts_rows, is_number
 
 SOURCES, TARGETS = {"source", "src", "from"}, {"target", "dst", "tgt", "to", "destination", "dest"}
 WEIGHTS = {"weight", "weights", "w", "value", "count", "similarity", "strength", "score"}

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from .._base.atomic import check_replaceable
-from .._base.warning import silenced
+from .._base.messages import silenced
 from .input_file import InputFile
 from .names import meaning
 from .options import Format

@@ -10,8 +10,8 @@ import scipy.sparse as sp
 
 from .._base.arguments import Flags, Floats, Integers
 from .._base.runtime import Runtime
+from ..graph.build.space import FeatureSpace
 from ..graph.prepared import PreparedGraph
-from ..graph.space import FeatureSpace
 
 BLANK = -1  # the code of a row without a class
 

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from .._base import arguments
 from .._base.messages import Argument, Message
-from ..graph.neighbors import query
+from ..graph.search.neighbors import query
 from ..solvers import TOL
 from .laplace import laplace
 from .linear import MAX_STEPS

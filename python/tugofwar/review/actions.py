@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..workflow.session.history import as_label
-from ..workflow.session.project import Step
-from ..workflow.session.work import Work
+from ..session.history import as_label
+from ..session.work import Work
+from ..storage.sessions import Step
 
 MAX_KEY = 64  # characters
 

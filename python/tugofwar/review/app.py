@@ -16,8 +16,8 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from ..methods.problem import BLANK
-from ..workflow.session.history import MAX_NAME, Answers
-from ..workflow.session.order import filled
+from ..session.history import MAX_NAME, Answers
+from ..session.order import filled
 from .actions import record
 from .cards import Cards
 from .exports import export

@@ -10,11 +10,11 @@ import pyarrow.compute
 from .._base.arguments import Flags
 from ..features.texts.sentences import Sentences
 from ..features.texts.words import Words
-from ..io.content import MAX_SHOWN
+from ..io.labels.content import MAX_SHOWN
 from ..methods.problem import BLANK
-from ..workflow.session.fit import Fit
-from ..workflow.session.history import Answers
-from ..workflow.session.work import Work
+from ..session.fit import Fit
+from ..session.history import Answers
+from ..session.work import Work
 from .pictures import Pictures
 
 Card = dict[str, Any]

@@ -10,7 +10,7 @@ from ..estimators import saved
 from ..io import output
 from ..io.ids import NodeIds
 from ..methods.problem import BLANK
-from ..workflow.session.work import Work
+from ..session.work import Work
 
 NAMES = ("table.csv", "table.xlsx", "table.parquet", "labels.csv", "model.tow")
 

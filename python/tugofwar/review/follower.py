@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from .._base.arguments import Integers, Singles
-from ..workflow.session.fit import Fit
-from ..workflow.session.history import Answers
-from ..workflow.session.order import FIRST
-from ..workflow.session.work import Work
-from ..workflow.tables import NOVEL
+from ..jobs.tables import NOVEL
+from ..session.fit import Fit
+from ..session.history import Answers
+from ..session.order import FIRST
+from ..session.work import Work
 
 AHEAD = 30  # rows that are planned, so that typing need not wait for a refit
 POLL = 0.5  # seconds between looks for what other processes wrote

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..workflow.session.project import Project
+from ..storage.sessions import Project
 
 MAX_REQUEST = 2**20  # bytes of a body
 LIFETIME = 24 * 3600.0  # seconds from a token's making, in which a restarted server still takes it

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from .._base.arguments import Integers
 from ..methods.problem import BLANK
-from ..workflow.session.history import Answers
-from ..workflow.session.work import Work
+from ..session.history import Answers
+from ..session.work import Work
 from .follower import News
 
 GIVEN = 255  # in place of a confidence, which goes up to 100

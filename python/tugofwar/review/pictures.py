@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..features.images.files import UnreadableError, decode, read_bytes
-from ..workflow.session.work import Work
+from ..session.work import Work
 
 SIDES = {"small": 96, "large": 1024}  # the longer side at most, in pixels
 SAMPLE, ALIKE = 300, 0.3  # rows, and the least correlation of pixels with those below them

@@ -9,7 +9,7 @@ import uvicorn
 
 from .._base.messages import Argument, Message
 from .._base.runtime import serial_blas
-from ..workflow.session.work import Work
+from ..session.work import Work
 from .app import application
 from .follower import Follower
 from .guard import Guard, Tokens

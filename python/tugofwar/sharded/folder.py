@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from .._base.atomic import permissions_of, replacing
-from .._base.damage import NewerFormatError, reading
 from .._base.messages import Argument, Message
 from ..io import output
+from ..storage.errors import NewerFormatError, reading
 from .pools import Pool
 from .shards import ENDS, Shard
 

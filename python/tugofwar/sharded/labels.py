@@ -8,13 +8,12 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from ..io.ids import NodeIds
-from ..io.labels import Given
+from ..io.ids import NodeIds, as_integers
+from ..io.labels.labels_file import Given
 from ..io.options import Columns
 from ..io.output import unescape
-from ..io.spellings import as_integers
-from ..workflow.data import Data, labels_files
-from ..workflow.settings import LabelJob
+from ..jobs.data import Data, labels_files
+from ..jobs.settings import LabelJob
 
 
 class WantedLabels:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from .._base import cluster
-from .._base.warning import warn
+from .._base.messages import warn
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ import pyarrow.parquet
 
 from ..io.input_file import InputFile
 from ..io.tables.parquet import KIND
-from ..workflow.label import LabelResult
+from ..jobs.label import LabelResult
 
 
 @dataclass

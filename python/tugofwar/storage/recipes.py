@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._base.archive import ArchiveFormat
 from ..features.cells import as_text, normalized
 from ..features.images.pictures import Pictures
 from ..features.part import Part
@@ -24,6 +23,7 @@ from ..features.tables.vectors import Vectors
 from ..features.texts.sentences import Sentences, Topics
 from ..features.texts.terms import Terms
 from ..features.texts.words import Words
+from .archive import ArchiveFormat
 
 UNLIMITED = (-np.inf, np.inf)
 # Format 1 took all of these for one category, and kept only the commonest categories.

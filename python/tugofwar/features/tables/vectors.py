@@ -9,8 +9,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from ..._base.arguments import Floats
-from ...graph import matrices
-from ...graph.matrices import Features
+from ...graph.convert import matrices
+from ...graph.convert.matrices import Features
 from ..part import Findings, Resources
 from .drift import MANY_COLUMNS, Ranges
 from .numbers import are_placeholders, real_range, without_outliers

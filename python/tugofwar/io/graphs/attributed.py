@@ -10,12 +10,12 @@ import pandas as pd
 from ..._base.arguments import Floats
 from ..._base.messages import Argument
 from ...features.cells import as_text
-from ..cells import numbers_in
 from ..ids import NodeIds
 from ..input_file import InputFile
-from ..labels import Given
+from ..labels.labels_file import Given
 from ..names import listing, locate
 from ..options import Columns, Context, EdgeOptions
+from ..tables.cells import numbers_in
 from .network import WEIGHT_CURE, Network, join, refuse_options
 
 Attributes = Mapping[str, Any]

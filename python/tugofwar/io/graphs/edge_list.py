@@ -7,15 +7,15 @@ import scipy.sparse as sp
 from ..._base.arguments import Floats, Integers
 from ..._base.messages import Argument, Message
 from ...features.cells import GAP_WORDS
-from .. import spellings
-from ..cells import SPREADSHEET_ERROR, is_number, numbers_in
-from ..formats import require_table
-from ..headers import either_way, settle_ids
+from .. import ids as spellings
 from ..ids import NodeIds
 from ..input_file import InputFile
 from ..names import IDS, NEO4J, SOURCES, TARGETS, kind_of_node, meaning, words
 from ..options import Context, EdgeOptions
+from ..tables.cells import SPREADSHEET_ERROR, is_number, numbers_in
 from ..tables.edge_dicts import edge_dicts
+from ..tables.formats import require_table
+from ..tables.headers import either_way, settle_ids
 from ..tables.table import TYPED, Table, open_table
 from .ends import WHICH_ENDS, are_two_kinds, find_ends, find_weights
 from .lookalikes import check_first_row, check_layout

@@ -11,10 +11,10 @@ import pandas as pd
 
 from ..._base.messages import Argument, Message
 from ...features.tables.ids import FEW_ROWS
-from ..cells import counts_rows
 from ..input_file import FileError
 from ..names import IDS, SOURCES, TARGETS, WEIGHTS, meaning, words
 from ..options import EdgeOptions
+from ..tables.cells import counts_rows
 from ..tables.table import Table
 
 SAMPLE = 20_000  # rows by which to compare columns

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from ...features.tables.ids import FEW_ROWS
-from ..cells import counts_columns, is_number
-from ..headers import either_way
+from ..tables.cells import counts_columns, is_number
+from ..tables.headers import either_way
 from ..tables.reader import HEAD
 from ..tables.table import Table
 

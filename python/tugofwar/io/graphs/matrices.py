@@ -9,10 +9,10 @@ import scipy.sparse as sp
 
 from ..._base.messages import Argument
 from ...graph import Graph
-from ..arrays import read_array
 from ..ids import NodeIds, row_numbers
 from ..input_file import InputFile
 from ..options import EdgeOptions
+from ..rows.arrays import read_array
 from .network import Network, join, refuse_options
 
 COLUMNS = ("source_column", "target_column", "weight_column")

@@ -13,7 +13,7 @@ from ..._base.runtime import Runtime
 from ...graph import Graph
 from ..ids import NodeIds
 from ..input_file import InputFile
-from ..labels import Given
+from ..labels.labels_file import Given
 from ..options import Columns, EdgeOptions
 
 WEIGHT_CURE = Message(

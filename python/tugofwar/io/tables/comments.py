@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from statistics import mode
 
-from ..cells import SPREADSHEET_ERROR, is_number
 from ..names import COLUMN_WORDS, locate, names_columns, words
+from .cells import SPREADSHEET_ERROR, is_number
 from .dialect import is_prose
 from .records import MARKED, PLAINLY_MARKED, SPACES, Record
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from statistics import mode
 
-from ..cells import counts_columns, counts_rows, is_number
 from ..names import locate, names_columns
+from .cells import counts_columns, counts_rows, is_number
 from .records import QUOTED, SPACES, Record
 
 SEPARATORS = ("\t", ";", ",", "|", SPACES)

@@ -9,11 +9,11 @@ import pandas as pd
 
 from ..._base.arguments import Flags, Floats
 from ...features.cells import as_text
-from ..formats import require_table
 from ..input_file import InputFile
 from ..names import NAMELESS, find_column, is_index, listing
 from .excel import ExcelReader
 from .exports import bookkeeping_columns
+from .formats import require_table
 from .jsonl import read_json, read_jsonl, stream_jsonl
 from .margins import FENCE, PROBED, is_row_of_units, without_last_rows
 from .parquet import read_parquet, stream_parquet

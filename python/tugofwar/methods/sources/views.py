@@ -12,13 +12,12 @@ from ..._base.arguments import Flags, Floats, Singles
 from ..._base.runtime import Runtime
 from ..._base.series import chebyshev
 from ...graph import Graph
-from ...graph.builders import knn_graph
+from ...graph.build.builders import knn_graph
+from ...graph.build.space import FeatureSpace
 from ...graph.coarse import LARGE, CoarseGraph
-from ...graph.matrices import Features
+from ...graph.convert.matrices import Features
 from ...graph.prepared import PreparedGraph
-from ...graph.principal import DenseAxes, WordAxes, fit_axes
-from ...graph.scales import has_dominant_column
-from ...graph.space import FeatureSpace
+from ...graph.principal import DenseAxes, WordAxes, fit_axes, has_dominant_column
 from .likeness import by_likeness
 from .patterns import Patterns
 

@@ -11,13 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ..._base import arguments
-from ..._base.messages import Argument, Message
+from ..._base.messages import Argument, Message, warn, warn_unconverged
 from ..._base.runtime import Runtime
-from ..._base.warning import warn, warn_unconverged
 from ...io.options import Columns
+from ...jobs.models import method_name
+from ...jobs.settings import LabelJob, no_effect
 from ...methods import registry
-from ...workflow.models import method_name
-from ...workflow.settings import LabelJob, no_effect
 from ..folder import Folder, content_digests, described, digest, output_folder, take_over
 from ..labels import WantedLabels
 from ..pools import Pool, pool_at

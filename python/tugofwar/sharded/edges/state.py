@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..._base.archive import ArchiveFormat
 from ..._base.arguments import Flags, Floats, Integers, Singles
 from ..._base.atomic import ANYONE, replacing
-from ..._base.damage import reading
+from ...storage.archive import ArchiveFormat
+from ...storage.errors import reading
 from .partition import Plan
 from .spills import Spill
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 from ..._base.messages import Argument, Message
 from ...features.tables.categories import WIDTHS
 from ...features.tables.vectors import holds_vectors
-from ...workflow.settings import LabelJob
+from ...jobs.settings import LabelJob
 from ..shards import Shard
 from .layout import Layout
 

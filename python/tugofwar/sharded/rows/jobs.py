@@ -16,19 +16,18 @@ import pyarrow.parquet
 
 from ..._base.arguments import Integers
 from ..._base.atomic import replacing
-from ..._base.messages import Argument, Message
-from ..._base.warning import warn
+from ..._base.messages import Argument, Message, warn
 from ...features.tables.conventions import ORDERS_AND_MARKS
 from ...features.tables.vectors import share_a_scale
 from ...io import output
-from ...io.labels import Given
+from ...io.labels.labels_file import Given
 from ...io.options import Columns, Format, RawOptions
 from ...io.targets import check_targets
-from ...workflow.encoding import raw_options
-from ...workflow.label import LabelResult, label, suggestions_path
-from ...workflow.models import estimator
-from ...workflow.predict import Prediction
-from ...workflow.settings import LabelJob, PredictJob, no_effect
+from ...jobs.encoding import raw_options
+from ...jobs.label import LabelResult, label, suggestions_path
+from ...jobs.models import estimator
+from ...jobs.predict import Prediction
+from ...jobs.settings import LabelJob, PredictJob, no_effect
 from ..folder import Folder, content_digests, described, digest, output_folder, take_over
 from ..labels import WantedLabels
 from ..pools import Pool, pool_at

@@ -11,9 +11,9 @@ import pyarrow as pa
 from ...features.part import Findings
 from ...features.tables.vectors import stacked
 from ...io.names import NAMELESS
-from ...io.new_rows import Needs, batches
 from ...io.options import Columns, Context, RawOptions
-from ...io.roles import assign
+from ...io.rows.new_rows import Needs, batches
+from ...io.rows.roles import assign
 from ...io.tables.arrow import arrow_texts
 from ...io.tables.parquet import stream_parquet
 from ...io.tables.table import Table

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..._base.warning import collected_warnings
+from ..._base.messages import collected_warnings
 from ...estimators.saved import SavedModel, load
 from ...io.ids import row_numbers
 from ...io.output import write_tables
-from ...workflow.predict import Prediction
-from ...workflow.settings import PredictJob
+from ...jobs.predict import Prediction
+from ...jobs.settings import PredictJob
 from ..folder import Folder
 from ..result import Tally
 from ..shards import Shard

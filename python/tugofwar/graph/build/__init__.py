@@ -1,0 +1,1 @@
+"""Builds graphs from features, from precomputed matrices and at random."""

@@ -1,0 +1,1 @@
+"""Converts users' matrices, and the containers of other libraries."""

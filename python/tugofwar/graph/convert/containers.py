@@ -1,0 +1,139 @@
+"""Takes apart the containers of other libraries, none of which is imported here."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..._base.extras import is_instance
+from .. import ids as naming
+from ..build.precomputed import in_order
+from ..graph import Graph
+from ..ids import Ids
+from .matrices import Matrix, plain, tabular
+
+
+class Contents(NamedTuple):
+    """Features, links or both. The rows, the nodes and the ids are in one order."""
+
+    features: Matrix  # or None. Unchecked: a frame stays a frame, with its column names.
+    links: Graph | None
+    ids: Ids | None
+
+    @property
+    def n_rows(self) -> int:
+        if self.links is not None:
+            return self.links.n_nodes
+        return (getattr(self.features, "shape", None) or [len(self.features)])[0]
+
+
+def unpack(data: Any, links: Any = None, *, n_jobs: int | None = None) -> Contents:
+    """What ``data`` holds. ``links``, if given, take the place of its own."""
+    found = _contents(data, n_jobs)
+    if links is None:
+        return found
+    graph = links_for(links, found.ids, found.n_rows, n_jobs=n_jobs)
+    return Contents(found.features, graph, found.ids if graph._ids is None else graph._ids)
+
+
+def links_for(links: Any, ids: Ids | None, n_rows: int, *, n_jobs: int | None = None) -> Graph:
+    """Any graph or adjacency matrix, as a Graph with a node for each row, in the rows' order.
+
+    Nodes meet rows by id where both have ids, and then a row that is no node has no edges.
+    """
+    found = _contents(links, n_jobs)
+    graph, keys = found.links, found.ids
+    if graph is None:
+        matrix = in_order(found.features, keys)
+        if len(shape := np.shape(matrix)) != 2 or shape[0] != shape[1]:
+            raise ValueError(
+                f"graph is a {type(links).__name__} of shape {shape}, but must be a graph or a "
+                "square matrix of weights. For an edge list use Graph.from_edges."
+            )
+        graph = Graph(matrix, n_jobs=n_jobs)
+        keys = None if keys is None or naming.are_positions(keys) else keys
+    unnamed = ids is None or naming.are_positions(ids)
+    if keys is not None and unnamed and keys.size == n_rows:
+        if naming.are_shuffled_positions(keys):
+            raise ValueError(
+                f"the rows have no ids, and the graph's nodes are numbered in another order, which "
+                f"starts {keys[:3].tolist()}. Pass a frame in the order of the nodes, with their "
+                "ids as its index: if node i is row i, that is pandas.DataFrame(X).loc[nodes]."
+            )
+        return graph if graph._ids is keys else Graph._wrap(graph._core, keys)
+    if keys is not None and (places := naming.pair("graph", keys, ids)) is not None:
+        rows = np.flatnonzero(places >= 0)
+        row_of, entries = rows[np.argsort(places[rows])], graph.to_scipy().tocoo()
+        moved = sp.coo_array(
+            (entries.data, (row_of[entries.row], row_of[entries.col])), (n_rows,) * 2
+        )
+        return Graph._wrap(Graph(moved, n_jobs=n_jobs)._core, ids)
+    if graph.n_nodes != n_rows:
+        raise ValueError(
+            f"X has {n_rows} rows, but the graph has {graph.n_nodes} nodes. Give one row for each "
+            "node in the order of graph.ids, or a frame whose index holds the nodes' ids."
+        )
+    if ids is None or graph._ids is None or np.array_equal(graph._ids, ids):
+        return graph
+    return Graph._wrap(graph._core, ids)
+
+
+def _contents(data: Any, n_jobs: int | None) -> Contents:
+    if isinstance(data, Contents):
+        return data
+    if is_instance(data, "networkx", "Graph"):
+        data = Graph.from_networkx(data, n_jobs=n_jobs)
+    elif is_instance(data, "igraph", "Graph"):
+        data = _from_igraph(data, n_jobs)
+    if isinstance(data, Graph):
+        return Contents(None, data, data._ids)
+    if is_instance(data, "anndata", "AnnData"):
+        return _from_anndata(data, n_jobs)
+    if is_instance(data, "torch_geometric.data", "HeteroData"):
+        raise ValueError("a HeteroData has several kinds of node. Pass data.to_homogeneous().")
+    if hasattr(data, "edge_index") and not hasattr(data, "columns"):
+        return _from_geometric(data, n_jobs)
+    return Contents(tabular(data), None, naming.of_frame(data))
+
+
+def _from_igraph(graph: Any, n_jobs: int | None) -> Graph:
+    ends = np.array(graph.get_edgelist(), dtype=np.int64).reshape(-1, 2).T
+    weights = None
+    if "weight" in graph.es.attributes():
+        weights = [1.0 if weight is None else weight for weight in graph.es["weight"]]
+    names = naming.pack(graph.vs["name"]) if "name" in graph.vs.attributes() else None
+    return _numbered(ends, weights, graph.vcount(), names, n_jobs)
+
+
+def _from_geometric(data: Any, n_jobs: int | None) -> Contents:
+    features, links = plain(getattr(data, "x", None)), None
+    if data.edge_index is not None:
+        # Its from_networkx keeps the name that networkx uses.
+        named = (getattr(data, name, None) for name in ("edge_weight", "weight"))
+        weights = next((plain(own).ravel() for own in named if own is not None), None)
+        n = data.num_nodes if features is None else features.shape[0]
+        links = _numbered(plain(data.edge_index), weights, n, None, n_jobs)
+    elif (matrix := getattr(data, "adj_t", None)) is not None:
+        links = Graph(matrix, symmetrize="max", n_jobs=n_jobs)
+    elif features is None:
+        raise ValueError("the Data has no features in x and no links in edge_index. Set one.")
+    return Contents(features, links, None)
+
+
+def _from_anndata(data: Any, n_jobs: int | None) -> Contents:
+    ids, links = naming.pack(data.obs_names), None
+    if "connectivities" in data.obsp:  # where scanpy keeps its neighbour graph
+        core = Graph(data.obsp["connectivities"], symmetrize="max", n_jobs=n_jobs)._core
+        links = Graph._wrap(core, ids)
+    elif data.X is None:
+        raise ValueError(
+            "the AnnData has no X and no obsp['connectivities']. Pass the matrix to use, such as "
+            "data.obsm['X_pca']."
+        )
+    return Contents(data.X[:] if data.isbacked else data.X, links, ids)
+
+
+def _numbered(ends: Any, weights: Any, n: int, ids: Ids | None, n_jobs: int | None) -> Graph:
+    sources, targets = ends
+    graph = Graph.from_edges(sources, targets, weights, np.arange(n), n_jobs=n_jobs)
+    return Graph._wrap(graph._core, ids)

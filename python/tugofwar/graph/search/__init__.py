@@ -1,0 +1,1 @@
+"""Nearest-neighbour search, in the core or on a torch device."""

@@ -1,0 +1,1 @@
+"""Labels files, and how their labels find their rows."""

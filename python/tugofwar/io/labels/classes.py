@@ -1,0 +1,240 @@
+"""From the labels in all of a job's files to one for each labelled node."""
+
+import ast
+import json
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from unicodedata import normalize
+
+import pandas as pd
+import pyarrow as pa
+
+from ..._base.arguments import Integers
+from ..._base.messages import Advice, Argument, Message, warn
+from ...estimators.slips import refuse_respellings, refuse_slips
+from ...features.cells import GAP_WORDS, as_text
+from ...features.tables.numerals import look_like_numbers
+from .. import ids as spellings
+from ..ids import NodeIds
+from ..input_file import InputFile
+from ..output import unescape
+from ..tables.cells import numbers_in
+from ..tables.table import TYPED
+from .content import Content
+from .labels_file import Given
+from .matching import match_rows
+
+NO_NUMBER = Message(
+    "Mend it, name it with ", Argument("blank"), ", or leave out ", Argument("regress"), "."
+)
+
+
+def gather(
+    parts: Sequence[Given],
+    ids: NodeIds,
+    content: Content | None,
+    *,
+    n_rows: int,
+    numeric: bool,
+    mark: str | None,
+    blank: Collection[str],
+    skip_unknown: bool,
+    keep_spellings: bool,
+    overrule: bool,
+) -> pd.Series:
+    """The label of each labelled node, indexed by its position.
+
+    ``mark`` stands between the labels of a row, where a row may have several.
+    """
+    frames = []
+    for turn, part in enumerate(parts):
+        labels = _filled(part, blank, mark)
+        if numeric:
+            labels = labels[~labels.str.lower().isin(GAP_WORDS)]
+        places = _places(part, labels.index, ids, content, skip_unknown)
+        if numeric:
+            values = numbers_in(part.source, labels, "label", NO_NUMBER)
+            labels = pd.Series(values, labels.index)
+        file = str(part.source.path)
+        frame = pd.DataFrame({"label": labels, "place": places, "row": labels.index, "file": file})
+        frames.append(frame[places >= 0].assign(turn=turn))
+    if not any(map(len, frames)):
+        return pd.Series()
+    found = every = pd.concat(frames, ignore_index=True)
+    if overrule:
+        found = every[every.turn == every.groupby("place").turn.transform("max")].copy()
+        last = every.place.map(found.groupby("place").label.last())
+        changed = every.place[every.label != last].nunique()
+        parts[0].source.notes.append(f"later labels overruled those of {changed:,} rows")
+    if not numeric and not keep_spellings:
+        found["label"] = _one_spelling(found.label, parts[0].source.notes)
+    found = found.drop_duplicates(["place", "label"])
+    if (again := found.place.duplicated()).any():
+        place = found.place[again].iloc[0]
+        pair = found[found.place == place].iloc[:2]
+        later = Advice(", or pass ", Argument("overrule"), " to let the later one count")
+        both = (f"{one.label!r} ({one.file}, row {one.row})" for one in pair.itertuples())
+        raise ValueError(
+            Message(
+                f"the id {ids.texts[place]!r} has the labels {' and '.join(both)}. Keep one",
+                later if pair.turn.nunique() > 1 else "",
+                ".",
+            )
+        )
+    labels = found.set_index("place").label
+    if not (numeric or mark or keep_spellings):
+        refuse_slips(labels.value_counts(sort=False).to_dict(), n_rows)
+        _refuse_fractions(labels)
+    return labels
+
+
+def _places(
+    part: Given, rows: pd.Index, ids: NodeIds, content: Content | None, skip_unknown: bool
+) -> Integers:
+    """The node of each of these rows of the file, or -1 for one to skip."""
+    names, by_content = part.ids[rows], None
+    places = ids.find(names, part.header, part.source)
+    if content is not None and part.others is not None:
+        by_content = match_rows(
+            part.source,
+            part.others.loc[rows],
+            places,
+            content,
+            may_move=part.goes_by_content or ids.are_row_numbers,
+            skip_unknown=skip_unknown,
+        )
+    if by_content is not None:
+        places = by_content
+    elif part.goes_by_content and len(rows) and (ids.are_row_numbers or (places < 0).any()):
+        raise part.source.error(
+            "it has no ids of the data, and none of its columns repeats one of the data's. Check "
+            "that it belongs to this data, or give both files a column of ids."
+        )
+    else:
+        _check_counting(part, ids)
+    if len(unknown := names[places < 0]):
+        _report_unknown(part.source, unknown, ids.texts, skip_unknown)
+    return places
+
+
+def _unlisted(part: Given, labels: pd.Series, mark: str | None) -> pd.Series:
+    """Cells such as ``["a", "b"]`` become the labels with ``mark`` between them."""
+    lists = {cell: _as_list(cell) for cell in labels[labels.str.match(r"[\[{]")].unique()}
+    # An empty list is how doccano leaves a row unlabelled. Beside true gaps, it says "none".
+    none = mark if mark and len(labels) < len(part.labels) else ""
+    cells = {}
+    for cell, items in lists.items():
+        if items is not None and len(items) > 1 and not mark:
+            raise part.source.error(
+                f"it has several labels, {items}. Keep one, or pass ",
+                Argument("multi_label"),
+                ".",
+                row=(labels == cell).idxmax(),
+            )
+        cells[cell] = cell if items is None else (mark or "").join(items) or none
+    labels = labels.replace(cells) if cells else labels
+    return labels[labels != ""]
+
+
+def _as_list(cell: str) -> list[str] | None:
+    """As JSON, Python or Label Studio write one. None if the cell is no list."""
+    for parse in json.loads, ast.literal_eval:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            value = parse(cell)
+            items = value.get("choices") if isinstance(value, dict) else value
+            return list(filter(None, map(as_text, items))) if isinstance(items, list) else None
+    return None
+
+
+def split(cells: pd.Series, mark: str, keep_spellings: bool, notes: list[str]) -> pd.DataFrame:
+    """A column of 1 and 0 for each label that the cells list. The mark alone lists none."""
+    labels = cells.str.split(mark, regex=False).explode().str.strip()
+    if (labels := labels[labels != ""]).empty:
+        raise ValueError(f"the cells hold only {mark!r}, and no label. Fill in at least one.")
+    if not keep_spellings:
+        refuse_respellings((labels := _one_spelling(labels, notes)).unique())
+    if not cells.str.contains(mark, regex=False).any():
+        if len(listed := cells[cells.str.contains("[;|,#]")]) and not keep_spellings:
+            raise ValueError(
+                Message(
+                    "no cell of labels holds ",
+                    Argument("multi_label", mark),
+                    f", but some are like {listed.iloc[0]!r}. Give the mark between the labels, ",
+                    Message("or if there is none, pass ", Argument("keep_spellings"), "."),
+                )
+            )
+        warn(Message("no cell of labels holds ", Argument("multi_label", mark), ". Check it."))
+    table = pd.get_dummies(labels, dtype=float).groupby(level=0).max()
+    return table.reindex(cells.index, fill_value=0.0)
+
+
+def _filled(part: Given, blank: Collection[str], mark: str | None) -> pd.Series:
+    labels = _unlisted(part, part.labels[part.labels != ""], mark)
+    if part.source.kind not in TYPED and (escaped := labels.str.startswith("'")).any():
+        labels = labels.mask(escaped, labels[escaped].map(unescape))
+    if not blank:
+        return labels
+    texts = pd.Index(labels.unique(), dtype=str)
+    keys = spellings.as_integers(pd.Index([text.strip() for text in blank], dtype=str))
+    meant = labels.isin(texts[spellings.as_integers(texts).isin(keys)])
+    part.source.note(f"took {meant.sum():,} labels as blank")
+    return labels[~meant]
+
+
+def _one_spelling(labels: pd.Series, notes: list[str]) -> pd.Series:
+    """What programs spell differently is one class: 1 and 1.0, or True and TRUE."""
+    classes = pd.Index(sorted(set(labels)), dtype=str)
+    lower = classes.str.lower()
+    keys = spellings.as_integers(classes).where(~lower.isin(["true", "false"]), lower)
+    if merged := spellings.twins(classes, keys):
+        notes.append(spellings.describe(merged, "class"))
+    return labels.replace(merged) if merged else labels
+
+
+def _check_counting(part: Given, ids: NodeIds) -> None:
+    if ids.are_shifted(part.ids):
+        first, last = ids.texts[[0, -1]]
+        raise part.source.error(
+            f"its ids seem to count from {1 - int(first)}, but the data's run from {first} to "
+            f"{last}, so each label would go to the wrong row. Number both alike."
+        )
+
+
+def _report_unknown(source: InputFile, unknown: pd.Series, ids: pd.Index, skip: bool) -> None:
+    name = unknown.iloc[0]
+    if skip:
+        source.note(f"skipped {len(unknown):,} ids that the data lacks, such as {name!r}")
+        return
+    key = spellings.folded(pd.Index([name], dtype=str))[0].lstrip("0")
+    alike = ids[spellings.folded(ids).str.lstrip("0") == key]
+    hint = f"Its ids are like {ids[:3].tolist()}"
+    if len(alike):
+        hint = f"It has {alike[0]!r}"
+        if normalize("NFKC", alike[0]) == normalize("NFKC", name):
+            hint += f", which is spelled with other Unicode characters: {alike[0]!a}, not {name!a}"
+    more = f", nor {len(unknown) - 1:,} more" * (len(unknown) > 1)
+    raise source.error(
+        f"the data has no id {name!r}{more}. {hint}. Mend the id, or see ",
+        Argument("id_column"),
+        ", ",
+        Argument("labels_header"),
+        " and ",
+        Argument("skip_unknown"),
+        ".",
+        row=unknown.index[0],
+    )
+
+
+def _refuse_fractions(labels: pd.Series) -> None:
+    """As text they would pass for classes. A few that repeat, such as half stars, are classes."""
+    classes = pd.Index(labels.unique(), dtype=str)
+    cells = pa.array(classes, pa.large_string())
+    has_fractions = classes.str.contains(r"[.,]\d*[1-9]").any()
+    if len(classes) > max(len(labels) / 2, 2) and has_fractions and look_like_numbers(cells).all():
+        raise ValueError(
+            Message(
+                f"the labels are fractions, such as {classes[0]!r}, and hardly repeat. For a ",
+                Message("quantity pass ", Argument("regress", True), ", and for classes "),
+                Message(Argument("keep_spellings"), "."),
+            )
+        )

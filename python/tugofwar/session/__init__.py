@@ -1,0 +1,1 @@
+"""The labelling loop behind ``Session`` and ``tugofwar review``, without HTTP."""

@@ -1,0 +1,198 @@
+"""From files, or from data in memory, to a new session's file."""
+
+import io
+import json
+import os
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base.atomic import permissions_of
+from ..estimators.graph_builder import GraphBuilder
+from ..estimators.inputs import encode
+from ..estimators.labels import read_classes
+from ..estimators.slips import check_classes
+from ..features.cells import as_text
+from ..features.frames import as_table, is_frame, select
+from ..features.images.pictures import Pictures
+from ..features.part import Findings, Resources
+from ..features.recipe import Recipe
+from ..features.request import Request
+from ..features.tables.conventions import Conventions
+from ..features.texts.sentences import Sentences
+from ..features.texts.words import Words
+from ..graph.convert.containers import unpack
+from ..graph.convert.matrices import features
+from ..io.labels.content import Content
+from ..jobs.data import counted_already, load
+from ..jobs.models import graph_options
+from ..jobs.settings import DataSettings, LabelJob
+from ..methods.problem import BLANK
+from ..storage.sessions import Project, Step, new_key
+from .history import as_label
+from .material import FORMAT, Material
+from .sources import Sources
+
+WHOLE = r"0|-?[1-9][0-9]{0,17}"
+
+
+@dataclass(frozen=True)
+class MemoryColumns:
+    """What ``Session.create`` was told of the columns of a frame."""
+
+    id_column: Hashable | None
+    label_column: Hashable | None
+    ignore: Sequence[Hashable]
+    kinds: Mapping[Hashable, str] | None
+    keep_spellings: bool
+
+
+@dataclass
+class Draft:
+    material: Material
+    fields: pd.DataFrame  # what a person reads of each row
+    images: list[str]
+    labels: dict[int, Any]  # by row
+    checks: list[str]  # of each row, if the fields do not show all that it holds
+    inputs: list[Path] = field(default_factory=list)
+    origin: dict[str, Any] | None = None  # how the files were read
+    notes: list[str] = field(default_factory=list)
+    label_files: tuple[Path, ...] = ()
+
+    def write(self, path: str | os.PathLike[str]) -> Project:
+        ids, sources = self.material.ids, Sources.of(Path(path), self.inputs, self.images)
+        answers = [(row, as_label(label, ids.item(row))) for row, label in self.labels.items()]
+        parts = {
+            "material": FORMAT.dumps(self.material),
+            "fields": _as_parquet(self.fields),
+            "sources": json.dumps(vars(sources)).encode(),
+        }
+        parts |= {"checks": FORMAT.dumps(np.array(self.checks, "S"))} if self.checks else {}
+        steps = [Step(new_key(), "import", answers)] * bool(answers)
+        permissions = permissions_of([*self.inputs, *self.label_files, *self.images])
+        return Project.create(path, parts, {"origin": self.origin}, steps, permissions)
+
+
+def from_files(job: LabelJob) -> Draft:
+    data = load(job.data, job.labels, shown=True)
+    given = data.labels(job.labels, job.data.keep_spellings)
+    texts, inputs = data.ids.texts, data.inputs(job.data, job.run)
+    ids = texts.to_numpy(object)
+    ids = ids.astype(np.int64) if texts.str.fullmatch(WHOLE).all() else ids
+    with counted_already(inputs):
+        builder = GraphBuilder(**graph_options(job))
+        material = Material.of(inputs._replace(ids=ids), builder, data.id_column)
+    material = replace(material, intake=replace(material.intake, by_place=data.goes_by_place))
+    recipe = material.intake.recipe
+    fields = _texts_first(pd.DataFrame() if data.kept is None else data.kept, recipe)
+    images = [_paths(data.table.frame[name]) for name in recipe.columns_of(Pictures)]
+    origin = {
+        "settings": described(job.data) | {"seed": job.run.seed},
+        "ids": {"sides": data.ids.sides, "are_paths": data.ids.are_paths},
+    }
+    content = data.content if data.ids.are_row_numbers else None
+    draft = Draft(material, fields, next(iter(images), []), given.to_dict(), _all_checks(content))
+    draft.inputs, draft.label_files = job.data.paths, job.labels.labels
+    draft.origin, draft.notes = origin, data.notes
+    return draft
+
+
+def _paths(column: pd.Series) -> list[str]:
+    return ["" if pd.isna(path) else str(path) for path in column]
+
+
+def _all_checks(content: Content | None) -> list[str]:
+    return content.checks(np.arange(len(content.frame))) if content and content.checks else []
+
+
+def described(settings: DataSettings) -> dict[str, Any]:
+    """Those that were given, but for the paths, by the names of their arguments."""
+    flat: dict[str, Any] = {}
+    for name, value in asdict(settings).items():
+        prefix = name.removesuffix("format") if name.endswith("format") else ""
+        own = value if isinstance(value, dict) else {name: value}
+        # In a format, False is an answer.
+        unset = (None,) if name.endswith("format") or name == "standardize" else (None, False, ())
+        flat |= {prefix + key: entry for key, entry in own.items() if entry not in unset}
+    return json.loads(json.dumps({k: v for k, v in flat.items() if not isinstance(v, Path)}))
+
+
+def from_memory(
+    data: Any,
+    links: Any,
+    request: Request,
+    resources: Resources,
+    builder: GraphBuilder,
+    columns: MemoryColumns,
+) -> Draft:
+    data, y = _without_roles(data.to_pandas() if _is_frame(data) else data, columns)
+    contents = unpack(data, links, n_jobs=builder.n_jobs)
+    labels = {}
+    if y is not None and (y.notna() & ~y.isin(["", -1])).any():
+        read = read_classes(y.to_numpy(object), contents.n_rows, -1)
+        check_classes(read, columns.keep_spellings, warn_too=False)
+        labels = {int(k): read.classes[read.codes[k]] for k in np.flatnonzero(read.codes != BLANK)}
+    if contents.links is not None and not (request.named or request.model):
+        request = replace(request, table=True)
+    findings = Findings(conventions=Conventions.of(columns.kinds))
+    inputs = encode(contents, request, resources, findings)
+    findings.warn()
+    with counted_already(inputs):
+        material = Material.of(inputs, builder)
+    recipe, table = material.intake.recipe, contents.features
+    if inputs.features is not None and not (
+        is_frame(table) or recipe.columns_of(Sentences, Words, Pictures)
+    ):
+        return Draft(
+            material, pd.DataFrame(), [], labels, _all_checks(Content.of_array(features(table)))
+        )
+    if table is None or not (is_frame(table) or inputs.recipe):
+        return Draft(material, pd.DataFrame(), [], labels, [])
+    fields = _texts_first(as_table(table) if is_frame(table) else recipe.frame(table), recipe)
+    images = [_paths(fields[name]) for name in recipe.columns_of(Pictures)]
+    content = Content.of_table(fields, list(fields.select_dtypes("number")))
+    return Draft(
+        material, fields[content.shown], next(iter(images), []), labels, _all_checks(content)
+    )
+
+
+def _is_frame(data: Any) -> bool:
+    return hasattr(data, "to_pandas") and hasattr(data, "columns")
+
+
+def _without_roles(data: Any, columns: MemoryColumns) -> tuple[Any, pd.Series | None]:
+    """With its ids in the index, the labels apart, and the ignored columns gone."""
+    id_column, label_column = columns.id_column, columns.label_column
+    if not (names := [n for n in (id_column, label_column, *columns.ignore) if n is not None]):
+        return data, None
+    if not isinstance(data, pd.DataFrame):
+        raise ValueError(
+            "id_column, label_column and ignore need a frame or a file. Leave them out."
+        )
+    select(data, names)
+    data = data.drop(columns=list(columns.ignore))
+    data = data if id_column is None else data.set_index(id_column)
+    if label_column is None:
+        return data, None
+    return data.drop(columns=label_column), data[label_column]
+
+
+def _texts_first(fields: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    texts = recipe.columns_of(Sentences, Words)
+    return fields.iloc[:, np.argsort([name not in texts for name in fields], kind="stable")]
+
+
+def _as_parquet(fields: pd.DataFrame) -> bytes:
+    import pyarrow.parquet  # slow to import
+
+    def cell(value: Any) -> str:
+        return "" if value is pd.NA else as_text(value).encode(errors="replace").decode()
+
+    columns = [pyarrow.array(list(map(cell, own)), "large_string") for _, own in fields.items()]
+    names = ["" if name == 0 and len(columns) == 1 else cell(name) for name in fields]
+    pyarrow.parquet.write_table(pyarrow.table(columns, names), file := io.BytesIO())
+    return file.getvalue()

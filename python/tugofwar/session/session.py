@@ -1,0 +1,339 @@
+"""The labelling loop as an object."""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from .._base import arguments
+from .._base.arguments import Seed
+from .._base.atomic import permissions_of
+from .._base.docstrings import documented
+from .._base.messages import warn
+from .._base.runtime import Runtime
+from ..estimators import saved
+from ..estimators.graph_builder import GraphBuilder
+from ..features.part import Resources
+from ..features.request import Request, scaling_for, several
+from ..graph.ids import Index, pack
+from ..io.targets import check_targets
+from ..jobs.settings import RunSettings
+from ..storage.sessions import Label, Project, Step, new_key
+from .history import as_label
+from .work import Work
+
+
+@documented
+class Session:
+    """Labels, and the default's guesses for all other rows, kept in one file.
+
+    Each change is on disk before its call returns, and several processes may share the file. It
+    warns if the files that the session was made from have changed.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file that :meth:`create` or ``tugofwar review`` made.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     session = Session.create(f"{folder}/work.tow", [[0], [1], [8], [9]], n_neighbors=1)
+    ...     session.label({0: "low", 3: "high"})
+    ...     Session(f"{folder}/work.tow").table().label.tolist()
+    ['low', 'low', 'high', 'high']
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, n_jobs: int | None = None, progress: bool = False
+    ) -> None:
+        self._work, self._keys = Work(Project(path), Runtime(n_jobs, progress)), set[str]()
+        if self._work.change:
+            warn(self._work.change)
+
+    @classmethod
+    @documented
+    def create(
+        cls,
+        path: str | os.PathLike[str],
+        data: Any,
+        *,
+        graph: Any = None,
+        id_column: Any = None,
+        label_column: Any = None,
+        text_column: Any = None,
+        image_column: Any = None,
+        encoder: str | os.PathLike[str] | Sequence[str] | None = None,
+        kinds: Mapping[Hashable, str] | None = None,
+        n_neighbors: int | None = None,
+        metric: str | None = None,
+        seed: Seed = 0,
+        device: str = "auto",
+        cache: bool = True,
+        n_jobs: int | None = None,
+        progress: bool = False,
+        **options: Any,
+    ) -> Self:
+        """Encodes the data, builds its graph, and stores both in a new file.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to make. One that exists is refused.
+        data : table, texts, graph, path-like or None
+            Anything that :meth:`AutoClassifier.fit` or :class:`Encoder` takes, or a file or
+            folder that ``tugofwar label`` does. Ids are a frame's index, a graph's or a file's
+            ids, or else positions. A file's ids are integers if all of them read as such.
+        graph : graph, path-like or None
+            Links between the rows. An edge list alone goes here, with None as ``data``.
+        id_column : column name or None
+            Of a frame or a file.
+        label_column : column name or None
+            The labels to start from.
+        text_column : column name, list of them, or None
+            As in :class:`Encoder`.
+        image_column : column name or None
+            As in :class:`Encoder`.
+        encoder : str, path-like, list of them, or None
+            As in :class:`Encoder`. Texts and mixed frames in memory are encoded by their look.
+        kinds : mapping or None
+            As in :class:`Encoder`.
+        n_neighbors : int or None
+            How many nearest rows each row is joined to. None is 10.
+        metric : {"euclidean", "cosine"} or None
+            The distance between rows. None is "euclidean".
+        device : str
+            Where an encoder runs.
+        cache : bool
+            Whether to keep an encoder's embeddings in the user's cache folder.
+        **options : dict
+            For files, the other flags by which ``tugofwar label`` reads them, such as
+            ``labels="known.csv"``, ``ignore="notes"`` or ``header=False``. Data in memory takes
+            ``ignore``, ``standardize`` and ``keep_spellings``.
+
+        Returns
+        -------
+        Session
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> texts = ["red rose", "red roses", "blue sky", "blue skies"]
+        >>> with TemporaryDirectory() as folder:
+        ...     len(Session.create(f"{folder}/work.tow", texts, encoder="tfidf").table())
+        4
+        """
+        # Opening a session needs no reader of files, so these are imported only here.
+        from .making import MemoryColumns, from_files, from_memory
+        from .options import job_of
+
+        Project.check_free(path)
+        seed, shared = (
+            arguments.seed("seed", seed),
+            dict[str, Any](n_jobs=n_jobs, progress=progress),
+        )
+        arguments.choice("metric", metric, ["euclidean", "cosine", None])
+        columns = {"text_column": text_column, "image_column": image_column}
+        rule: dict[str, Any] = {"n_neighbors": n_neighbors, "metric": metric}
+        if data is None or any(isinstance(own, str | os.PathLike) for own in (data, graph)):
+            options |= columns | rule | {"id_column": id_column, "label_column": label_column}
+            run = RunSettings(seed=seed, device=device, cache=cache, **shared)
+            draft = from_files(
+                job_of(data, graph, run, options | {"encoder": encoder, "kinds": kinds})
+            )
+        elif unknown := options.keys() - {"ignore", "standardize", "keep_spellings"}:
+            raise TypeError(f"Session.create has no option {min(unknown)!r} for data in memory.")
+        else:
+            rule = {name: value for name, value in rule.items() if value is not None}
+            request = Request.of(encoder, text_column, image_column)
+            if not request.table:
+                request = replace(request, scaling=scaling_for(options.get("standardize")))
+            ignore, as_spelt = several(options.get("ignore")), options.get("keep_spellings", False)
+            roles = MemoryColumns(id_column, label_column, ignore, kinds, as_spelt)
+            resources = Resources(Runtime(n_jobs, progress), device, cache)
+            builder = GraphBuilder(**rule, random_state=seed, **shared)
+            draft = from_memory(data, graph, request, resources, builder, roles)
+        draft.write(path)
+        return cls(path, **shared)
+
+    @documented
+    def suggest(self, n: int = 10) -> list[Any]:
+        """The rows that are most worth labelling next. None of them is labelled or skipped.
+
+        The first ones are typical rows of the data's clusters, which need no labels.
+
+        Parameters
+        ----------
+        n : int
+            How many to give, if so many are left.
+
+        Returns
+        -------
+        list
+            Their ids, the best first.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     sorted(Session.create(f"{folder}/work.tow", [[0], [1], [9]]).suggest(5))
+        [0, 1, 2]
+        """
+        work = self._work
+        return work.ids[work.suggest(arguments.count("n", n, least=0), work.answers())].tolist()
+
+    @documented
+    def label(self, labels: Mapping[Any, Any] | pd.Series, *, keep_spellings: bool = False) -> None:
+        """Gives or corrects labels, as one step. If any is refused, none is taken.
+
+        Parameters
+        ----------
+        labels : mapping or Series
+            A class for each id: text or an integer, and it may be new. None takes a label away.
+        keep_spellings : bool
+            Whether to take a new class that differs from another only in case or punctuation.
+            Otherwise it is refused as a slip.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     session = Session.create(f"{folder}/work.tow", [[0], [1], [9]])
+        ...     session.label({2: "far"})
+        ...     session.table().status.tolist()
+        ['predicted', 'predicted', 'given']
+        """
+        if not isinstance(labels, Mapping | pd.Series):
+            raise arguments.refusal("labels", type(labels), "a mapping from ids to classes")
+        pairs = list(labels.items())
+        rows, values = self._rows(name for name, _ in pairs), [as_label(v, k) for k, v in pairs]
+        answers = list(zip(rows, values, strict=True))
+        if not keep_spellings:
+            self._work.refuse_respellings(answers)
+        self._add("label", answers)
+
+    @documented
+    def skip(self, ids: Iterable[Hashable] | Hashable) -> None:
+        """Keeps rows from being suggested. They still get a guess, and may still be labelled.
+
+        Parameters
+        ----------
+        ids : list of ids, or one id
+            The rows.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     session = Session.create(f"{folder}/work.tow", [[0], [1], [9]])
+        ...     session.skip([0, 2])
+        ...     session.suggest()
+        [1]
+        """
+        names = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+        self._add("skip", [(row, None) for row in self._rows(names)])
+
+    @documented
+    def undo(self) -> list[Any]:
+        """Takes back this object's last ``label`` or ``skip``, or with none left the file's last.
+
+        Returns
+        -------
+        list
+            The ids of that step. It is empty if there was nothing to undo.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     Session.create(f"{folder}/work.tow", [[0], [1], [9]]).label({2: "far"})
+        ...     Session(f"{folder}/work.tow").undo()
+        [2]
+        """
+        step = self._work.undo(self._keys)
+        return [self._work.ids.item(row) for row, _ in step.answers] if step else []
+
+    @documented
+    def table(self) -> pd.DataFrame:
+        """Every row's label, by the labels so far.
+
+        Returns
+        -------
+        DataFrame
+            ``id``, ``label``, ``confidence``, ``status`` and ``novelty``, in the order of the
+            rows. A row that no label reaches has the label None and the status "unreachable".
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     Session.create(f"{folder}/work.tow", [[0], [1], [9]]).table().columns.tolist()
+        ['id', 'label', 'confidence', 'status', 'novelty']
+        """
+        table, fit = self._work.table(), self._work.fit(self._work.answers())
+        if fit and (finding := fit.learner.near_chance):
+            warn(finding)
+        return table
+
+    @documented
+    def save_model(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model of the labels so far, for :func:`load` and ``tugofwar predict``.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write or replace.
+
+        Examples
+        --------
+        >>> import tugofwar as tow
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     session = Session.create(f"{folder}/work.tow", [[0], [1], [8], [9]], n_neighbors=1)
+        ...     session.label({0: "low", 3: "high"})
+        ...     session.save_model(f"{folder}/m.tow")
+        ...     tow.load(f"{folder}/m.tow").predict([[7]]).tolist()
+        ['high']
+        """
+        work = self._work
+        check_targets([(Path(path), ())], [work.project.path, *map(Path, work.sources.inputs)])
+        saved.save(work.model(), path, permissions_of([work.project.path]))
+
+    def _add(self, kind: str, answers: list[tuple[int, Label | None]]) -> None:
+        if answers:
+            self._work.project.write([Step(key := new_key(), kind, answers)])
+            self._keys.add(key)
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self._work.ids)
+
+    @cached_property
+    def _by_text(self) -> Index:
+        return Index(pack(map(str, self._work.ids.tolist())))
+
+    def _rows(self, ids: Iterable[Hashable]) -> list[int]:
+        """An id may also be given as its text, or text as the number that it spells."""
+        wanted = pack(ids)
+        rows = self._index.find(wanted)
+        if (lost := rows < 0).any():
+            rows[lost] = self._by_text.find(pack(map(str, wanted[lost].tolist())))
+        if (unknown := np.flatnonzero(rows < 0)).size:
+            raise ValueError(
+                f"no row has the id {wanted.item(unknown[0])!r}, so nothing was changed. The ids "
+                f"are like {self._work.ids[:3].tolist()}."
+            )
+        return rows.tolist()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self._work.project.path),)
+
+    def __repr__(self) -> str:
+        work, n_labels = self._work, self._work.answers().n_labels
+        return f"<Session {work.project.name}: {n_labels:,} of {work.ids.size:,} rows labelled>"

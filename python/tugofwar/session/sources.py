@@ -1,0 +1,80 @@
+"""The files that a session was made from, and whether they have changed since."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from ..features.images.pictures import printable
+from ..io import folders
+
+
+@dataclass(frozen=True)
+class Sources:
+    home: str  # the folder that the session's file was in
+    inputs: list[str]  # the data that was named
+    images: list[str]  # the file of each row, or none at all
+    marks: dict[str, tuple[int, int, str]]  # the size, time and digest of each file
+
+    @classmethod
+    def of(cls, project: Path, inputs: Iterable[Path], images: Iterable[str]) -> Self:
+        named = [os.path.abspath(path) for path in inputs]
+        paths, marks = [path and os.path.abspath(path) for path in images], {}
+        for path in filter(os.path.isfile, dict.fromkeys([*named, *paths])):
+            with suppress(OSError):  # the encoder has named an image that cannot be read
+                marks[path] = *_stamp(path), _digest(path)
+        return cls(str(project.resolve().parent), named, paths, marks)
+
+    def locate(self, path: str, project: Path) -> str:
+        """Where a file is now: one that was moved along with the session is taken there."""
+        if str(project.parent) != self.home:
+            with suppress(ValueError):  # it is on another drive
+                moved = os.path.normpath(project.parent / os.path.relpath(path, self.home))
+                return moved if os.path.exists(moved) else path
+        return path
+
+    def is_input(self, path: Path, project: Path) -> bool:
+        """Whether it is one of the inputs, or a copy of one."""
+        if any(path.resolve() == Path(self.locate(own, project)).resolve() for own in self.inputs):
+            return True
+        digests = [self.marks[own][2] for own in self.inputs if own in self.marks]
+        return path.is_file() and _digest(str(path)) in digests
+
+    def change(self, project: Path) -> str | None:
+        """What to say, if anything has changed."""
+        found = [text for path in self.marks if (text := self._change_of(path, project))]
+        for folder in (self.locate(own, project) for own in self.inputs if own not in self.marks):
+            with suppress(ValueError):  # with no image left, each is named as gone
+                if (extra := len(folders.list_images(Path(folder), [])) - len(self.images)) > 0:
+                    found.append(f"{folder} has gained {extra:,} images")
+        if not found:
+            return None
+        more = f" (and {len(found) - 1:,} more)" * (len(found) > 1)
+        return printable(
+            f"the source data has changed since the session was made: {found[0]}{more}. The "
+            "session goes on with the rows as they were. To use the new data, export the given "
+            "labels, and start another session with them."
+        )
+
+    def _change_of(self, path: str, project: Path) -> str | None:
+        now, (size, time, digest) = self.locate(path, project), self.marks[path]
+        try:
+            stamp = _stamp(now)
+            same = stamp == (size, time) or (stamp[0] == size and _digest(now) == digest)
+        except OSError:
+            return f"{now} is gone"
+        return None if same else f"{now} was modified"
+
+
+def _stamp(path: str) -> tuple[int, int]:
+    """The time is that of the last change of any kind, which no program can set back."""
+    status = os.stat(path)
+    return status.st_size, max(status.st_mtime_ns, status.st_ctime_ns)
+
+
+def _digest(path: str) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

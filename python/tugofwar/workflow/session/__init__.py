@@ -1,1 +1,0 @@
-"""The labelling loop, kept in one file. ``Session`` and the review page both work on a ``Work``."""
