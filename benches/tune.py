@@ -1,6 +1,6 @@
-"""Fits the default's priors on the development sets, and writes ``inference/priors.json``.
+"""Fits the default's priors on the development sets, and writes ``auto/priors.json``.
 
-Run ``python -m benches.tune`` after changing a source, a sign or a clue. It takes half an
+Run ``python -m benches.tune`` after changing a source or a diagnostic. It takes half an
 hour. Three things are fitted in turn: each source's part, for accuracy; the total weight, for
 likelihood; and the log odds that a prediction is right.
 """
@@ -20,17 +20,22 @@ import tugofwar as tow
 from tugofwar import _core
 from tugofwar._base.arguments import Floats, Integers, Singles
 from tugofwar._base.runtime import Runtime
+from tugofwar.auto import confidence, diagnostics, weights
+from tugofwar.auto.diagnostics import PRIORS, Diagnostics
+from tugofwar.auto.scoring import Scorer
+from tugofwar.auto.sources.source import Source
+from tugofwar.auto.views import Kind, NodeFeatures, Views
+from tugofwar.graph.build.copies import DistinctRows
+from tugofwar.graph.build.domain import Domain
+from tugofwar.graph.build.space import FeatureSpace
 from tugofwar.graph.convert import matrices
-from tugofwar.graph.prepared import PreparedGraph
-from tugofwar.inference import clues, priors, weights
-from tugofwar.inference.confidence import Confidence
-from tugofwar.inference.ensemble import Ensemble
-from tugofwar.inference.evidence import Evidence
-from tugofwar.inference.first_labels import first_labels
-from tugofwar.inference.novelty import Novelty
-from tugofwar.inference.reach import bridged
+from tugofwar.graph.search.neighbors import Index
+from tugofwar.methods import arrays
 from tugofwar.methods.problem import Problem
-from tugofwar.methods.sources import tables, views
+from tugofwar.tasks.data import GraphData
+from tugofwar.tasks.learners import DefaultFit
+from tugofwar.tasks.suggestions import typical_nodes
+from tugofwar.validation.folds import importance_weights
 
 from . import corpus, derived
 
@@ -53,9 +58,9 @@ PENALTY = 1e-4
 
 class Draw(NamedTuple):
     cell: tuple[str, int, str]
-    kind: views.Kind
-    names: list[str]
-    signs: Floats
+    kind: Kind
+    sources: list[Source]
+    diagnostics: Diagnostics
     shares: Floats
     counts: Integers
     scores: Singles
@@ -67,27 +72,29 @@ class Draw(NamedTuple):
     hidden_centrality: Floats
 
 
-def _views(task: corpus.Task) -> views.Views:
-    n_classes = task.truth.max() + 1
-    graph = PreparedGraph(task.links or tow.knn_graph(task.X, 10), None)
-    if task.X is None:
-        return views.of_links(graph, n_classes, 0)
-    if task.links is None:
-        return views.of_features(graph, matrices.features(task.X), "euclidean", n_classes, 0)
-    nodes = views.Described(matrices.features(task.X), np.ones(graph.n_nodes, bool))
-    return views.of_both(graph, nodes, 0, Runtime())
+def _data(task: corpus.Task) -> GraphData:
+    """With a node for each row, copies too."""
+    graph, space, features = task.links or tow.knn_graph(task.X, 10), None, None
+    if task.X is not None and task.links is None:
+        space = FeatureSpace(
+            matrices.features(task.X), Index(10, "euclidean", "auto", 0), "gaussian", 0
+        )
+    elif task.X is not None:
+        features = NodeFeatures(matrices.features(task.X), np.ones(graph.n_nodes, bool))
+    domain = Domain.of(graph, DistinctRows.identity(graph.n_nodes), space, None)
+    return GraphData(domain, features, None, 0, Runtime())
 
 
-def _problem(seen: views.Views, truth: Integers, nodes: Integers) -> Problem:
+def _fit(views: Views, truth: Integers, nodes: Integers) -> DefaultFit:
     nodes = np.sort(nodes[truth[nodes] >= 0])
     classes, codes = np.unique(truth[nodes], return_inverse=True)
-    return Problem(seen.graph, nodes, codes, classes.size, Runtime())
+    return DefaultFit(views, Problem(views.graph, nodes, codes, classes.size, Runtime()))
 
 
-def _labeled(seen: views.Views, truth: Integers, per_class: int, how: str, seed: int) -> Problem:
+def _labeled(views: Views, truth: Integers, per_class: int, how: str, seed: int) -> DefaultFit:
     n_classes = truth.max() + 1
     if how == "first":
-        nodes = first_labels(seen.graph, seen.graph.degrees, per_class * n_classes, seed)
+        nodes = typical_nodes(views.graph, views.graph.degrees, per_class * n_classes, seed)
     elif how == "uneven":
         nodes = corpus.draw(truth, 3 * per_class, False, seed)
         random = np.random.default_rng([seed, truth.size])
@@ -96,31 +103,32 @@ def _labeled(seen: views.Views, truth: Integers, per_class: int, how: str, seed:
         ]
     else:
         nodes = corpus.draw(truth, 1 if how == "suggested" else per_class, how == "random", seed)
-    problem = _problem(seen, truth, nodes)
+    fit = _fit(views, truth, nodes)
     for _ in range(2 * (how == "suggested")):
-        confidence = Confidence(Ensemble(seen, bridged(seen, problem)))
-        more = confidence.suggestions((per_class - 1) * n_classes // 2)
-        problem = _problem(seen, truth, np.r_[problem.nodes, more])
-    return bridged(seen, problem)
+        more = fit.suggest((per_class - 1) * n_classes // 2)
+        fit = _fit(views, truth, np.r_[fit.problem.nodes, more])
+    return fit
 
 
 def collect(name: str) -> Iterator[Draw]:
-    seen, truth = _views(derived.task(name)), derived.task(name).truth
-    central = seen.centrality
+    truth = derived.task(name).truth
+    views = _data(derived.task(name)).views(truth.max() + 1)
     for per_class, how, draws in PLAN:
         for seed in range(int(draws * MORE.get(name, 1))):
-            if (problem := _labeled(seen, truth, per_class, how, seed)).n_classes < 2:
+            if (
+                problem := (fit := _labeled(views, truth, per_class, how, seed)).problem
+            ).n_classes < 2:
                 continue
-            found, codes = Evidence.gather(seen, problem), np.full(truth.max() + 1, -1)
+            auto, codes = fit.auto, np.full(truth.max() + 1, -1)
             codes[truth[problem.nodes]] = problem.codes
             rows = np.setdiff1d(np.flatnonzero(problem.reachable & (truth >= 0)), problem.nodes)
             rows = np.resize(np.random.default_rng(seed).permutation(rows), ROWS)
-            trial = found.trial
+            scores, hidden = Scorer(views, problem, auto.shares).score(), auto.checks.held_out
             yield Draw(
-                *((name, per_class, how), seen.kind, found.names, weights.signs(found)),
-                *(found.shares, np.bincount(problem.codes), found.opinions.stacked(rows)),
-                *(codes[truth[rows]], central[rows], Novelty(seen, problem).odds(rows)),
-                *(trial.opinions.stacked(), trial.codes, central[trial.nodes]),
+                *((name, per_class, how), views.kind, auto.sources, auto.diagnostics),
+                *(auto.shares, problem.label_counts, scores.stacked(rows)),
+                *(codes[truth[rows]], views.centrality[rows], fit.novelty.odds(rows)),
+                *(hidden.answers.stacked(), hidden.codes, views.centrality[hidden.nodes]),
             )
 
 
@@ -132,7 +140,7 @@ def _worth(draws: list[Draw]) -> Floats:
 
 def _misfit(draw: Draw, own: Floats, floor: float) -> tuple[float, Floats]:
     """The mean of -log(chance of the truth + floor) under these weights, and its gradient."""
-    chances = tables.softmax(np.tensordot(own.astype(np.float32), draw.scores, 1))
+    chances = arrays.softmax(np.tensordot(own.astype(np.float32), draw.scores, 1))
     given, known = (np.arange(ROWS), draw.truth), draw.truth >= 0
     right = chances[given] * known
     chances[given] -= 1
@@ -161,49 +169,52 @@ def fit_parts(draws: list[Draw]) -> Floats:
     def loss(slopes: Floats) -> tuple[float, Floats]:
         total, gradient = 0.0, np.zeros_like(slopes)
         for draw, gram, worth in zip(draws, grams, _worth(draws), strict=True):
-            own = softmax(slopes @ draw.signs)
+            own = softmax(slopes @ np.array(draw.diagnostics))
             own *= SHARPNESS / np.sqrt(own @ gram @ own + 1e-12)
             value, change = _misfit(draw, own, 1.0)
             change -= gram @ own * (change @ own) / SHARPNESS**2
             total, gradient = (
                 total + worth * value,
-                gradient + worth * np.outer(own * change, draw.signs),
+                gradient + worth * np.outer(own * change, np.array(draw.diagnostics)),
             )
         return total, gradient
 
-    return _minimum(loss, (len(draws[0].names), draws[0].signs.size))
+    return _minimum(loss, (len(draws[0].sources), len(Diagnostics._fields)))
 
 
 def fit_total(draws: list[Draw], parts: Floats) -> Floats:
     def loss(slopes: Floats) -> tuple[float, Floats]:
         total, gradient = 0.0, np.zeros_like(slopes)
         for draw, worth in zip(draws, _worth(draws), strict=True):
-            own = softmax(parts @ draw.signs) * np.exp(slopes @ draw.signs)
+            own = softmax(parts @ np.array(draw.diagnostics)) * np.exp(
+                slopes @ np.array(draw.diagnostics)
+            )
             value, change = _misfit(draw, own, 0.02 / draw.counts.size)
-            total, gradient = total + worth * value, gradient + worth * (change @ own) * draw.signs
+            total, gradient = (
+                total + worth * value,
+                gradient + worth * (change @ own) * np.array(draw.diagnostics),
+            )
         return total / 20, gradient / 20  # this misfit varies so much more than the other
 
-    return _minimum(loss, draws[0].signs.shape)
+    return _minimum(loss, (len(Diagnostics._fields),))
 
 
 def outcomes(draw: Draw) -> Iterator[tuple[Floats, Any, Any]]:
     """The design, what was right and the truth: of the rows, and then of the hidden labels."""
-    prior = weights.prior_weights(draw.kind, draw.names, draw.signs)
-    own = weights.updated_weights(
-        prior, draw.hidden, draw.hidden_truth, draw.hidden_truth, draw.shares
+    prior, codes = (
+        weights.tuned_weights(draw.kind, draw.sources, draw.diagnostics),
+        draw.hidden_truth,
     )
-    own = weights.hedged(own, draw.kind, draw.names, draw.counts.mean())
+    updated = weights.updated_weights(prior, draw.sources, draw.hidden, codes, codes, draw.shares)
+    final = weights.hedged(updated, draw.kind, draw.sources, draw.counts.mean())
     for scores, truth, central, among in (
         (draw.scores, draw.truth, draw.centrality, None),
         (draw.hidden, draw.hidden_truth, draw.hidden_centrality, float(draw.counts.mean())),
     ):
-        tables = list(map(np.ascontiguousarray, scores))
-        _, picks, (_, tops, agreeing) = _core.combine(
-            tables, own, scores[0].shape, Runtime().quiet()
-        )
-        found = clues.row_clues(tops, agreeing / np.float32(own.sum()))
-        design = clues.design(found, central, draw.signs, draw.kind, among)
-        yield design, picks == truth, truth
+        tables, runner = list(map(np.ascontiguousarray, scores)), Runtime().quiet()
+        _, picks, (_, tops, agreeing) = _core.combine(tables, final, scores[0].shape, runner)
+        terms = confidence.row_terms(tops, agreeing / np.float32(final.sum()), central)
+        yield confidence.design(terms, draw.diagnostics, draw.kind, among), picks == truth, truth
 
 
 def _logistic(cases: list[tuple[Floats, Any, Floats]]) -> Floats:
@@ -214,28 +225,31 @@ def _logistic(cases: list[tuple[Floats, Any, Floats]]) -> Floats:
 
 def fit(draws: list[Draw]) -> None:
     """Into ``PRIORS``, from which the later steps read the earlier ones."""
-    found = priors.PRIORS
-    found.update(parts={}, total={})
-    for kind in get_args(views.Kind):
+    PRIORS.update(parts={}, total={})
+    for kind in get_args(Kind):
         own = [draw for draw in draws if draw.kind == kind]
         parts = fit_parts(own)
-        found["parts"][kind] = dict(zip(own[0].names, parts.round(2).tolist(), strict=True))
-        found["total"][kind] = fit_total(own, parts).round(2).tolist()
+        PRIORS["parts"][kind] = dict(
+            zip([source.name for source in own[0].sources], parts.round(2).tolist(), strict=True)
+        )
+        PRIORS["total"][kind] = fit_total(own, parts).round(2).tolist()
     right, known = [], []
     for draw, worth in zip(draws, _worth(draws), strict=True):
         (design, outcome, truth), (hidden, hidden_outcome, codes) = outcomes(draw)
         right.append((design, outcome, worth / ROWS * (truth >= 0)))
-        importance = weights.importance(codes, draw.shares)
+        importance = importance_weights(codes, draw.shares)
         right.append((hidden, hidden_outcome, worth * importance / (importance.sum() + 20)))
-        if clues.lone_share(draw.counts):
-            design = clues.known_design(draw.novelty, draw.counts)
+        if confidence.unseen_share(draw.counts):
+            design = confidence.known_class_design(draw.novelty, draw.counts)
             known.append((design, truth >= 0, np.full(ROWS, worth)))
-    found.update(right=_logistic(right).round(3).tolist(), known=_logistic(known).round(2).tolist())
+    PRIORS.update(
+        right=_logistic(right).round(3).tolist(), known=_logistic(known).round(2).tolist()
+    )
 
 
 def write() -> None:
-    text = json.dumps(priors.PRIORS).replace("], ", "],\n ").replace("}, ", "},\n ")
-    Path(priors.__file__).with_suffix(".json").write_text(text + "\n")
+    text = json.dumps(PRIORS).replace("], ", "],\n ").replace("}, ", "},\n ")
+    Path(diagnostics.__file__).with_name("priors.json").write_text(text + "\n")
 
 
 if __name__ == "__main__":

@@ -14,12 +14,15 @@ from reference.chance import SEED
 from tugofwar import _core
 from tugofwar._base.runtime import Runtime
 from tugofwar._base.series import heat
+from tugofwar.auto.sources import gaussians, graph_vote, link_patterns
+from tugofwar.auto.sources.source import Solves
+from tugofwar.auto.sources.sparse_chances import KEPT, SparseChances
+from tugofwar.auto.views import with_weak_bridges
 from tugofwar.graph.coarse import CoarseGraph
 from tugofwar.graph.prepared import PreparedGraph
 from tugofwar.methods import logits
 from tugofwar.methods.poisson import poisson
 from tugofwar.methods.problem import Problem
-from tugofwar.methods.sources import gaussians, likeness, patterns, shortlist, spread
 
 N = 150
 
@@ -55,7 +58,8 @@ def islands():
 
 
 def test_greens_functions(problem):
-    values, converged, _ = spread.greens(problem)
+    values = graph_vote.greens(problem, solves := Solves())
+    converged = solves.converged
     exact = naive.greens(dense(problem)[0], problem.nodes, problem.codes, problem.n_classes)
     assert converged
     assert_allclose(values, exact, atol=1e-4 * np.abs(exact).max())
@@ -71,7 +75,9 @@ def test_greens_functions_of_a_long_path_stay_accurate():
 
 def test_the_votes_start_is_poisson_learning_on_each_component():
     problem = islands()
-    found = spread.standardized(problem, spread.poisson(problem, spread.greens(problem)[0]))
+    found = graph_vote.standardized(
+        problem, graph_vote.poisson(problem, graph_vote.greens(problem, Solves()))
+    )
     exact = poisson(problem, tol=1e-9, even=True).values
     assert_allclose(found, logits.standardized(problem, exact), atol=2e-3)
 
@@ -99,7 +105,7 @@ def test_the_vote(problem, random):
 def test_no_vote_leaves_its_component(random):
     problem = islands()
     start = random.normal(size=(321, 3)).astype(np.float32)
-    found = spread.vote(problem, start, np.full(3, 1 / 3))
+    found = graph_vote.vote(problem, start, np.full(3, 1 / 3))
     assert_array_equal(found.max(axis=1) > 0, problem.reachable)
     assert not found[~problem.present[problem.component]].any()
 
@@ -112,21 +118,24 @@ def test_the_gaussians(problem, random, width):
     constants = gaussians.ROUNDS, gaussians.Settings.of(problem.labels_per_class), 0.5
     given = problem.nodes, problem.codes, points.astype(float), guess, shares
     exact = naive.gaussians(dense(problem)[1], *given, *constants)
-    assert_allclose(gaussians.gaussians(points, problem, guess, shares, True), exact, atol=2e-4)
+    assert_allclose(gaussians.refit(points, problem, guess, shares, True), exact, atol=2e-4)
 
 
 def test_patterns_and_their_overlaps(problem, random):
     W = dense(problem)[0]
     exact = W * np.count_nonzero(W, axis=0) ** -0.25
     exact /= np.linalg.norm(exact, axis=1, keepdims=True)
-    own, weights = patterns.Patterns(problem.graph), random.normal(size=(problem.nodes.size, 2))
+    own, weights = (
+        link_patterns.Patterns(problem.graph),
+        random.normal(size=(problem.nodes.size, 2)),
+    )
     found = own.overlaps(own.of(problem.nodes), weights)
     assert_allclose(found, exact @ exact[problem.nodes].T @ weights, atol=1e-5)
 
 
 def test_likeness_weakens_the_edges_between_clusters():
     graph, truth = tow.sbm_graph([900, 900], 0.02, 0.0005, seed=SEED)
-    W = likeness.by_likeness(PreparedGraph(graph, None), 2, SEED).original.to_scipy().tocoo()
+    W = with_weak_bridges(PreparedGraph(graph, None), 2, SEED).original.to_scipy().tocoo()
     assert (W.nnz, (W != W.T).nnz) == (2 * graph.n_edges, 0)
     crossing = truth[W.row] != truth[W.col]
     assert W.data[crossing].mean() < 0.1 * W.data[~crossing].mean()
@@ -156,12 +165,12 @@ def test_combining(rows, width, random):
 @pytest.mark.parametrize("steps", [1, 6])
 def test_spreading_shortlists(steps, random):
     problem, weights = labeled(gallery.random_connected(N, SEED), [0], [0]), (0.1, 0.2, 0.7)
-    classes = np.argsort(random.random((N, 40)))[:, : shortlist.KEPT].astype(np.uint32)
+    classes = np.argsort(random.random((N, 40)))[:, :KEPT].astype(np.uint32)
     values = random.random(classes.shape, np.float32) * (random.random(classes.shape) < 0.4)
-    start = shortlist.Lists(classes, values)
-    found = shortlist._spread(problem.graph, start, weights, steps)
+    start = SparseChances(classes, values)
+    found = start.walked(problem.graph, weights, steps)
     whole = start.matrix(40).toarray().astype(float)
-    exact = naive.spread(dense(problem)[1], whole, weights, steps, shortlist.KEPT)
+    exact = naive.spread(dense(problem)[1], whole, weights, steps, KEPT)
     # Rounding may swap the last class of a list for one of nearly its value.
     assert np.mean(np.isclose(found.matrix(40).toarray(), exact, rtol=1e-4)) > 0.98
     assert np.all(np.diff(found.values) <= 0)
@@ -189,4 +198,5 @@ def test_a_coarse_walk_is_the_fine_one_averaged(least, random):
 
 def test_greens_functions_that_overflow_have_not_converged():
     graph = gallery.weighted(nx.grid_2d_graph(40, 40), decades=280)
-    assert not spread.greens(labeled(graph, [0, 1599], [0, 1]))[1]
+    graph_vote.greens(labeled(graph, [0, 1599], [0, 1]), solves := Solves())
+    assert not solves.converged

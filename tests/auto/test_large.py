@@ -11,10 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 import tugofwar as tow
 from reference.chance import SEED
 from tugofwar import _core
+from tugofwar.auto import checks, scoring
+from tugofwar.auto.sources import graph_vote, nearby_labels
 from tugofwar.datasets.dataset import few_labels
 from tugofwar.graph import coarse
-from tugofwar.inference import trial
-from tugofwar.methods.sources import choice, spread
 
 
 @cache
@@ -41,7 +41,7 @@ def test_coarse_folds_judge_as_exact_ones_do(form, monkeypatch):
     y, made = few_labels(truth, 20, SEED), count_calls(monkeypatch, coarse, "CoarseGraph")
     quick = tow.AutoClassifier().fit(data[form], y)
     assert made
-    monkeypatch.setattr(trial, "coarsened", lambda *_: None)
+    monkeypatch.setattr(checks, "coarsened", lambda *_: None)
     exact = tow.AutoClassifier().fit(data[form], y)
     assert np.mean(quick.validation_.predicted == exact.validation_.predicted) > 0.9
     assert np.mean(quick.transduction_ == exact.transduction_) > 0.97
@@ -58,9 +58,9 @@ def test_a_large_graph_finds_and_suggests_a_class_without_labels():
 
 def test_a_hundred_refits_do_not_drift(monkeypatch):
     X, _, truth = clouds(2000, 5, 6, 1.5)
-    monkeypatch.setattr(trial, "SLOW", 0)
+    monkeypatch.setattr(checks, "SLOW", 0)
     y, model = few_labels(truth, 5, SEED), tow.AutoClassifier(warm_start=True)
-    trials = count_calls(monkeypatch, trial.Examiner, "hide")
+    trials = count_calls(monkeypatch, checks.Checker, "hold_out")
     for row in np.flatnonzero(y < 0)[:100]:
         y[row] = truth[row]
         model.fit(X, y)
@@ -77,19 +77,20 @@ def test_a_hundred_refits_do_not_drift(monkeypatch):
 def test_a_refit_solves_only_the_class_that_gained_a_label(monkeypatch):
     _, graph, truth = clouds(coarse.LARGE, 6, 6, 1.8)
     y = few_labels(truth, 5, SEED)
+    greens = count_calls(monkeypatch, graph_vote, "greens")
+    ranks = count_calls(monkeypatch, nearby_labels, "pagerank")
     model = tow.AutoClassifier(warm_start=True).fit(graph, y)
     row = np.flatnonzero(y < 0)[0]
     y[row] = truth[row]
-    solves = [count_calls(monkeypatch, spread, name) for name in ("greens", "pagerank")]
-    model.fit(graph, y)
-    assert [[problem.n_classes for (problem,) in own] for own in solves] == [[1], [1]]
+    greens.clear(), ranks.clear(), model.fit(graph, y)
+    assert [problem.n_classes for problem, _ in greens + ranks] == [1, 1]
     assert_array_equal(model.validation_.rows, np.flatnonzero(y >= 0))
     assert_array_equal(np.isfinite(model.agreement_), y >= 0)
 
 
 @pytest.mark.parametrize("change", ["label", "class", "prior", "features", "matrix"])
 def test_a_refit_notices_what_else_changed(change, monkeypatch):
-    monkeypatch.setattr(trial, "SLOW", 0)
+    monkeypatch.setattr(checks, "SLOW", 0)
     X, graph, truth = clouds(2000, 5, 6, 1.5)
     X, y, options = X.copy(), few_labels(truth, 8, SEED), {}
     if change == "matrix":
@@ -117,7 +118,7 @@ def test_shortlists_do_as_well_as_every_score(form, per_class, monkeypatch):
     *data, truth = clouds(2400, 80, 24, 1.0)
     y = few_labels(truth, per_class, SEED)
     full = tow.AutoClassifier().fit(data[form], y)
-    monkeypatch.setattr(choice, "CELLS", 0)
+    monkeypatch.setattr(scoring, "MANY_SCORES", 0)
     model = tow.AutoClassifier().fit(data[form], y)
     assert right(model, truth) > right(full, truth) - 0.02
     assert model.confidence_.mean() < right(model, truth) + 0.06
@@ -143,7 +144,7 @@ def test_many_classes_make_no_dense_table_until_asked():
 
 
 def test_shortlists_reach_far_rows_and_no_other_component(monkeypatch):
-    monkeypatch.setattr(choice, "CELLS", 0)
+    monkeypatch.setattr(scoring, "MANY_SCORES", 0)
     path = sp.diags_array([np.ones(299)] * 2, offsets=[-1, 1])
     y = np.full(900, -1)
     y[:70], y[300], y[599] = np.arange(70), 3, 4
@@ -162,14 +163,14 @@ def test_shortlists_beside_links_that_say_nothing(monkeypatch):
     X, _, truth = clouds(2400, 80, 40, 1.0)
     links, y = tow.sbm_graph([2400], 0.003, 0, seed=SEED)[0], few_labels(truth, 3, SEED)
     full = tow.AutoClassifier().fit(X, y, graph=links)
-    monkeypatch.setattr(choice, "CELLS", 0)
+    monkeypatch.setattr(scoring, "MANY_SCORES", 0)
     model = tow.AutoClassifier().fit(X, y, graph=links)
     assert right(model, truth) > right(full, truth) - 0.03
     assert model.score(X + 0.01, truth) > right(model, truth) - 0.05
 
 
 def test_given_class_sizes_are_met_with_many_classes(monkeypatch):
-    monkeypatch.setattr(choice, "CELLS", 0)
+    monkeypatch.setattr(scoring, "MANY_SCORES", 0)
     _, graph, truth = clouds(2400, 80, 24, 1.0)
     model = tow.AutoClassifier(class_prior="uniform").fit(graph, few_labels(truth, 3, SEED))
     assert_allclose(np.bincount(model.transduction_), 30, atol=2)

@@ -14,12 +14,14 @@ from sklearn.linear_model import LogisticRegression
 import tugofwar as tow
 from reference.chance import seeds
 from tugofwar._base.runtime import Runtime
+from tugofwar.auto import weights
+from tugofwar.auto.sources import class_sizes, gaussians, kernel_ridge, logistic, nearby_labels
+from tugofwar.auto.sources.source import Solves
 from tugofwar.graph import principal
 from tugofwar.graph.prepared import PreparedGraph
 from tugofwar.graph.spectral import eigenvectors
-from tugofwar.inference import outlook, shares, weights
+from tugofwar.methods import arrays
 from tugofwar.methods.problem import Problem
-from tugofwar.methods.sources import gaussians, logistic, ridge, spread, tables
 
 
 @pytest.fixture(params=seeds(3))
@@ -45,11 +47,11 @@ def walk(problem):
 
 
 def test_kernel_ridge(points, problem):
-    model = ridge.KernelRidge.fit(points, problem)
+    model = kernel_ridge.KernelRidge.fit(points, problem)
     kernel = np.exp(-cdist(points, points[problem.nodes]) / model.width)
-    twin = KernelRidge(ridge.PENALTY, kernel="precomputed")
-    worth = tables.balancing(problem.codes)
-    sizes = worth**ridge.LIFT
+    twin = KernelRidge(kernel_ridge.PENALTY, kernel="precomputed")
+    worth = arrays.balanced_weights(problem.codes)
+    sizes = worth**kernel_ridge.LIFT
     targets = problem.indicators - np.average(problem.indicators, axis=0, weights=sizes)
     twin.fit(kernel[problem.nodes], sizes[:, None] * targets, worth / sizes)
     assert_allclose(model.scores(points, Runtime()), twin.predict(kernel), atol=2e-3)
@@ -59,8 +61,8 @@ def test_kernel_ridge(points, problem):
 def test_logistic_regression(points, problem, monkeypatch):
     monkeypatch.setattr(logistic, "STEPS", 500)
     monkeypatch.setattr(logistic, "CORRECTION", 0.0)
-    slopes, intercepts = logistic.logistic(points, problem)
-    worth, labeled = tables.balancing(problem.codes), points[problem.nodes]
+    slopes, intercepts = logistic.fit_logistic(points, problem)
+    worth, labeled = arrays.balanced_weights(problem.codes), points[problem.nodes]
     centered = points - np.average(labeled, axis=0, weights=worth)
     unit = np.sqrt(np.mean(np.sum(centered[problem.nodes] ** 2, axis=1)))
     design = np.c_[centered / unit, np.ones(90)]
@@ -74,7 +76,7 @@ def test_pagerank(problem):
     sources[problem.nodes] = problem.indicators / [5, 4, 2]
     sources *= degrees.mean() / np.maximum(degrees, 0.05 * degrees.mean())[:, None]
     exact = 0.1 * np.linalg.solve(np.eye(90) - 0.9 * walk(problem), sources)
-    assert_allclose(spread.pagerank(problem), exact, atol=2e-3 * sources.max())
+    assert_allclose(nearby_labels.pagerank(problem, Solves()), exact, atol=2e-3 * sources.max())
 
 
 def test_gaussians_find_the_best_rule_from_a_poor_start(random):
@@ -85,7 +87,7 @@ def test_gaussians_find_the_best_rule_from_a_poor_start(random):
         PreparedGraph(tow.knn_graph(points), None), truth[:2], truth[:2], 2, Runtime()
     )
     guess, best = points @ points[:2].T / 2, points[:, 0] > 0
-    found = gaussians.gaussians(points, problem, guess, np.array([0.5, 0.5]), smooth=False)
+    found = gaussians.refit(points, problem, guess, np.array([0.5, 0.5]), smooth=False)
     assert np.mean(guess.argmax(axis=1) == best) < 0.9
     assert np.mean(found.argmax(axis=1) == best) > 0.98
 
@@ -120,42 +122,20 @@ def test_leading_eigenvectors(random):
 def test_many_hidden_labels_find_the_true_weights(random):
     hidden, true = random.normal(size=(3, 20_000, 3)).astype(np.float32), np.array([1.0, 0.4, 0.0])
     codes = (np.tensordot(true, hidden, 1) + random.gumbel(size=(20_000, 3))).argmax(axis=1)
+    sources = [logistic.LOGISTIC, kernel_ridge.RIDGE, class_sizes.CLASS_SIZES]
     prior, even = np.full(3, 0.5), np.full(3, 1 / 3)
     # Room for wrong labels makes the weights somewhat larger, but keeps their ratios.
-    found = weights.updated_weights(prior, hidden, codes, codes, even)
+    found = weights.updated_weights(prior, sources, hidden, codes, codes, even)
     assert_allclose(found / found.sum(), true / true.sum(), atol=0.05)
     assert_array_equal(
-        weights.updated_weights(prior, hidden[:, :0], codes[:0], codes[:0], even), prior
+        weights.updated_weights(prior, sources, hidden[:, :0], codes[:0], codes[:0], even), prior
     )
-
-
-def test_hidden_labels_stand_for_all_rows():
-    assert_allclose(weights.importance(np.array([0, 0, 0, 1]), np.array([0.75, 0.25])), 1)
-    uneven = weights.importance(np.array([0, 0, 1, 1]), np.array([0.9, 0.1]))
-    assert_allclose(uneven / uneven.sum(), [0.45, 0.45, 0.05, 0.05])
-    assert uneven.sum() == pytest.approx(2 / 0.82)  # Kish's effective size
 
 
 def test_counts_tell_the_shares_only_if_they_look_drawn_at_random():
     sizes = np.array([700.0, 200.0, 100.0])
     for counts in [20, 20, 20], [70, 20, 10]:
-        found, _ = shares.estimate_shares(sizes, sizes, np.array(counts))
+        found, _ = class_sizes.estimate_shares(sizes, sizes, np.array(counts))
         assert_allclose(found, sizes / 1000, atol=0.09)
-    assert shares.chance_of_random(np.array([70, 20, 10]), sizes / 100) > 0.5
-    assert shares.chance_of_random(np.array([10, 20, 70]), sizes / 100) < 0.01
-
-
-def test_the_range_is_a_binomial_one_if_the_confidence_is_certain():
-    expected = 0.8 + np.array([-1, 0, 1]) * outlook.WIDTH * np.sqrt(0.8 * 0.2 / 400)
-    assert_allclose(outlook.accuracy_range(np.full(400, 0.8), 0.0, 0.0), expected)
-
-
-def test_the_range_reaches_what_caution_held_back():
-    found = outlook.accuracy_range(np.full(10**6, 0.5), 0.0, np.log(3))
-    assert_allclose(found, [0.5, 0.5, 0.75], atol=1e-3)
-
-
-def test_always_guessing_the_largest_class_is_near_chance():
-    codes = np.repeat([0, 1], [90, 10])
-    assert outlook.is_near_chance(codes, codes == 0, 2)
-    assert not outlook.is_near_chance(codes, np.arange(100) % 5 > 0, 2)
+    assert class_sizes.chance_of_random(np.array([70, 20, 10]), sizes / 100) > 0.5
+    assert class_sizes.chance_of_random(np.array([10, 20, 70]), sizes / 100) < 0.01

@@ -1,9 +1,5 @@
 """What ``AutoClassifier`` makes of each kind of data, and what it says about its result."""
 
-import gzip
-import pickle
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -219,16 +215,6 @@ def test_an_unreachable_row_has_no_explanation_and_is_novel():
     assert model.explain(2).empty
     assert model.novelty_[2] >= 0.5
     assert model.expected_accuracy_[2] < 0.01
-
-
-def test_stored_models_of_format_2():
-    stored = pickle.loads(gzip.decompress((Path(__file__).parent / "format-2.gz").read_bytes()))
-    for data, rows, expected in stored:
-        model = pickle.loads(data)
-        assert_array_equal(model.transduction_, expected["labels"])
-        assert_allclose(model.confidence_, expected["confidence"], atol=2e-3)
-        assert_allclose(model.predict_proba(rows), expected["chances"], atol=2e-3)
-        assert model.suggest(3).size == 3
 
 
 def test_a_refit_forgets_the_last_kind_of_data(random):

@@ -23,7 +23,7 @@ def test_a_job_returns_its_result_and_prints_nothing(points, capsys):
     assert result.table.label.tolist() == ["dog", "dog", "cat", "cat"]
     assert result.summary.given.to_dict() == {"d": "dog", "a": "cat"}
     assert (result.summary.n_rows, result.summary.n_edges) == (4, 2)
-    assert result.model.predict([[9.0]]).tolist() == ["dog"]
+    assert result.result.classes.tolist() == ["cat", "dog"]
     assert capsys.readouterr() == ("", "")
     assert list(points.parent.iterdir()) == [points]
 

@@ -12,8 +12,8 @@ from sklearn.linear_model import RidgeCV
 from sklearn.metrics import adjusted_rand_score, average_precision_score, f1_score, r2_score
 
 import tugofwar as tow
-from tugofwar.inference.tags import thresholds
-from tugofwar.methods.regression.process import NOISES, Process
+from tugofwar.tasks.gaussian_process.process import NOISES, Process
+from tugofwar.validation.tags import thresholds
 
 
 @pytest.fixture(scope="module")

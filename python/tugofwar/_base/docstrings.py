@@ -1,4 +1,4 @@
-"""Completes numpydoc docstrings, so that shared text and defaults are each written once."""
+"""Decorators for public names. Shared text of docstrings, and defaults, are each written once."""
 
 import inspect
 import re
@@ -22,7 +22,15 @@ PAPERS = {
     "and the p-Laplacian",
     "Grinsztajn et al.": "Interferometric Graph Transform for Community Labeling",
 }
+PUBLIC_PACKAGES = ("tugofwar.igt", "tugofwar.theory", "tugofwar.datasets")
 ORDER = ("Parameters", "Returns", "Attributes", "Raises", "See Also", "Notes", "References")
+
+
+def public(target: Documented) -> Documented:
+    """Makes a class known by the module that exports it, so that pickles name no private one."""
+    package = ".".join(target.__module__.split(".")[:2])
+    target.__module__ = package if package in PUBLIC_PACKAGES else "tugofwar"
+    return target
 
 
 def documented(target: Documented) -> Documented:
@@ -43,7 +51,7 @@ def documented_like(other: object) -> Callable[[Documented], Documented]:
 def _completed(target: Documented, shared: str) -> Documented:
     if target.__doc__ is None:  # python -OO
         return target
-    summary, own = sections(target.__doc__)
+    summary, parts = sections(target.__doc__)
     bases = target.__mro__[:0:-1] if isinstance(target, type) else ()
     parameters = entries(shared)
     attributes: dict[str, str] = {}
@@ -52,17 +60,17 @@ def _completed(target: Documented, shared: str) -> Documented:
             inherited = sections(base.__doc__ or "")[1]
             parameters |= entries(inherited.get("Parameters", ""))
             attributes |= entries(inherited.get("Attributes", ""))
-    parameters |= entries(own.get("Parameters", ""))
-    own["Parameters"] = "\n".join(
+    parameters |= entries(parts.get("Parameters", ""))
+    parts["Parameters"] = "\n".join(
         _with_default(parameters[name], parameter.default)
         for name, parameter in inspect.signature(target).parameters.items()
         if name in parameters
     )
-    own["Attributes"] = "\n".join((attributes | entries(own.get("Attributes", ""))).values())
-    own["References"] = "\n\n".join(map(_cited, own.get("References", "").split("\n\n")))
-    titles = sorted(own, key=lambda title: ORDER.index(title) if title in ORDER else len(ORDER))
-    parts = (f"{title}\n{'-' * len(title)}\n{own[title]}" for title in titles if own[title])
-    target.__doc__ = "\n\n".join([summary, *parts])
+    parts["Attributes"] = "\n".join((attributes | entries(parts.get("Attributes", ""))).values())
+    parts["References"] = "\n\n".join(map(_cited, parts.get("References", "").split("\n\n")))
+    titles = sorted(parts, key=lambda title: ORDER.index(title) if title in ORDER else len(ORDER))
+    texts = (f"{title}\n{'-' * len(title)}\n{parts[title]}" for title in titles if parts[title])
+    target.__doc__ = "\n\n".join([summary, *texts])
     return target
 
 
@@ -74,8 +82,8 @@ def sections(docstring: str) -> tuple[str, dict[str, str]]:
 
 def entries(section: str) -> dict[str, str]:
     """Each ``name : type`` line with its indented description, by name."""
-    found = re.finditer(r"^\**(\w+) : .*(?:\n+ .*)*", textwrap.dedent(section), flags=re.M)
-    return {entry[1]: entry[0] for entry in found}
+    matches = re.finditer(r"^\**(\w+) : .*(?:\n+ .*)*", textwrap.dedent(section), flags=re.M)
+    return {entry[1]: entry[0] for entry in matches}
 
 
 def _with_default(entry: str, default: object) -> str:

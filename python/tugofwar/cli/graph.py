@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from ..jobs.graph import save_graph
+from ..jobs.unsupervised import save_graph
 from . import settings
 from .spelling import say
 

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from .._base.messages import Argument, Message
 from ..io.names import some
-from ..jobs.label import LabelResult
+from ..jobs.label import LabelResult, StartResult
 from ..jobs.predict import Prediction
-from ..jobs.start import StartResult
-from ..jobs.summary import ClassSummary
+from ..jobs.results import ClassSummary
 
 
 def _count(number: int, noun: str) -> str:

@@ -2,32 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Self
 
-import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from .._base import arguments
-from .._base.arguments import Floats, Integers
-from .._base.docstrings import documented, documented_like
-from .._base.messages import warn
-from ..graph.build.domain import Domain
+from .._base.arguments import Floats
+from .._base.docstrings import documented, documented_like, public
 from ..graph.convert.matrices import Matrix
-from ..inference.calibration import Calibrator, LeadCalibrator
-from ..inference.explanation import influence
-from ..inference.induction import Induction
-from ..inference.learners import Blend, Combined, Learner
-from ..inference.outcome import Outcome
-from ..inference.outlook import accuracy_range
-from ..inference.validation import CrossValidation
-from ..methods.problem import BLANK, Problem
-from .graph_classifier import GraphClassifier
-from .inputs import Inputs
-from .labels import PerRow
-from .saved import Classes
+from ..tasks.learners import Learner, learner_named
+from ..tasks.targets.labels import PerRow
+from ..validation.accuracy import CrossValidation
+from .classifier import GraphClassifier
 
 
+@public
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class AutoClassifier(GraphClassifier):
@@ -74,15 +63,8 @@ class AutoClassifier(GraphClassifier):
 
     method: str = "combined"
 
-    @property
-    def _uses_node_features(self) -> bool:
-        return self.method != "blend"
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "method" not in state and "_calibrator" in vars(self):  # fitted in format 1
-            self.method = "blend"
-            self._learner: Learner = Blend(cast(LeadCalibrator, self._calibrator))
+    def _learner(self) -> Learner:
+        return learner_named("blend" if self.method == "blend" else "auto", self.balance)
 
     @documented_like(GraphClassifier.fit)
     def fit(self, X: Matrix, y: PerRow, *, graph: Matrix = None) -> Self:
@@ -112,106 +94,44 @@ class AutoClassifier(GraphClassifier):
                 "graph= adds links to a table of features, for method='combined'. To use links "
                 "alone, pass them as X."
             )
-        self._fit(self._data(X, y, graph), y)
-        if isinstance(self._learner, Combined) and (finding := self._learner.near_chance):
-            warn(finding)
-        return self
-
-    def _solve(self, problem: Problem, data: Inputs) -> tuple[Outcome, Calibrator]:
-        earlier = getattr(self, "_learner", None) if self.warm_start else None
-        if self.method == "blend":
-            self._learner = Blend.fit(problem, earlier)
-        else:
-            self._learner = Combined.fit(problem, data.node_features, earlier)
-        return self._learner.outcome(self.balance), self._learner.calibrator
-
-    def _outcome_of(self, problem: Problem) -> Outcome:
-        return self._learner.relabel(problem, self.balance)
-
-    def _start(self, domain: Domain) -> Floats | None:
-        return self.scores_[domain.distinct.firsts] if self.method == "blend" else None
-
-    def _keep_tables(self, outcome: Outcome) -> None:
-        """With many classes they are large, so they wait until they are asked for."""
-        self._outcome = outcome
-        for name in "scores_", "label_distributions_", "_node_values":
-            self.__dict__.pop(name, None)
+        return self._fit_classes(
+            self._inputs(X, y, graph, uses_node_features=self.method != "blend"), y
+        )
 
     @cached_property
-    def scores_(self) -> Floats:
-        """The chance of each class by the sources' weighted scores, or the blend's votes."""
-        self._fitted()
-        return self._distinct.expand(self._outcome.values, np.nan)
-
-    @cached_property
-    def label_distributions_(self) -> Floats:
-        """The scores as rows that sum to 1."""
-        self._fitted()
-        return self._row_distributions(self._outcome)
-
-    @property
-    def _node_distributions(self) -> Any:
-        return self._outcome.distributions if "_outcome" in vars(self) else self._node_values
-
-    @property
-    def _induction(self) -> Induction:
-        learner = self._learner
-        extension = learner.extension(self._outcome) if isinstance(learner, Combined) else None
-        return Induction(self._domain.space, self._reachable, self._node_distributions, extension)
-
-    def _saved_classes(self) -> Classes:
-        learner = self._learner
-        return self._judging(learner.views.words, learner.novelty.of_new_rows())
-
-    @property
-    def _fitted_learner(self) -> Learner:
-        self._fitted()
-        return self._learner
-
-    @property
     def method_(self) -> str:
         """What the labels rest on, in a few words."""
-        return self._fitted_learner.title
+        return self._result.fit.title
 
-    @property
+    @cached_property
     def reason_(self) -> str:
         """Why, in a sentence."""
-        return self._fitted_learner.reason
+        return self._result.fit.reason
 
-    @property
+    @cached_property
     def validation_(self) -> CrossValidation | None:
         """These labels also helped to weigh the sources. ``cross_validate`` has no such bias."""
-        nodes, codes = self._fitted().held_out
-        return self._summarize(nodes, codes) if nodes.size else None
+        return self._result.validation
 
-    @property
+    @cached_property
     def evidence_(self) -> dict[str, float]:
         """Each source's share of all that was said between a row's two best classes."""
-        return dict(sorted(self._fitted_learner.parts.items(), key=lambda part: -part[1]))
+        return self._result.evidence
 
-    @property
+    @cached_property
     def class_shares_(self) -> Floats:
         """The mean of the rows' chances, in the order of ``classes_``, or else ``class_prior``."""
-        if (given := self._fitted().problem.shares) is not None:
-            return given.copy()
-        nodes = self._distinct.nodes
-        totals = (np.bincount(nodes[nodes >= 0]) * self._reachable) @ self._node_distributions
-        return totals / totals.sum()
+        return self._result.class_shares
 
-    @property
+    @cached_property
     def expected_accuracy_(self) -> tuple[float, float, float]:
         """The range is meant to hold nine times in ten. A row left blank counts as wrong."""
-        return self._accuracy_range(self.confidence_[self._labels.codes == BLANK])
+        return self._result.expected_accuracy
 
-    def _accuracy_range(self, confidence: Floats) -> tuple[float, float, float]:
-        calibrator = self._fitted()
-        return accuracy_range(confidence, calibrator.uncertainty(confidence), calibrator.caution)
-
-    @property
+    @cached_property
     def novelty_(self) -> Floats:
         """From 0 for a row like the labelled ones to 1 for a stranger. A given label has 0."""
-        chances = self._distinct.expand(expit(self._fitted_learner.novelty_odds), 1.0)
-        return np.where(self._labels.codes == BLANK, chances, 0.0)
+        return self._result.novelty.copy()
 
     @documented
     def explain(self, row: int, n: int = 5) -> pd.DataFrame:
@@ -241,28 +161,8 @@ class AutoClassifier(GraphClassifier):
         >>> why.id.tolist(), (why.weight > 0).tolist()
         (['a', 'd'], [True, False])
         """
-        learner, n_rows = self._fitted_learner, self._codes.size
-        if arguments.count("row", row, least=0) >= n_rows:
-            raise arguments.refusal("row", row, f"a position below {n_rows}")
-        problem, node, code = (
-            learner.calibrator.problem,
-            self._distinct.nodes[row],
-            self._codes[row],
-        )
-        weights = np.zeros(problem.nodes.size)
-        if node >= 0 and code != BLANK:
-            weights = influence(learner.views, problem, learner.parts, node)
-            weights *= np.where(problem.codes == code, 1, -1)
-        order, n = np.argsort(-weights, kind="stable"), arguments.count("n", n)
-        places = np.r_[order[weights[order] > 0][:n], order[weights[order] < 0][-n:]]
-        rows, ids = self._labeled_rows(problem)[places], self._domain.ids
-        columns = {"row": rows, "id": rows if ids is None else ids[rows]}
-        return pd.DataFrame(
-            columns | {"label": self.transduction_[rows], "weight": weights[places]}
-        )
+        return self._result.explain(row, n)
 
-    def _labeled_rows(self, problem: Problem) -> Integers:
-        """For each labelled node, its first row that was given the node's class."""
-        codes, given = problem.given, self._labels.codes
-        rows = np.flatnonzero((given != BLANK) & (given == self._distinct.expand(codes, BLANK)))
-        return rows[np.unique(self._distinct.nodes[rows], return_index=True)[1]]
+    def _results_to_pickle(self) -> list[str]:
+        names = ["confidence_", "expected_accuracy_", "novelty_", "class_shares_", "evidence_"]
+        return [*super()._results_to_pickle(), *names, "method_", "reason_"]

@@ -1,33 +1,33 @@
-"""What every classifier offers after a fit, whichever method gave the labels."""
+"""What every classifier offers after a fit, and the fit of those that solve on a graph."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
-from .._base import arguments
 from .._base.arguments import Floats, Integers
-from .._base.docstrings import documented
-from ..graph.build.copies import DistinctRows
-from ..inference.calibration import Calibrator
-from ..inference.decision import Decision
-from ..inference.outcome import Outcome
-from ..inference.validation import CrossValidation, folds
-from ..methods.problem import BLANK, Problem
-from . import copies
+from .._base.docstrings import documented, documented_like
+from ..graph.convert.matrices import Matrix
+from ..tasks.classification import Classification, classify
+from ..tasks.data import GraphData, Inputs
+from ..tasks.learners import Learner
+from ..tasks.new_rows.outputs import Output
+from ..tasks.result import Result
+from ..tasks.targets.labels import Labels, PerRow, Prior, read_prior
+from ..tasks.targets.slips import read_checked_classes
+from ..validation.accuracy import CrossValidation
 from .base import Estimator
-from .labels import Labels
+from .graph_estimator import GraphEstimator
 
-STATUSES = np.array(["given", "unreachable", "tied", "predicted"])
+MAX_PICKLED = 2**24  # rows times classes. Larger tables are worked out again after unpickling.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Classifier(ClassifierMixin, Estimator, ABC):
+class Classifier(ClassifierMixin, Estimator):
     """The base of all classifiers.
 
     Parameters
@@ -57,69 +57,26 @@ class Classifier(ClassifierMixin, Estimator, ABC):
     unlabeled: Hashable = -1
     keep_spellings: bool = False
 
-    @abstractmethod
-    def _relabel(self, problem: Problem) -> Integers:
-        """The class of every node, for the fitted problem with some labels hidden."""
+    @cached_property
+    def label_distributions_(self) -> Floats:
+        """The scores as rows that sum to 1."""
+        return self._result.distributions
 
-    def _keep_labels(
-        self,
-        labels: Labels,
-        distinct: DistinctRows,
-        decision: Decision | Outcome,
-        calibrator: Calibrator,
-    ) -> None:
-        """``labels`` are those of the rows. The decision and the calibrator speak of the nodes."""
-        given, codes = labels.codes != BLANK, distinct.expand(decision.codes, BLANK)
-        self._labels, self._distinct, self._calibrator = labels, distinct, calibrator
-        self._codes = np.where(given, labels.codes, codes)
-        self.classes_: NDArray[Any] = labels.classes
-        self.transduction_ = labels.decode(self._codes)
-        cases = [given, codes == BLANK, distinct.expand(decision.tied, False)]
-        self.status_ = STATUSES[np.select(cases, [0, 1, 2], 3)]
-
-    def _row_distributions(self, decision: Decision | Outcome) -> Floats:
-        labels, table, even = self._labels, decision.distributions, 1 / self.classes_.size
-        if not isinstance(table, np.ndarray):
-            table = table.toarray()
-            table[decision.codes == BLANK] = even
-        table, codes = (
-            self._distinct.expand(*own) for own in [(table, even), (decision.codes, BLANK)]
-        )
-        # A row keeps its given label even if it is empty, or its copies outvote it.
-        overruled = np.flatnonzero((labels.codes != BLANK) & (codes != labels.codes))
-        table[overruled] = labels.codes[overruled, None] == np.arange(labels.classes.size)
-        return table
-
-    def _fitted(self) -> Calibrator:
-        check_is_fitted(self)
-        if not hasattr(self, "_calibrator"):
-            raise AttributeError("this model was pickled without its features. Fit it again.")
-        return self._calibrator
-
-    @property
+    @cached_property
     def confidence_(self) -> Floats:
         """The estimated chance that each row's label is right: 1 if given, 0 if unreachable.
 
         It is worked out on first use, by hiding labels in turn.
         """
-        calibrator, nodes = self._fitted(), self._distinct.nodes
-        confidence = np.where(nodes < 0, 0.0, calibrator.chance_of(nodes, self._codes))
-        if not self._distinct.is_identity:
-            confidence *= copies.support(self._labels, self._distinct, self._codes)
-        return np.where(self._labels.codes == BLANK, confidence, 1.0)
+        return self._result.confidence.copy()
 
-    @property
+    @cached_property
     def agreement_(self) -> Floats:
         """For each given label, its chance as judged by the others. Low ones deserve a look.
 
         It is NaN for unlabelled rows, and for labels that cannot be hidden.
         """
-        calibrator, given = self._fitted(), self._labels.codes
-        codes = calibrator.problem.given
-        chances = self._distinct.expand(calibrator.agreement, np.nan)
-        # A label that its copies outvote has at most the chance that theirs leaves.
-        chances = np.where(given == self._distinct.expand(codes, BLANK), chances, 1 - chances)
-        return np.where(given == BLANK, np.nan, chances)
+        return self._result.agreement.copy()
 
     @documented
     def suggest(self, n: int = 10) -> Integers:
@@ -145,8 +102,7 @@ class Classifier(ClassifierMixin, Estimator, ABC):
         >>> tow.AutoClassifier().fit(path, ["a", None, "b"]).suggest(1).tolist()
         [1]
         """
-        nodes = self._fitted().suggestions(arguments.count("n", n, least=0))
-        return self._distinct.firsts[nodes]
+        return self._result.suggest(n)
 
     @documented
     def cross_validate(self, n_folds: int = 5) -> CrossValidation:
@@ -169,21 +125,158 @@ class Classifier(ClassifierMixin, Estimator, ABC):
         >>> tow.AutoClassifier().fit(pairs, ["a", "a", "b", "b"]).cross_validate(2).accuracy
         1.0
         """
-        problem, nodes, codes = self._fitted().problem, [], []
-        for hidden, rest in folds(problem, arguments.count("n_folds", n_folds, least=2)):
-            nodes.append(problem.nodes[hidden])
-            codes.append(self._relabel(rest)[nodes[-1]])
-        if not sum(map(len, nodes)):
-            raise ValueError(
-                "no label can be hidden. Label two connected rows of a class, or more."
-            )
-        return self._summarize(np.concatenate(nodes), np.concatenate(codes))
+        return self._result.cross_validate(n_folds)
 
-    def _summarize(self, nodes: Integers, codes: Integers) -> CrossValidation:
-        """From the classes predicted for hidden nodes. Copies of a row are hidden together."""
-        predicted, given = np.full(self._distinct.firsts.size, BLANK), self._labels.codes
-        predicted[nodes] = codes
-        predicted = self._distinct.expand(predicted, BLANK)
-        rows = np.flatnonzero((predicted != BLANK) & (given != BLANK))
-        accuracy = float(np.mean(predicted[rows] == given[rows]))
-        return CrossValidation(accuracy, rows, self._labels.decode(predicted[rows]))
+    def _results_to_pickle(self) -> list[str]:
+        is_large = self.transduction_.size * self._result.classes.size > MAX_PICKLED
+        return [] if is_large else ["label_distributions_"]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class GraphClassifier(Classifier, GraphEstimator):
+    """The base of the classifiers that solve an equation on a graph.
+
+    Parameters
+    ----------
+    class_prior : array-like, mapping, "uniform" or None
+        The share or count of each class, in the order of ``classes_`` or by name. The labels then
+        meet those sizes with the largest total score.
+    balance : bool
+        Whether to correct for uneven label counts, by giving each class's scores the same mean
+        and variance.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n, c)
+        The method's solution, before any prior or balancing.
+    certified_ : ndarray of bool, shape (n,)
+        Whether the solver's error is proven too small to change each label.
+    """
+
+    class_prior: Prior = None
+    balance: bool = False
+
+    @abstractmethod
+    def _learner(self) -> Learner: ...
+
+    @documented
+    def fit(self, X: Matrix, y: PerRow) -> Self:
+        """Labels every row.
+
+        Parameters
+        ----------
+        X : table or graph
+            A row of features for each item: an array, frame, tensor, sparse matrix or column of
+            vectors. Or a node for each: a Graph, or a networkx, igraph, PyTorch Geometric or
+            AnnData object. Or a square matrix, if ``kernel`` or ``metric`` is "precomputed".
+        y : array-like of shape (n,), Series or mapping
+            A class for some rows, and a blank for the others. A mapping, or a Series with an
+            index of its own, goes by id and may leave rows out.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import tugofwar as tow
+        >>> model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+        >>> model.transduction_.tolist()
+        [3, 3, 7, 7]
+        """
+        return self._fit_classes(self._inputs(X, y, uses_node_features=False), y)
+
+    def _fit_classes(self, inputs: Inputs, y: PerRow) -> Self:
+        labels = read_checked_classes(
+            y, inputs.n_rows, inputs.ids, self.unlabeled, self.keep_spellings
+        )
+        read_prior(self.class_prior, labels.classes)  # to refuse a wrong one before the slow part
+        result = self._fit_task(inputs, labels, labels.codes)
+        return self._keep(result, classes_=result.classes, certified_=result.certified)
+
+    def _run(self, data: GraphData, targets: Labels, earlier: Result | None) -> Classification:
+        shares = read_prior(self.class_prior, targets.classes)
+        return classify(
+            data, targets, self._learner(), shares, getattr(self, "slack", 0.0), earlier
+        )
+
+    @cached_property
+    def scores_(self) -> Floats:
+        """The method's solution, with a column for each class."""
+        return self._result.scores
+
+    def _results_to_pickle(self) -> list[str]:
+        tables = super()._results_to_pickle()
+        return tables and [*tables, "scores_"]
+
+    def _saved_output(self) -> Output:
+        return self._result.calibrated_output()
+
+    @documented
+    def predict_proba(self, X: Matrix) -> Floats:
+        """The weighted mean of ``label_distributions_`` over the nearest fitted rows.
+
+        ``AutoClassifier`` also applies its models of the features to the new rows.
+
+        Parameters
+        ----------
+        X : table
+            New rows, with the fitted columns. With "precomputed", a column for each fitted row.
+
+        Returns
+        -------
+        ndarray of shape (len(X), c)
+
+        Examples
+        --------
+        >>> import tugofwar as tow
+        >>> model = tow.LaplaceClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+        >>> model.predict_proba([[2]]).tolist()
+        [[1.0, 0.0]]
+        """
+        values, known = self._induce(X)
+        return self._fit.output.probabilities(values, known)
+
+    @documented_like(predict_proba)
+    def predict(self, X: Matrix) -> NDArray[Any]:
+        """The class of each new row, or a blank if all its neighbours are unreachable.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+
+        Examples
+        --------
+        >>> import tugofwar as tow
+        >>> model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+        >>> model.predict([[2], [7]]).tolist()
+        [3, 7]
+        """
+        return super().predict(X)
+
+    @documented
+    def score(self, X: Matrix, y: PerRow, sample_weight: PerRow | None = None) -> float:
+        """The accuracy on the rows of ``y`` that are not blank. An abstention counts as wrong.
+
+        Parameters
+        ----------
+        X : table or graph
+            Rows to predict, or the graph that was fitted.
+        y : array-like of shape (n,), Series or mapping
+            Their true classes, or blanks.
+        sample_weight : array-like of shape (n,), Series, mapping or None
+            The weight of each row.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import tugofwar as tow
+        >>> model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+        >>> model.score([[2], [7]], [3, 3])
+        0.5
+        """
+        predicted, ids = self._predictions(X)
+        return self._fit.targets.accuracy(predicted, y, sample_weight, ids)

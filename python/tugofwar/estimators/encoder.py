@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._base.docstrings import documented, documented_like
+from .._base.docstrings import documented, documented_like, public
 from .._base.runtime import Runtime
 from ..features.frames import as_table
 from ..features.part import Findings, Resources
@@ -22,6 +22,7 @@ from ..graph.convert.matrices import Features
 from ..storage.recipes import RECIPE
 
 
+@public
 @documented
 @dataclass(eq=False, repr=False)
 class Encoder(TransformerMixin, BaseEstimator):
@@ -143,7 +144,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         """
         parts = self._fitted_recipe.parts
         names = (
-            f"{'+'.join(map(str, own.columns))}_{k}" for own in parts for k in range(own.width)
+            f"{'+'.join(map(str, part.columns))}_{k}" for part in parts for k in range(part.width)
         )
         return np.fromiter(names, object)
 

@@ -1,42 +1,63 @@
-"""What the graph learners keep of their graph, and how they place new points in it."""
+"""From ``X`` to a graph by scikit-learn's rules, and from new rows to predictions."""
 
 import os
-from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any, Self
 
-import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._base.arguments import Flags, Floats
+from .._base import arguments
+from .._base.arguments import Flags, Floats, Integers
 from .._base.docstrings import documented
-from .._base.messages import Advice, Argument, Message, warn
+from .._base.messages import warn
 from ..features.frames import is_frame
 from ..features.part import Findings, Resources
 from ..features.recipe import Recipe
-from ..graph import Graph
+from ..features.request import Request, scaling_for
+from ..features.tables.kinds import CONSTANT
+from ..features.tables.vectors import Vectors
 from ..graph.build import precomputed
-from ..graph.build.domain import Domain
-from ..graph.build.precomputed import Distances, Similarities
-from ..graph.build.space import FeatureSpace
-from ..graph.convert.containers import unpack
+from ..graph.build.kernels import Kernel
+from ..graph.build.precomputed import PRECOMPUTED
+from ..graph.convert import matrices
+from ..graph.convert.containers import Contents, unpack
 from ..graph.convert.matrices import Features, Matrix
 from ..graph.graph import same_weights
-from ..graph.ids import Ids
-from ..inference.induction import Induction
-from . import saved
+from ..graph.ids import Ids, refuse_if_shuffled
+from ..storage import models
+from ..tasks.data import GraphOptions, Inputs, encode
+from ..tasks.new_rows.outputs import Output
+from ..tasks.new_rows.predictor import Intake, Predictor
+from ..tasks.result import Result
+from .base import Estimator
 from .encoder import Encoder
-from .graph_builder import GraphBuilder
-from .inputs import Inputs
-from .intake import Intake
-from .readings import Reading
-from .saved import Classes, Stored
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class GraphEstimator(GraphBuilder, ABC):
-    """The base of the estimators that solve an equation on a graph.
+class GraphEstimator(Estimator):
+    """The base of the estimators that build a graph, or take one.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        How many nearest rows each row of a feature table is joined to.
+    metric : {"euclidean", "cosine", "precomputed"}
+        The distance between rows. With "precomputed", ``X`` holds the distances: all of them, or
+        in a sparse matrix those to near neighbours.
+    kernel : str or callable
+        How a distance becomes a weight, as in :func:`knn_graph`. With "precomputed", ``X`` holds
+        the weights: symmetric similarities, none of them negative.
+    search : {"auto", "exact", "approximate"}
+        How neighbours are found, as ``method`` in :func:`knn_graph`.
+    device : str, torch.device or None
+        Where the fit searches for them, as in :func:`knn_graph`.
+    standardize : bool or None
+        Whether to give every column of numbers the same spread. None does so unless they share a
+        scale, as coordinates, pixels and embeddings do.
+    warm_start : bool
+        Whether a refit on the same data reuses the graph and starts from the last solution.
 
     Attributes
     ----------
@@ -59,12 +80,17 @@ class GraphEstimator(GraphBuilder, ABC):
         Their names, after a fit on a frame.
     """
 
-    if TYPE_CHECKING:  # set by a subclass's fit, and no parameters
-        transduction_: NDArray[Any] = field(init=False)
-        _node_values: Floats = field(init=False)  # what predict averages
+    n_neighbors: int = 10
+    metric: str = "euclidean"
+    kernel: Kernel = "gaussian"
+    search: str = "auto"
+    device: Any = None
+    standardize: bool | None = None
+    warm_start: bool = False
 
-    @abstractmethod
-    def predict(self, X: Matrix) -> NDArray[Any]: ...
+    @property
+    def _is_pairwise(self) -> bool:
+        return PRECOMPUTED in (self.kernel, self.metric)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -72,60 +98,111 @@ class GraphEstimator(GraphBuilder, ABC):
         tags.input_tags.pairwise = tags.input_tags.positive_only = self._is_pairwise
         return tags
 
-    def _is_warm(self, domain: Domain) -> bool:
-        return self.warm_start and hasattr(self, "_domain") and domain.graph is self._domain.graph
-
-    def _keep_domain(self, domain: Domain, data: Inputs, reachable: Flags, given: Flags) -> None:
-        """``reachable`` marks nodes, and ``given`` rows."""
-        if lost := np.count_nonzero(domain.distinct.expand(~reachable, False)):
-            self._warn_of_unreachable(domain, int(lost))
-        self._domain, self._recipe, self._reachable = domain, data.recipe, reachable
-        self.columns_ = {} if data.recipe is None else data.recipe.titles
-        self.graph_: Graph = domain.row_graph
-        self.reachable_ = domain.distinct.expand(reachable, False) | given
-
-    def _warn_of_unreachable(self, domain: Domain, lost: int) -> None:
-        built, n = isinstance(domain.space, FeatureSpace | Distances), domain.distinct.nodes.size
-        warn(
-            Message(
-                f"{lost} of {n} rows are unreachable: their part of the graph "
-                "has no label, so they are left blank. Label a row in each part",
-                Advice(", or raise ", Argument("n_neighbors")) if built else "",
-                ".",
-            )
+    def _graph_options(self) -> GraphOptions:
+        return GraphOptions(
+            n_neighbors=self.n_neighbors,
+            metric=self.metric,
+            kernel=self.kernel,
+            search=self.search,
+            device=self.device,
+            seed=arguments.seed("random_state", self.random_state),
+            runtime=self._runtime,
         )
 
-    @property
-    def _has_features(self) -> bool:
-        return self._recipe is not None
+    def _inputs(
+        self, X: Matrix, y: object = None, graph: Matrix = None, *, uses_node_features: bool = True
+    ) -> Inputs:
+        """Checks and encodes ``X``, so that ``y`` can be checked before the graph is built."""
+        for name in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+        data = unpack(X, graph, n_jobs=self.n_jobs)
+        if graph is not None and (data.features is None or self._is_pairwise):
+            raise ValueError(
+                "graph= adds links to a table of features. To use links alone, pass them as X."
+            )
+        if data.links is not None and data.ids is None:
+            refuse_if_shuffled(y)
+        if data.links is not None and (data.features is None or not uses_node_features):
+            return Inputs(None, data.links, data.ids)
+        if data.links is None and self._is_pairwise:
+            return self._pairwise(data)
+        if data.links is None and not is_frame(data.features):
+            data = data._replace(features=self._read(data.features, reset=True))
+        else:
+            validate_data(self, data.features, skip_check_array=True)
+        return self._encoded(data)
 
-    @property
-    def _induction(self) -> Induction:
-        return Induction(self._domain.space, self._reachable, np.nan_to_num(self._node_values))
+    def _read(self, X: Matrix, *, reset: bool) -> Features:
+        # The core checks for NaN as it reads the features, and names the row.
+        return matrices.features(
+            validate_data(self, X, reset=reset, accept_sparse=True, ensure_all_finite=False)
+            if not sp.issparse(X)
+            else validate_data(self, X, reset=reset, skip_check_array=True)
+        )
 
-    def _new_rows(self, table: Matrix) -> Features:
-        assert self._recipe is not None
-        if isinstance(self._domain.space, Similarities | Distances):
-            return self._read(precomputed.in_order(table, self._domain.ids), reset=False)
-        # Plain numbers follow scikit-learn's rules. Any other frame's columns go by their names.
-        if self._recipe.vectors and is_frame(table):
-            validate_data(self, table, reset=False, skip_check_array=True)
-        elif not is_frame(table) and (self._recipe.vectors or self._domain.space):
-            table = self._read(table, reset=False)
-        features = self._recipe.encode(table, Resources(self._runtime), findings := Findings())
+    def _pairwise(self, data: Contents) -> Inputs:
+        if self.kernel == self.metric:
+            raise ValueError(
+                "kernel and metric are both 'precomputed'. Keep it as kernel if X holds "
+                "similarities, or as metric if it holds distances."
+            )
+        matrix = self._read(precomputed.in_order(data.features, data.ids), reset=True)
+        return Inputs(matrix, None, data.ids, Recipe([Vectors([], matrix.shape[1])], [1.0], {}, []))
+
+    def _encoded(self, data: Contents) -> Inputs:
+        if self.standardize is not None:
+            arguments.flag("standardize", self.standardize)
+        request = Request(table=True, scaling=scaling_for(self.standardize))
+        inputs = encode(data, request, Resources(self._runtime), findings := Findings())
         findings.warn()
-        return features
+        left_out = inputs.recipe.left_out if inputs.recipe else {}
+        if names := [name for name, kind in left_out.items() if kind != CONSTANT]:
+            warn(
+                f"the columns {names[:8]} of X are left out, as ids, names or records. Drop them, "
+                "or to use one, declare its kind in an Encoder."
+            )
+        return inputs
 
-    def _interpolate(self, X: Matrix) -> tuple[Floats, Flags]:
+    def _fit_task(self, inputs: Inputs, targets: Any, codes: Integers | None = None) -> Any:
+        """Builds the graph and runs the task. ``codes`` are the rows' classes, if they have any."""
+        last = getattr(self, "_fit", None) if self.warm_start else None
+        data = self._graph_options().build(inputs, codes, last and last.data.domain)
+        result = self._run(data, targets, last if isinstance(last, Result) else None)
+        result.warn()
+        return result
+
+    def _keep(self, result: Result, **attributes: Any) -> Self:
+        recipe = result.data.recipe
+        self.reachable_, self.columns_ = result.reachable, {} if recipe is None else recipe.titles
+        self.error_bound_, self.converged_ = result.error_bound, result.converged
+        self.n_iter_ = result.iterations
+        return super()._keep(result, **attributes)
+
+    def predict(self, X: Matrix) -> NDArray[Any]:
+        values, known = self._induce(X)
+        return self._fit.output.decode(values, known)
+
+    def _induce(self, X: Matrix) -> tuple[Floats, Flags]:
         """The values of new rows, and which rows have one."""
         check_is_fitted(self)
-        if (table := unpack(X, n_jobs=self.n_jobs).features) is None or not self._has_features:
+        data, table = self._fit.data, unpack(X, n_jobs=self.n_jobs).features
+        if table is None or (recipe := data.recipe) is None:
             raise ValueError(
                 "predict compares features, and a graph has none. The labels of the fitted "
                 "nodes are in transduction_."
             )
-        found = self._induction(self._new_rows(table), self._runtime)
-        return found.values, found.known
+        if data.is_pairwise:
+            features = self._read(precomputed.in_order(table, data.domain.ids), reset=False)
+        else:
+            # Plain numbers follow scikit-learn's rules. Any other frame's columns go by their
+            # names.
+            if recipe.vectors and is_frame(table):
+                validate_data(self, table, reset=False, skip_check_array=True)
+            elif not is_frame(table) and (recipe.vectors or data.domain.space):
+                table = self._read(table, reset=False)
+            features = recipe.encode(table, Resources(self._runtime), findings := Findings())
+            findings.warn()
+        return self._fit.induction(features, self._runtime)[:2]
 
     @documented
     def save(self, path: str | os.PathLike[str], *, encoder: Encoder | None = None) -> None:
@@ -149,42 +226,41 @@ class GraphEstimator(GraphBuilder, ABC):
         ...     tow.load(f"{folder}/m.tow").predict(["a rose"]).tolist()
         ['plant']
         """
-        saved.save(self._stored(None if encoder is None else encoder._fitted_recipe), path)
-
-    def _stored(self, recipe: Recipe | None) -> Stored:
         check_is_fitted(self)
-        if not self._has_features:
+        data = self._fit.data
+        if (recipe := data.recipe) is None:
             raise ValueError(
                 "a saved model predicts from features, and this one was fitted on links alone. "
                 "Keep transduction_, or pickle the estimator."
             )
-        fitted = self._recipe
-        assert fitted is not None
-        if recipe is not None and not (fitted.vectors and fitted.vectors.units is None):
-            raise ValueError(
-                "the fit has scaled the encoder's features again. Fit with standardize=False."
-            )
-        if recipe is not None and recipe.width != fitted.width:
-            raise ValueError(
-                f"the encoder makes {recipe.width:,} features, but the model was fitted on "
-                f"{fitted.width:,}. Give the encoder that made them."
-            )
-        is_pairwise = isinstance(self._domain.space, Similarities | Distances)
-        intake = Intake(recipe or fitted, self._domain.ids if is_pairwise else None)
-        return Stored(intake, self._induction, self._saved_classes(), self._saved_reading())
+        if encoder is not None:
+            recipe = _in_place_of(recipe, encoder._fitted_recipe)
+        intake = Intake(recipe, data.domain.ids if data.is_pairwise else None)
+        models.save(Predictor(intake, self._fit.induction, self._saved_output()), path)
 
-    def _saved_classes(self) -> Classes | None:
-        return None
-
-    def _saved_reading(self) -> Reading | None:
-        return None
+    def _saved_output(self) -> Output:
+        return self._fit.output
 
     def _predictions(self, X: Matrix) -> tuple[NDArray[Any], Ids | None]:
         """What to score for new rows or for the fitted graph, with the ids that ``y`` may name."""
         check_is_fitted(self)
         if X is self.graph_:
-            return self.transduction_, self._domain.ids
+            return self.transduction_, self._fit.data.domain.ids
         data = unpack(X, n_jobs=self.n_jobs)
         if data.links is not None and same_weights(data.links, self.graph_):
             return self.transduction_, data.ids
         return self.predict(X), data.ids
+
+
+def _in_place_of(fitted: Recipe, encoder: Recipe) -> Recipe:
+    """The encoder's recipe, if the estimator took the features that it made as they were."""
+    if not (fitted.vectors and fitted.vectors.units is None):
+        raise ValueError(
+            "the fit has scaled the encoder's features again. Fit with standardize=False."
+        )
+    if encoder.width != fitted.width:
+        raise ValueError(
+            f"the encoder makes {encoder.width:,} features, but the model was fitted on "
+            f"{fitted.width:,}. Give the encoder that made them."
+        )
+    return encoder

@@ -3,22 +3,20 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from .._base.arguments import Floats
-from .._base.docstrings import documented, documented_like
+from .._base.docstrings import documented, documented_like, public
 from ..graph.convert.matrices import Matrix
-from ..inference.tags import Chances, thresholds
-from .answers import read_answers, warn_of_one_sided
-from .auto import AutoClassifier
-from .field_estimator import FieldEstimator
-from .readings import Tags
+from ..tasks.data import GraphData
+from ..tasks.result import Result
+from ..tasks.tagging import Tagging, read_tags
+from .classifier import GraphClassifier
+from .graph_estimator import GraphEstimator
 
 
+@public
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class MultiLabelClassifier(FieldEstimator):
+class MultiLabelClassifier(GraphEstimator):
     """Says for every row which of several labels it has. An unknown is not a no.
 
     Each label is regressed as :class:`AutoRegressor` does, on the rows where it is known, and
@@ -79,31 +77,20 @@ class MultiLabelClassifier(FieldEstimator):
         >>> MultiLabelClassifier().fit([[0], [1], [9]], [[1], [None], [0]]).status_.tolist()
         ['given', 'predicted', 'given']
         """
-        data = self._data(X, Y, graph)
-        classes, given = read_answers(Y, data.n_rows, data.ids)
-        warn_of_one_sided(classes, given)
-        field, known = self._fit_field(data, given), ~np.isnan(given)
-        own = self._setting.given
-        calibrated = Chances.fit(own, field.hidden)
-        chances = calibrated(field.values)
-        limits = thresholds(chances[self._reachable])
-        # A label that was never seen is given to no row, and one that was never denied to all.
-        limits[np.nanmax(own, axis=0) == 0], limits[np.nanmin(own, axis=0) == 1] = 1.0, 0.0
-        # Copies of a row share its answers.
-        chances[self._setting.nodes] = np.where(np.isnan(own), chances[self._setting.nodes], own)
-        self.classes_: NDArray[Any] = classes
-        self.thresholds_: Floats = limits
-        self.chances_: Floats = np.where(known, given, self._for_rows(chances))
-        answers = np.where(np.isnan(self.chances_), np.nan, self.chances_ >= limits)
-        self.transduction_ = np.where(known, given, answers)
-        right = np.where(self.transduction_ == 1, self.chances_, 1 - self.chances_)
-        self.confidence_: Floats = np.nan_to_num(right)
-        self._keep_result(
-            self._carrying(field.values, field.values), Tags(classes, calibrated, limits)
+        inputs = self._inputs(X, Y, graph)
+        result = self._fit_task(inputs, read_tags(Y, inputs.n_rows, inputs.ids))
+        return self._keep(
+            result,
+            classes_=result.output.classes,
+            thresholds_=result.output.thresholds,
+            chances_=result.chances,
+            confidence_=result.confidence,
         )
-        return self
 
-    @documented_like(AutoClassifier.predict_proba)
+    def _run(self, data: GraphData, targets: Any, earlier: Result | None) -> Tagging:
+        return Tagging(data, targets)
+
+    @documented_like(GraphClassifier.predict_proba)
     def predict(self, X: Matrix) -> Floats:
         """1 or 0 for each new row and label, or NaN if all its neighbours are unreachable.
 
@@ -119,7 +106,7 @@ class MultiLabelClassifier(FieldEstimator):
         """
         return super().predict(X)
 
-    @documented_like(AutoClassifier.predict_proba)
+    @documented_like(GraphClassifier.predict_proba)
     def predict_proba(self, X: Matrix) -> Floats:
         """The chance that each new row has each label.
 
@@ -133,6 +120,5 @@ class MultiLabelClassifier(FieldEstimator):
         >>> model.predict_proba([[2], [7]]).round().tolist()
         [[1.0], [0.0]]
         """
-        values, known = self._interpolate(X)
-        assert isinstance(self._reading, Tags)
-        return self._reading.probabilities(values, known)
+        values, known = self._induce(X)
+        return self._fit.output.probabilities(values, known)

@@ -1,9 +1,9 @@
 """What the classifiers of attributed graphs share: labels, and training with early stopping."""
 
-import copy
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,17 +18,24 @@ from .._base import arguments, devices
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like
 from ..estimators.classifier import Classifier
-from ..estimators.labels import Labels, PerRow, read_classes
-from ..estimators.slips import check_classes
 from ..graph import Graph
 from ..graph.build.copies import DistinctRows
+from ..graph.build.domain import Domain
 from ..graph.convert.matrices import Features, Matrix, plain
-from ..graph.prepared import PreparedGraph
-from ..inference.calibration import LeadCalibrator, ProbabilityPredictor
-from ..inference.decision import Decision
-from ..methods.problem import BLANK, FeatureProblem, Problem, Scores
+from ..methods.decision import Decision
+from ..methods.problem import BLANK, FeatureProblem, Problem
+from ..tasks.classification import Classification
+from ..tasks.data import GraphData
+from ..tasks.learners import NodeFit
+from ..tasks.result import Result
+from ..tasks.targets.labels import Labels, PerRow
+from ..tasks.targets.slips import read_checked_classes
+from ..validation.confidence import MarginConfidence, Prediction
+from ..validation.folds import HeldOut, hold_out
 from . import inputs
 from .network import Examples, TrainingSet
+
+FOLDS = 5  # of the labels, for the confidence
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -118,41 +125,39 @@ class NodeClassifier(Classifier):
         """
         table, graph, ids = inputs.attributed(X, graph)
         y, validation = inputs.supervision(X, y, validation)
-        labels = read_classes(y, graph.n_nodes, self.unlabeled, ids)
-        check_classes(labels, self.keep_spellings)
+        labels = read_checked_classes(y, graph.n_nodes, ids, self.unlabeled, self.keep_spellings)
         if not 0 <= arguments.number("dropout", self.dropout) < 1:
             raise arguments.refusal("dropout", self.dropout, "at least 0 and below 1")
         held_out = None if validation is None else _held_out(validation, labels)
-        nodes = np.flatnonzero(labels.codes != BLANK)
-        problem = FeatureProblem(
-            PreparedGraph(graph, self.n_jobs),
-            nodes,
-            labels.codes[nodes],
-            labels.classes.size,
-            self._runtime,
-            seed=arguments.seed("random_state", self.random_state),
+        domain = Domain.of(graph, DistinctRows.identity(graph.n_nodes), None, ids)
+        data = GraphData(
+            domain, None, None, arguments.seed("random_state", self.random_state), self._runtime
         )
         as_shares = inputs.rows_as_shares(table, self.normalize)
         # A new model learns, so that an interrupted fit leaves the last one whole.
         fresh = type(self)(**self.get_params(deep=False))
         trainer = Trainer(fresh, inputs.shares(table) if as_shares else table, held_out)
-        scores = trainer.train(problem, fresh._learn)
-
+        chances = trainer.train(_problem(data, labels), fresh._learn)
         self.__dict__.update(vars(fresh))
-        self._trainer, self._as_shares = trainer, as_shares
-        self.graph_, self.n_features_in_ = graph, table.shape[1]
-        chances = scores.values
-        tied = np.count_nonzero(chances == chances.max(axis=1, keepdims=True), axis=1) > 1
-        decision = Decision(chances.argmax(axis=1), chances, np.zeros_like(tied), tied)
-        predictor = ProbabilityPredictor(problem, trainer, scores)
-        self._keep_labels(
-            labels, DistinctRows.identity(graph.n_nodes), decision, LeadCalibrator(predictor)
-        )
-        self.label_distributions_ = self._row_distributions(decision)
-        return self
+        self._as_shares = as_shares
+        result = fresh._run(data, (labels, chances, trainer.table, held_out), None)
+        return self._keep(result, classes_=labels.classes, n_features_in_=table.shape[1])
 
-    def _relabel(self, problem: Problem) -> Integers:
-        return self._trainer(problem).values.argmax(axis=1)
+    def _run(self, data: GraphData, targets: Any, earlier: Result | None) -> Classification:
+        """``targets`` holds the trained network's chances, and what it takes to train again."""
+        labels, chances, table, held_out = targets
+        result = Classification(
+            data,
+            labels,
+            NetworkFit(_problem(data, labels), chances, Trainer(self, table, held_out)),
+        )
+        result.targets = targets
+        return result
+
+    def _as_fitted(self) -> Self:
+        model = super()._as_fitted()
+        model.__dict__.update({name: value for name, value in vars(self).items() if name == "igt_"})
+        return model
 
     @documented
     def predict_proba(self, X: Matrix, *, graph: Graph | None = None) -> Floats:
@@ -205,7 +210,7 @@ class NodeClassifier(Classifier):
         [7, 7, 3, 3]
         """
         codes = self.predict_proba(X, graph=graph).argmax(axis=1)
-        return self._labels.decode(codes)
+        return self._fit.targets[0].decode(codes)
 
     @documented_like(predict_proba)
     def score(
@@ -239,7 +244,7 @@ class NodeClassifier(Classifier):
         """
         table, graph, ids = inputs.attributed(X, graph)
         predicted = self.predict(table, graph=Graph._wrap(graph._core))
-        return self._labels.accuracy(predicted, y, sample_weight, ids)
+        return self._fit.targets[0].accuracy(predicted, y, sample_weight, ids)
 
     def _train(
         self,
@@ -296,13 +301,16 @@ class Trainer:
     table: Features
     held_out: tuple[Integers, Integers] | None
 
-    def __call__(self, problem: Problem) -> Scores:
-        model = copy.copy(self.model).set_params(progress=False)
+    def __call__(self, problem: Problem) -> Floats:
+        if self.table is None:
+            raise AttributeError("this model was pickled without its features. Fit it again.")
+        model = object.__new__(type(self.model))  # a copy, so that the fitted network is kept
+        model.__dict__.update(vars(self.model), progress=False)
         return self.train(problem, model._relearn)
 
     def train(
         self, problem: Problem, learn: Callable[[Features, Graph, TrainingSet], Tensor]
-    ) -> Scores:
+    ) -> Floats:
         device = devices.choose_sparse(self.model.device)
 
         def examples(rows: Integers, codes: Integers) -> Examples:
@@ -317,7 +325,45 @@ class Trainer:
         with devices.threads(problem.runtime), torch.enable_grad():
             chances = _chances(learn(self.table, problem.graph.original, training))
         chances[problem.nodes] = problem.indicators
-        return Scores(chances, 0.0, converged=True, iterations=1, are_shares=True)
+        return chances
+
+
+class NetworkFit(NodeFit):
+    """The confidence comes from networks that are trained again with some labels hidden."""
+
+    def __init__(self, problem: Problem, chances: Floats, trainer: Trainer) -> None:
+        def predict(part: Problem, table: Floats, nodes: Integers | slice) -> Prediction:
+            codes = np.where(part.allowed[nodes], table[nodes], -np.inf).argmax(axis=1)
+            return Prediction.of_probabilities(codes, table[nodes])
+
+        def hide_labels() -> HeldOut[Prediction]:
+            join = partial(Prediction.concatenate, n_classes=problem.n_classes)
+            return hold_out(
+                problem, FOLDS, lambda rest, nodes: predict(rest, trainer(rest), nodes), join
+            )
+
+        self.problem, self.decision, self._trainer = problem, _decision(chances), trainer
+        self.confidence = MarginConfidence(
+            problem, lambda: predict(problem, chances, slice(None)), hide_labels
+        )
+
+    def relabel(self, problem: Problem) -> Decision:
+        return _decision(self._trainer(problem))
+
+
+def _problem(data: GraphData, labels: Labels) -> Problem:
+    nodes = np.flatnonzero(labels.codes != BLANK)
+    graph, n_classes = data.prepared_graph(), labels.classes.size
+    return FeatureProblem(
+        graph, nodes, labels.codes[nodes], n_classes, data.runtime, seed=data.seed
+    )
+
+
+def _decision(chances: Floats) -> Decision:
+    tied = np.count_nonzero(chances == chances.max(axis=1, keepdims=True), axis=1) > 1
+    return Decision(
+        chances.argmax(axis=1), tied, np.zeros_like(tied), lambda: chances, lambda: chances
+    )
 
 
 def _chances(logits: Tensor) -> Floats:

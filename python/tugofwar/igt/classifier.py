@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from .._base import arguments
-from .._base.docstrings import documented_like
+from .._base.docstrings import documented_like, public
 from ..graph import Graph
 from ..graph.convert.matrices import Features
 from .base import NodeClassifier
@@ -23,6 +23,7 @@ DECAY, FEW = {"linear": 0.005, "mlp": 0.02}, 140
 CHUNK = 2**16
 
 
+@public
 @documented_like(IGT)
 @dataclass(kw_only=True, eq=False, repr=False)
 class IGTClassifier(NodeClassifier):

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from .._base import arguments
-from .._base.docstrings import documented
+from .._base.docstrings import documented, public
 from ..graph import Graph
 from ..graph.convert.matrices import Features
 from .base import NodeClassifier
@@ -22,6 +22,7 @@ from .smoothing import normalized_adjacency
 Forward: TypeAlias = Callable[[torch.Generator | None], Tensor]
 
 
+@public
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class GCNClassifier(NodeClassifier):

@@ -11,9 +11,6 @@ import scipy.sparse as sp
 
 from .._base.arguments import Integers
 from .._base.messages import Argument, Message, silenced
-from ..estimators.graph_estimator import GraphEstimator
-from ..estimators.inputs import Inputs
-from ..estimators.saved import Stored
 from ..graph import Graph
 from ..graph import ids as naming
 from ..graph.build.empty import EmptyWarning
@@ -33,6 +30,9 @@ from ..io.rows.arrays import ARRAYS
 from ..io.rows.points import read_points
 from ..io.rows.raw import RawTable
 from ..storage import graphs as storage
+from ..tasks.data import Inputs
+from ..tasks.new_rows.predictor import Intake, Predictor
+from ..tasks.result import Result
 from .encoding import encoded, raw_options
 from .settings import DataSettings, LabelSettings, MethodSettings, RunSettings, no_effect
 
@@ -99,11 +99,12 @@ class Data:
         shown = None if shown is None else shown.loc[:, ~shown.columns.duplicated()]
         return answers_table(self.ids.texts[rows], "", shown)
 
-    def stored(self, model: GraphEstimator) -> Stored:
-        """The model, with what it should know of the file's columns."""
-        stored = model._stored(None)
-        intake = replace(stored.intake, id_column=self.id_column, by_place=self.goes_by_place)
-        return replace(stored, intake=intake)
+    def predictor(self, result: Result) -> Predictor:
+        """The model to save, with what it should know of the file's columns."""
+        if result.data.recipe is None:
+            raise no_effect("save_model", "on links alone, which say nothing of new rows")
+        intake = Intake(result.data.recipe, None, self.id_column, self.goes_by_place)
+        return Predictor(intake, result.induction, result.calibrated_output())
 
     @property
     def goes_by_place(self) -> bool:
@@ -115,7 +116,7 @@ class Data:
 
 
 def counted_already(inputs: Inputs) -> AbstractContextManager[None]:
-    """Silences an estimator's warning of empty rows, where the summary counts them as texts."""
+    """Silences the warning of empty rows, where the summary has counted them as empty texts."""
     return silenced(*[EmptyWarning] * bool(inputs.recipe and not inputs.recipe.vectors))
 
 
@@ -209,13 +210,13 @@ def _inputs(settings: DataSettings, notes: list[str]) -> tuple[InputFile | None,
     """The table and the graph. With both, each has arguments of its own for its format."""
     both = settings.points and settings.edges
 
-    def opened(path: Path | None, own: Format, prefix: str) -> InputFile | None:
-        chosen = {name: value for name, value in asdict(own).items() if value is not None}
+    def opened(path: Path | None, layout: Format, prefix: str) -> InputFile | None:
+        chosen = {name: value for name, value in asdict(layout).items() if value is not None}
         if chosen and not both:
             reason = "without both a node table and ", Argument("edges")
             raise no_effect(prefix + next(iter(chosen)), *reason)
-        layout = replace(settings.format, **chosen)
-        return InputFile(path, layout, prefix if both else "", notes) if path else None
+        merged = replace(settings.format, **chosen)
+        return InputFile(path, merged, prefix if both else "", notes) if path else None
 
     table = opened(settings.points, settings.nodes_format, "nodes_")
     edges = opened(settings.edges, settings.edges_format, "edges_")
@@ -226,8 +227,10 @@ def _taken(file: LabelsFile, columns: Columns, used: Columns, context: Context) 
     """The names that this labels file need not have, since the data or another such file does."""
 
     def elsewhere(name: str | None) -> str | None:
-        found = name and locate(list(context.columns), name) and not locate(file.columns, name)
-        return name if found else None
+        is_elsewhere = (
+            name and locate(list(context.columns), name) and not locate(file.columns, name)
+        )
+        return name if is_elsewhere else None
 
     return Columns(
         used.id_column or elsewhere(columns.id_column),

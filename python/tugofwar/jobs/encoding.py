@@ -8,7 +8,6 @@ from typing import Any
 
 from .._base.messages import Message, warn
 from .._base.runtime import Runtime
-from ..estimators.inputs import Inputs, encode
 from ..features.images.pictures import Pictures
 from ..features.part import Findings, Resources
 from ..features.recipe import Recipe
@@ -20,6 +19,7 @@ from ..features.texts.words import Words
 from ..graph.convert.containers import Contents
 from ..io.options import RawOptions
 from ..io.rows.raw import RawTable
+from ..tasks.data import Inputs, encode
 from .settings import DataSettings, EncoderSettings, RunSettings
 
 
@@ -38,20 +38,20 @@ def resources(run: RunSettings) -> Resources:
 
 def encoded(data: Contents, settings: DataSettings, run: RunSettings, notes: list[str]) -> Inputs:
     """``data`` has a ``RawTable`` or an array in place of its features."""
-    wanted, findings, raw = request(settings.encoding), Findings(), data.features
-    if not wanted.table:
+    asked, findings, raw = request(settings.encoding), Findings(), data.features
+    if not asked.table:
         # Beside links no model is loaded unless it is asked for, as in Python.
-        is_plain_table = data.links is not None and not (wanted.named or wanted.model)
-        wanted = replace(wanted, table=is_plain_table, scaling=scaling_for(settings.standardize))
+        is_plain_table = data.links is not None and not (asked.named or asked.model)
+        asked = replace(asked, table=is_plain_table, scaling=scaling_for(settings.standardize))
     if isinstance(raw, RawTable):
         decimal = raw.source.format.decimal if raw.source else None
         findings = Findings(conventions=Conventions.of(raw.kinds, decimal))
-        wanted, data = (
-            replace(wanted, texts=raw.texts, image=raw.image),
+        asked, data = (
+            replace(asked, texts=raw.texts, image=raw.image),
             data._replace(features=raw.frame),
         )
     with naming_file(getattr(getattr(raw, "source", None), "path", None)):
-        inputs = encode(data, wanted, resources(run), findings)
+        inputs = encode(data, asked, resources(run), findings)
     if (recipe := inputs.recipe) is not None:
         notes += recipe.summary()
         for name in (name for name, kind in recipe.left_out.items() if kind == RECORDS):

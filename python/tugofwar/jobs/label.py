@@ -1,9 +1,10 @@
 """The labelling job: read, fit, write, and say how it went."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,20 @@ import pandas as pd
 from .._base.atomic import permissions_of, replacing
 from .._base.extras import needing
 from .._base.messages import Argument, Message
-from ..estimators import saved
-from ..estimators.inputs import Inputs
-from ..estimators.slips import blank_or_class, dominant_class
 from ..io import output
 from ..io.labels.classes import split
+from ..io.output import TABLES, write_table
 from ..io.targets import check_targets
+from ..storage import models
+from ..tasks.classification import Classification
+from ..tasks.data import Inputs
+from ..tasks.result import Result
+from ..tasks.suggestions import typical_rows
+from ..tasks.targets.slips import blank_or_class, dominant_class
 from .data import Data, counted_already, load
-from .models import estimator, method_name
+from .methods import choose_task, graph_options, method_name
+from .results import Summary, abstaining, results_table, summarize
 from .settings import LabelJob, OutputSettings, no_effect
-from .start import StartResult, start
-from .summary import Summary, summarize
-from .tables import abstaining, results
 
 PICTURES = (".png", ".pdf", ".svg", ".jpg")
 
@@ -31,11 +34,19 @@ PICTURES = (".png", ".pdf", ".svg", ".jpg")
 @dataclass(frozen=True)
 class LabelResult:
     table: pd.DataFrame  # id, label, confidence and status, a row for each node
-    model: Any  # the fitted estimator
+    result: Result | None  # a job on shards lets go of it, to free its memory
     summary: Summary
     notes: tuple[str, ...]  # what was assumed about the files
     suggestions: Path | None  # the file of the rows to label next
     seconds: float
+
+
+@dataclass(frozen=True)
+class StartResult:
+    n_rows: int
+    n_suggested: int
+    notes: tuple[str, ...]  # what was assumed about the files
+    suggestions: Path
 
 
 def label(job: LabelJob, ids_are_rows: bool = False) -> LabelResult | StartResult:
@@ -46,7 +57,7 @@ def label(job: LabelJob, ids_are_rows: bool = False) -> LabelResult | StartResul
     began, outputs = time.perf_counter(), job.outputs
     suggestions = suggestions_path(outputs)
     _check(job, suggestions)
-    model = estimator(job)
+    task = choose_task(job)
     data = load(job.data, job.labels, outputs.keep_columns)
     ids, uses_features = data.ids.texts, data.graph is None or method_name(job.method) == "auto"
     output.check_rows(outputs.output, len(ids))
@@ -54,29 +65,25 @@ def label(job: LabelJob, ids_are_rows: bool = False) -> LabelResult | StartResul
         raise no_effect("save_model", "on links alone, which say nothing of new rows")
     given = data.labels(job.labels, job.data.keep_spellings, job.method)
     if given.empty and suggestions:
-        return start(job, data, suggestions)
+        return _start(job, data, suggestions)
     y = _targets(job, data, given)
     inputs = data.inputs(job.data, job.run, uses_features)
     with counted_already(inputs):
-        model.fit(inputs, y)
-    if job.method.multi_label:
-        model._reading = replace(model._reading, separator=job.method.multi_label)
-    if job.method.regress and method_name(job.method) == "auto":
-        model._reading = replace(model._reading, are_written=job.method.method == "auto")
+        result: Any = task(inputs, y)
+    result.warn()
     # What can still fail does so before the first file is written.
-    stored = data.stored(model) if outputs.save_model else None
-    table = results(model, ids, job.method)
+    predictor = data.predictor(result) if outputs.save_model else None
+    table = results_table(result, ids)
     if outputs.abstain is not None:
-        novelty = getattr(model, "novelty_", np.full(len(table), np.nan))
-        table = abstaining(table, novelty, outputs.abstain)
+        table = abstaining(table, result.novelty, outputs.abstain)
     table = output.beside(table, data.kept)
     permissions = permissions_of(data.sources(job.data, job.labels))
     if outputs.output:
         output.write_table(table, outputs.output, permissions)
-    summary = summarize(job.method, model, table, given)
+    summary = summarize(job.method, result, table, given)
     if outputs.save_graph:
-        data.save_graph(model.graph_, outputs.save_graph, permissions)
-    if suggestions and (rows := model.suggest(outputs.suggest)).size:
+        data.save_graph(result.data.domain.row_graph, outputs.save_graph, permissions)
+    if suggestions and (rows := result.suggest(outputs.suggest)).size:
         check_targets([(suggestions, output.TABLES)], [])  # it may have been filled in meanwhile
         output.write_table(data.suggestions(rows, ids_are_rows), suggestions, permissions)
     elif suggestions:
@@ -84,12 +91,12 @@ def label(job: LabelJob, ids_are_rows: bool = False) -> LabelResult | StartResul
             "no row is left to suggest, as each has a label or is a copy of one that has"
         )
         suggestions = None
-    if stored and outputs.save_model:
-        saved.save(stored, outputs.save_model, permissions)
+    if predictor and outputs.save_model:
+        models.save(predictor, outputs.save_model, permissions)
     if outputs.plot:
-        _plot(model, inputs, outputs.plot, permissions)
+        _plot(result, inputs, outputs.plot, permissions)
     seconds = time.perf_counter() - began
-    return LabelResult(table, model, summary, tuple(data.notes), suggestions, seconds)
+    return LabelResult(table, result, summary, tuple(data.notes), suggestions, seconds)
 
 
 def _targets(job: LabelJob, data: Data, given: pd.Series) -> Any:
@@ -140,13 +147,21 @@ def _check(job: LabelJob, suggestions: Path | None) -> None:
             import matplotlib  # noqa: F401
 
 
-def _plot(model: Any, data: Inputs, path: Path, permissions: int) -> None:
+def _plot(result: Classification, data: Inputs, path: Path, permissions: int) -> None:
     from matplotlib.figure import Figure
 
     from .. import plots
 
     flat = isinstance(data.features, np.ndarray) and data.features.shape[1] == 2
     figure = Figure(figsize=(8, 6), layout="constrained")
+    model = SimpleNamespace(
+        transduction_=result.answers,
+        status_=result.status,
+        classes_=result.classes,
+        confidence_=result.confidence,
+        reachable_=result.reachable,
+        graph_=result.data.domain.row_graph,
+    )
     plots.label_map(model, data.features if flat else None, ax=figure.subplots())
     with replacing(path, permissions) as file:
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=130)
@@ -164,3 +179,20 @@ def suggestions_path(outputs: OutputSettings) -> Path | None:
     suffix = ".xlsx" if base.suffix == ".xlsx" else ".csv"
     names = (f"{base.stem}.suggest{f'-{n}' * (n > 1)}{suffix}" for n in count(1))
     return next(path for name in names if not (path := base.with_name(name)).exists())
+
+
+def _start(job: LabelJob, data: Data, suggestions: Path) -> StartResult:
+    """The job before there is a label: which rows to label first."""
+    outputs = job.outputs
+    for name in "plot", "abstain", "save_model":
+        if getattr(outputs, name) is not None:
+            raise no_effect(name, "before there are labels")
+    with counted_already(inputs := data.inputs(job.data, job.run)):
+        graph_data = graph_options(job).build(inputs)
+    rows = typical_rows(graph_data, outputs.suggest or 0)
+    permissions = permissions_of(data.sources(job.data, job.labels))
+    check_targets([(suggestions, TABLES)], [])  # it may have been filled in meanwhile
+    write_table(data.suggestions(rows), suggestions, permissions)
+    if outputs.save_graph:
+        data.save_graph(graph_data.domain.row_graph, outputs.save_graph, permissions)
+    return StartResult(len(data.ids), rows.size, tuple(data.notes), suggestions)

@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ import pandas as pd
 
 from .._base.atomic import permissions_of
 from .._base.messages import Argument, Message, silenced, warn
-from ..estimators.saved import SavedModel, load
 from ..features.cells import as_text
 from ..features.images.pictures import Pictures
 from ..features.part import Findings
@@ -27,24 +25,28 @@ from ..io.names import locate
 from ..io.rows.arrays import ARRAYS
 from ..io.rows.new_rows import BATCH, Batch, Needs, batches
 from ..io.targets import check_targets
+from ..storage import models
+from ..tasks.new_rows.outputs import Classes
+from ..tasks.new_rows.predictor import Predictor
 from .encoding import naming_file, report, resources
+from .results import abstaining, with_ids
 from .settings import PredictJob, no_effect
-from .tables import abstaining, with_ids
 
 
 class Prediction:
     """Iterating over ``tables`` does the work. The other attributes then describe it."""
 
-    def __init__(self, job: PredictJob, model: SavedModel | None = None) -> None:
+    def __init__(self, job: PredictJob, model: Predictor | None = None) -> None:
         """``model`` is that of the job, if it has been loaded."""
         self._began, self._job = time.perf_counter(), job
         check_targets([(job.output, output.TABLES)], [job.model, job.rows])
         if not job.model.is_file():
             raise ValueError(f"{job.model}: there is no such file. Check the path.")
-        self.model = replace(model or load(job.model), _resources=resources(job.run))
-        self._intake = self.model._stored.intake
-        if job.abstain is not None and self.model._stored.classes is None:
-            raise no_effect("abstain", f"on a model {self.model._title}")
+        self._resources = resources(job.run)
+        self.model = model or models.load(job.model, self._resources.runtime)
+        self._intake, self._has_classes = self.model.intake, isinstance(self.model.output, Classes)
+        if job.abstain is not None and not self._has_classes:
+            raise no_effect("abstain", f"on a model {self.model.output.title}")
         self.notes: list[str] = []
         self.statuses: Counter[str] = Counter()
         self.labels: Counter[str] = Counter()
@@ -62,9 +64,9 @@ class Prediction:
                     range(rows.shape[1]) if self._by_place else recipe.columns, axis=1
                 )
             with naming_file(job.rows), silenced(*[EmptyWarning] * (not recipe.vectors)):
-                features = self._intake.features(rows, self.model._resources, findings)
-                table = self._table(batch.ids, self.model._table(features, findings.drift.by_row))
-            yield output.beside(table, batch.kept)
+                features = self._intake.features(rows, self._resources, findings)
+                answers = self.model.table(features, findings.drift.by_row, self._resources.runtime)
+            yield output.beside(self._table(batch.ids, answers), batch.kept)
         if not job.allow_drift:
             with naming_file(job.rows):
                 findings.drift.refuse_if_found()
@@ -99,13 +101,13 @@ class Prediction:
             kinds[columns[places[0]]] = kind
         return kinds
 
-    def _table(self, ids: pd.Index, found: pd.DataFrame) -> pd.DataFrame:
-        table = with_ids(found.drop(columns="novelty", errors="ignore"), ids)
-        if self.model._stored.classes is not None:
-            names = np.where(found.status == "unreachable", "", found.label.map(as_text))
+    def _table(self, ids: pd.Index, answers: pd.DataFrame) -> pd.DataFrame:
+        table = with_ids(answers.drop(columns="novelty", errors="ignore"), ids)
+        if self._has_classes:
+            names = np.where(answers.status == "unreachable", "", answers.label.map(as_text))
             table["label"] = names.astype(object)
             if self._job.abstain is not None:
-                table = abstaining(table, found.novelty.to_numpy(), self._job.abstain)
+                table = abstaining(table, answers.novelty.to_numpy(), self._job.abstain)
             self.labels.update(table.label[table.label != ""])
             self.confidence += table.confidence.sum()
         self.statuses.update(table.status)
@@ -139,8 +141,10 @@ class Prediction:
 
         def names(columns: list[Hashable]) -> list[str]:
             # A column that had no name in Python is numbered from 1 in a file.
-            usual = (str(own + 1) if isinstance(own, int) else str(own) for own in columns)
-            return [renamed.get(own, name) for own, name in zip(columns, usual, strict=True)]
+            usual = (
+                str(column + 1) if isinstance(column, int) else str(column) for column in columns
+            )
+            return [renamed.get(column, name) for column, name in zip(columns, usual, strict=True)]
 
         numeric = set(recipe.columns_of(Numbers, Vectors)).difference(self._declared_kinds())
         texts = tuple(names([name for name in recipe.columns if name not in numeric]))

@@ -1,8 +1,8 @@
-"""The jobs that need no classes: more rows like some, and clusters."""
+"""The jobs that need no classes: more rows like some, clusters, and a graph to save."""
 
 import time
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,19 @@ import pandas as pd
 from .._base.arguments import Integers
 from .._base.atomic import permissions_of
 from .._base.messages import Argument, Message
-from ..estimators import saved
-from ..estimators.clusterer import Clusterer
-from ..estimators.ranker import Ranker
+from ..graph import Graph
 from ..io import output
 from ..io.names import some
 from ..io.targets import check_targets
+from ..storage import models
+from ..tasks.clustering import Clustering, check_n_clusters
+from ..tasks.data import GraphData
+from ..tasks.ranking import Ranking
+from ..tasks.result import Result
 from .data import Data, counted_already, load
-from .models import graph_options
-from .settings import LabelJob, no_effect
+from .methods import graph_options
+from .results import results_table
+from .settings import DataSettings, LabelJob, LabelSettings, RunSettings, no_effect
 
 
 @dataclass(frozen=True)
@@ -35,21 +39,13 @@ def rank(job: LabelJob, like: list[str], positive: str | None) -> JobResult:
         raise ValueError(Message("say which rows to find more of, with ", ways, "."))
     began, data = time.perf_counter(), _loaded(job)
     rows = _positives(data, job, like, positive)
-    model = _fitted(Ranker(**graph_options(job)), data, job, rows)
-    status = np.where(model.reachable_, "predicted", "unreachable")
-    status[rows] = "given"
-    scores = pd.Series(model.transduction_)
-    places = scores[status == "predicted"].rank(method="first", ascending=False)
-    texts = places.astype(int).astype(str).reindex(scores.index, fill_value="")
-    return _written({"score": scores.round(4), "rank": texts, "status": status}, data, job, began)
+    return _written(Ranking(_graph_data(data, job), rows), data, job, began)
 
 
 def cluster(job: LabelJob, n_clusters: int) -> JobResult:
     began, data = time.perf_counter(), _loaded(job)
-    model = _fitted(Clusterer(**graph_options(job)), data, job, n_clusters)
-    numbers = np.where(model.reachable_, model.transduction_.astype(str), "")
-    status = np.where(model.reachable_, "predicted", "unreachable")
-    return _written({"cluster": numbers, "status": status}, data, job, began)
+    n = check_n_clusters(n_clusters, len(data.ids))
+    return _written(Clustering(_graph_data(data, job), n), data, job, began)
 
 
 def _loaded(job: LabelJob) -> Data:
@@ -73,30 +69,44 @@ def _positives(data: Data, job: LabelJob, like: list[str], positive: str | None)
     given = data.labels(job.labels, job.data.keep_spellings)
     classes = sorted(set(given))
     if positive not in classes and (positive is not None or len(classes) > 1):
-        found = f"the labels are {some(classes) or 'all empty'}. Name the one to find more of with "
-        raise ValueError(Message(found, Argument("positive"), "."))
+        problem = (
+            f"the labels are {some(classes) or 'all empty'}. Name the one to find more of with "
+        )
+        raise ValueError(Message(problem, Argument("positive"), "."))
     rows = np.r_[rows, given.index if positive is None else given.index[given == positive]]
     if not rows.size:
         raise ValueError("no row has a label. Label the rows to find more of.")
     return rows.astype(np.intp)
 
 
-def _fitted(model: Any, data: Data, job: LabelJob, wanted: object) -> Any:
+def _graph_data(data: Data, job: LabelJob) -> GraphData:
+    options = graph_options(job)
     with counted_already(inputs := data.inputs(job.data, job.run)):
-        model.fit(inputs, wanted)
+        return options.build(inputs)
+
+
+def _written(result: Result, data: Data, job: LabelJob, began: float) -> JobResult:
+    result.warn()
+    permissions = permissions_of(data.sources(job.data, job.labels))
+    table = output.beside(results_table(result, data.ids.texts), data.kept)
     if job.outputs.save_model:
-        saved.save(
-            data.stored(model),
-            job.outputs.save_model,
-            permissions_of(data.sources(job.data, job.labels)),
-        )
-    return model
-
-
-def _written(columns: dict[str, Any], data: Data, job: LabelJob, began: float) -> JobResult:
-    table = output.beside(pd.DataFrame({"id": data.ids.texts} | columns), data.kept)
+        models.save(data.predictor(result), job.outputs.save_model, permissions)
     if job.outputs.output:
-        output.write_table(
-            table, job.outputs.output, permissions_of(data.sources(job.data, job.labels))
-        )
+        output.write_table(table, job.outputs.output, permissions)
     return JobResult(table, tuple(data.notes), time.perf_counter() - began)
+
+
+@dataclass(frozen=True)
+class GraphResult:
+    graph: Graph
+    n_components: int
+    notes: tuple[str, ...]  # what was assumed about the files
+
+
+def save_graph(settings: DataSettings, path: Path, run: RunSettings) -> GraphResult:
+    check_targets([(path, (".npz",))], settings.paths)
+    data = load(settings, LabelSettings())
+    graph = data.graph or _graph_data(data, LabelJob(data=settings, run=run)).domain.row_graph
+    data.save_graph(graph, path, permissions_of(data.sources(settings, LabelSettings())))
+    n_components = int(graph.components(n_jobs=run.n_jobs).max(initial=-1)) + 1
+    return GraphResult(graph, n_components, tuple(data.notes))

@@ -48,7 +48,8 @@ class Problem:
 
     @property
     def for_core(self) -> Any:
-        graph, labels = self.graph, (own.astype(np.uint32) for own in (self.nodes, self.codes))
+        """The graph and the labels, as the default's kernels in the core take them."""
+        graph, labels = self.graph, (self.nodes.astype(np.uint32), self.codes.astype(np.uint32))
         weights = graph.sizes, graph.degrees, graph.rates
         return graph.original._core, *weights, *labels, self.n_classes
 
@@ -72,6 +73,10 @@ class Problem:
         """The same problem less the labels at these places in ``nodes``."""
         nodes, codes = np.delete(self.nodes, hidden), np.delete(self.codes, hidden)
         return replace(self, nodes=nodes, codes=codes, start=None, runtime=self.runtime.silent)
+
+    @property
+    def label_counts(self) -> Integers:
+        return np.bincount(self.codes, minlength=self.n_classes)
 
     def masses(self, even: bool) -> Floats:
         """The strength of each label as a source. If ``even``, each class has the same in all.
@@ -170,3 +175,17 @@ class Scores:
 
 
 Method: TypeAlias = Callable[[Problem], Scores]
+
+
+def by_class(
+    n_classes: int, values: Floats, lower: Floats, upper: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """A solution and its bounds with a column for every class.
+
+    Of two classes only the second is solved, since ``1 - u`` solves the first. That difference is
+    rounded, so its bounds move outward by one step.
+    """
+    if n_classes != 2:
+        return values, lower, upper
+    below, above = np.nextafter(1 - upper, 0), np.nextafter(1 - lower, 1)
+    return np.c_[1 - values, values], np.c_[below, lower], np.c_[above, upper]

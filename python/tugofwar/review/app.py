@@ -17,7 +17,7 @@ from starlette.routing import Route
 
 from ..methods.problem import BLANK
 from ..session.history import MAX_NAME, Answers
-from ..session.order import filled
+from ..session.work import filled
 from .actions import record
 from .cards import Cards
 from .exports import export

@@ -45,7 +45,7 @@ class Cards:
         """The other labelled rows that weigh most for and against the row's class."""
         if fit is None:
             return []
-        found = fit.model.explain(row, REASONS + 1)
+        found = fit.result.explain(row, REASONS + 1)
         found = found[found.row != row].sort_values("weight", key=abs, ascending=False)
         found = found.groupby(found.weight > 0).head(REASONS)
         total = found.weight.abs().sum()

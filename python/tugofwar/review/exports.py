@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..estimators import saved
 from ..io import output
 from ..io.ids import NodeIds
 from ..methods.problem import BLANK
 from ..session.work import Work
+from ..storage.models import MODEL
 
 NAMES = ("table.csv", "table.xlsx", "table.parquet", "labels.csv", "model.tow")
 
@@ -19,7 +19,7 @@ def export(work: Work, name: str) -> bytes:
     if name not in NAMES:
         raise ValueError(f"there is no such export. There are {', '.join(NAMES)}.")
     if name == "model.tow":
-        return saved.FORMAT.dumps(work.model())
+        return MODEL.dumps(work.model())
     table = _labels(work) if name == "labels.csv" else _table(work)
     output.write_as([table], file := io.BytesIO(), Path(name))
     return file.getvalue()

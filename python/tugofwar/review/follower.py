@@ -9,11 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from .._base.arguments import Integers, Singles
-from ..jobs.tables import NOVEL
 from ..session.fit import Fit
 from ..session.history import Answers
-from ..session.order import FIRST
-from ..session.work import Work
+from ..session.work import FIRST, Work
+from ..tasks.classification import NOVEL
 
 AHEAD = 30  # rows that are planned, so that typing need not wait for a refit
 POLL = 0.5  # seconds between looks for what other processes wrote

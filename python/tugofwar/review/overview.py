@@ -36,7 +36,7 @@ def overview(work: Work, news: News, with_colors: bool) -> dict[str, Any]:
         },
         "expected": fit and fit.expected,
         "curve": work.project.curve(),
-        "notices": list(filter(None, [*notices, fit and fit.learner.near_chance])),
+        "notices": list(filter(None, [*notices, fit and fit.near_chance])),
         "mapped": news.places is not None,
     }
     if with_colors:

@@ -4,18 +4,14 @@ import io
 import json
 import os
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from .._base.atomic import permissions_of
-from ..estimators.graph_builder import GraphBuilder
-from ..estimators.inputs import encode
-from ..estimators.labels import read_classes
-from ..estimators.slips import check_classes
 from ..features.cells import as_text
 from ..features.frames import as_table, is_frame, select
 from ..features.images.pictures import Pictures
@@ -28,13 +24,17 @@ from ..features.texts.words import Words
 from ..graph.convert.containers import unpack
 from ..graph.convert.matrices import features
 from ..io.labels.content import Content
+from ..io.options import Columns, EdgeOptions, Format
 from ..jobs.data import counted_already, load
-from ..jobs.models import graph_options
-from ..jobs.settings import DataSettings, LabelJob
+from ..jobs.methods import graph_options
+from ..jobs.settings import DataSettings, EncoderSettings, LabelJob, LabelSettings, RunSettings
 from ..methods.problem import BLANK
 from ..storage.sessions import Project, Step, new_key
+from ..tasks.data import GraphOptions, encode
+from ..tasks.targets.labels import read_classes
+from ..tasks.targets.slips import check_classes
 from .history import as_label
-from .material import FORMAT, Material
+from .material import SESSION, Material
 from .sources import Sources
 
 WHOLE = r"0|-?[1-9][0-9]{0,17}"
@@ -67,11 +67,11 @@ class Draft:
         ids, sources = self.material.ids, Sources.of(Path(path), self.inputs, self.images)
         answers = [(row, as_label(label, ids.item(row))) for row, label in self.labels.items()]
         parts = {
-            "material": FORMAT.dumps(self.material),
+            "material": SESSION.dumps(self.material),
             "fields": _as_parquet(self.fields),
             "sources": json.dumps(vars(sources)).encode(),
         }
-        parts |= {"checks": FORMAT.dumps(np.array(self.checks, "S"))} if self.checks else {}
+        parts |= {"checks": SESSION.dumps(np.array(self.checks, "S"))} if self.checks else {}
         steps = [Step(new_key(), "import", answers)] * bool(answers)
         permissions = permissions_of([*self.inputs, *self.label_files, *self.images])
         return Project.create(path, parts, {"origin": self.origin}, steps, permissions)
@@ -84,8 +84,7 @@ def from_files(job: LabelJob) -> Draft:
     ids = texts.to_numpy(object)
     ids = ids.astype(np.int64) if texts.str.fullmatch(WHOLE).all() else ids
     with counted_already(inputs):
-        builder = GraphBuilder(**graph_options(job))
-        material = Material.of(inputs._replace(ids=ids), builder, data.id_column)
+        material = Material.of(inputs._replace(ids=ids), graph_options(job), data.id_column)
     material = replace(material, intake=replace(material.intake, by_place=data.goes_by_place))
     recipe = material.intake.recipe
     fields = _texts_first(pd.DataFrame() if data.kept is None else data.kept, recipe)
@@ -114,10 +113,10 @@ def described(settings: DataSettings) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in asdict(settings).items():
         prefix = name.removesuffix("format") if name.endswith("format") else ""
-        own = value if isinstance(value, dict) else {name: value}
+        entries = value if isinstance(value, dict) else {name: value}
         # In a format, False is an answer.
         unset = (None,) if name.endswith("format") or name == "standardize" else (None, False, ())
-        flat |= {prefix + key: entry for key, entry in own.items() if entry not in unset}
+        flat |= {prefix + key: entry for key, entry in entries.items() if entry not in unset}
     return json.loads(json.dumps({k: v for k, v in flat.items() if not isinstance(v, Path)}))
 
 
@@ -126,11 +125,11 @@ def from_memory(
     links: Any,
     request: Request,
     resources: Resources,
-    builder: GraphBuilder,
+    options: GraphOptions,
     columns: MemoryColumns,
 ) -> Draft:
     data, y = _without_roles(data.to_pandas() if _is_frame(data) else data, columns)
-    contents = unpack(data, links, n_jobs=builder.n_jobs)
+    contents = unpack(data, links, n_jobs=options.runtime.n_jobs)
     labels = {}
     if y is not None and (y.notna() & ~y.isin(["", -1])).any():
         read = read_classes(y.to_numpy(object), contents.n_rows, -1)
@@ -142,7 +141,7 @@ def from_memory(
     inputs = encode(contents, request, resources, findings)
     findings.warn()
     with counted_already(inputs):
-        material = Material.of(inputs, builder)
+        material = Material.of(inputs, options)
     recipe, table = material.intake.recipe, contents.features
     if inputs.features is not None and not (
         is_frame(table) or recipe.columns_of(Sentences, Words, Pictures)
@@ -192,7 +191,45 @@ def _as_parquet(fields: pd.DataFrame) -> bytes:
     def cell(value: Any) -> str:
         return "" if value is pd.NA else as_text(value).encode(errors="replace").decode()
 
-    columns = [pyarrow.array(list(map(cell, own)), "large_string") for _, own in fields.items()]
+    columns = [pyarrow.array(list(map(cell, cells)), "large_string") for _, cells in fields.items()]
     names = ["" if name == 0 and len(columns) == 1 else cell(name) for name in fields]
     pyarrow.parquet.write_table(pyarrow.table(columns, names), file := io.BytesIO())
     return file.getvalue()
+
+
+T = TypeVar("T")
+LISTS = ("ignore", "encoder", "text_column", "blank", "labels")
+
+
+def job_of(data: Any, graph: Any, run: RunSettings, options: dict[str, Any]) -> LabelJob:
+    """From the keyword arguments of ``Session.create`` to the settings of a job on files."""
+    if not all(part is None or isinstance(part, str | os.PathLike) for part in (data, graph)):
+        raise ValueError("give data and graph both as files, or both as objects in memory.")
+    options = {name: value for name, value in options.items() if value is not None}
+    for name in options.keys() & LISTS:
+        values = options[name] if isinstance(options[name], list | tuple) else [options[name]]
+        options[name] = tuple(map(Path if name == "labels" else str, values))
+
+    if "kinds" in options:
+        options["kinds"] = tuple((str(name), kind) for name, kind in dict(options["kinds"]).items())
+
+    def filled(kind: type[T], prefix: str = "", **values: Any) -> T:
+        names = [entry.name for entry in fields(kind) if entry.name not in values]  # type: ignore[arg-type]
+        given = {name: options.pop(prefix + name) for name in names if prefix + name in options}
+        return kind(**given, **values)
+
+    settings = filled(
+        DataSettings,
+        points=data and Path(data),
+        edges=graph and Path(graph),
+        format=filled(Format),
+        nodes_format=filled(Format, "nodes_"),
+        edges_format=filled(Format, "edges_"),
+        columns=filled(Columns),
+        encoding=filled(EncoderSettings),
+        edge_options=filled(EdgeOptions),
+    )
+    labels = filled(LabelSettings, format=filled(Format, "labels_"))
+    if options:
+        raise TypeError(f"Session.create has no option {next(iter(options))!r}.")
+    return LabelJob(data=settings, labels=labels, run=run)

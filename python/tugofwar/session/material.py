@@ -1,4 +1,4 @@
-"""All that a session's fits need of the data. It never changes."""
+"""The data in a session's file, from which every fit starts. Its fields are part of the format."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,12 +7,9 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
-from .._base import arguments
 from .._base.arguments import Flags
-from ..estimators import saved
-from ..estimators.graph_builder import GraphBuilder
-from ..estimators.inputs import Inputs
-from ..estimators.intake import Intake
+from .._base.runtime import Runtime
+from ..auto.views import NodeFeatures
 from ..features.recipe import Recipe
 from ..features.tables.vectors import Vectors
 from ..graph import Graph
@@ -21,8 +18,10 @@ from ..graph.build.domain import Domain
 from ..graph.build.space import FeatureSpace
 from ..graph.convert.matrices import Features
 from ..graph.ids import Ids, Index, pack
-from ..methods.sources.views import Described
 from ..storage.archive import ArchiveFormat
+from ..storage.models import MODEL
+from ..tasks.data import GraphData, GraphOptions, Inputs
+from ..tasks.new_rows.predictor import Intake
 
 
 @dataclass(frozen=True)
@@ -36,44 +35,29 @@ class Material:
     seed: int
 
     @classmethod
-    def of(cls, inputs: Inputs, builder: GraphBuilder, id_column: str | None = None) -> Self:
+    def of(cls, inputs: Inputs, options: GraphOptions, id_column: str | None = None) -> Self:
         """Builds the graph."""
         ids = np.arange(inputs.n_rows) if inputs.ids is None else _storable(inputs.ids)
         Index(ids).check_distinct()
-        domain, described = builder._domain_of(builder._data(inputs)), inputs.node_features
-        space = domain.space if isinstance(domain.space, FeatureSpace) else None
-        recipe = inputs.recipe or Recipe([Vectors([], 0)], [1.0], {}, [])
-        seed = arguments.seed("seed", builder.random_state)
-        rest = (
-            described and (described.table, described.known),
-            Intake(recipe, None, id_column),
-            seed,
-        )
-        return cls(ids, domain.graph.to_scipy(), domain.distinct, space, *rest)
+        data = options.build(inputs)
+        given = data.node_features
+        features = None if given is None else (given.table, given.has_content)
+        intake = Intake(inputs.recipe or Recipe([Vectors([], 0)], [1.0], {}, []), None, id_column)
+        weights = data.domain.graph.to_scipy()
+        return cls(ids, weights, data.distinct, data.feature_space, features, intake, data.seed)
 
     @cached_property
     def domain(self) -> Domain:
         return Domain.of(Graph(self.weights), self.distinct, self.space, self.ids)
 
-    @property
-    def inputs(self) -> Inputs:
-        """All but the graph, which ``domain`` has."""
-        features, has_content = self.node_features or (None, None)
-        return Inputs(features, None, self.ids, self.intake.recipe, has_content)
-
-    @property
-    def described(self) -> Described | None:
-        return self.node_features and Described(*self.node_features)
+    def graph_data(self, runtime: Runtime) -> GraphData:
+        features = self.node_features and NodeFeatures(*self.node_features)
+        return GraphData(self.domain, features, self.intake.recipe, self.seed, runtime)
 
     @property
     def features(self) -> Features | None:
         """A row for each node."""
         return self.space.table if self.space else self.node_features and self.node_features[0]
-
-
-FORMAT = ArchiveFormat(
-    "tugofwar session", 2, {**saved.FORMAT.records, "material": Material}, saved.FORMAT.upgrades
-)
 
 
 def _storable(ids: Ids) -> Ids:
@@ -84,4 +68,11 @@ def _storable(ids: Ids) -> Ids:
             return all(map(is_plain, value))
         return value is None or isinstance(value, str | int | float)
 
-    return ids if ids.dtype != object else pack(own if is_plain(own) else str(own) for own in ids)
+    return (
+        ids if ids.dtype != object else pack(name if is_plain(name) else str(name) for name in ids)
+    )
+
+
+SESSION = ArchiveFormat(
+    "tugofwar session", 2, {**MODEL.records, "material": Material}, MODEL.upgrades
+)

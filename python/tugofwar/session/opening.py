@@ -66,7 +66,11 @@ def _import_new(work: Work, job: LabelJob) -> list[str]:
     given = data.labels(job.labels, job.data.keep_spellings)
     imports = (step for step in work.steps() if step.kind == "import")
     seen = {(row, str(label)) for step in imports for row, label in step.answers}
-    new = [(row, as_label(own, texts[row])) for row, own in given.items() if (row, own) not in seen]
+    new = [
+        (row, as_label(label, texts[row]))
+        for row, label in given.items()
+        if (row, label) not in seen
+    ]
     answers = work.answers()
     for row, label in new:
         number = answers.given[row]

@@ -13,21 +13,22 @@ import pandas as pd
 from .._base import arguments
 from .._base.arguments import Seed
 from .._base.atomic import permissions_of
-from .._base.docstrings import documented
+from .._base.docstrings import documented, public
 from .._base.messages import warn
 from .._base.runtime import Runtime
-from ..estimators import saved
-from ..estimators.graph_builder import GraphBuilder
 from ..features.part import Resources
 from ..features.request import Request, scaling_for, several
 from ..graph.ids import Index, pack
 from ..io.targets import check_targets
 from ..jobs.settings import RunSettings
+from ..storage import models
 from ..storage.sessions import Label, Project, Step, new_key
+from ..tasks.data import GraphOptions
 from .history import as_label
 from .work import Work
 
 
+@public
 @documented
 class Session:
     """Labels, and the default's guesses for all other rows, kept in one file.
@@ -130,8 +131,7 @@ class Session:
         4
         """
         # Opening a session needs no reader of files, so these are imported only here.
-        from .making import MemoryColumns, from_files, from_memory
-        from .options import job_of
+        from .making import MemoryColumns, from_files, from_memory, job_of
 
         Project.check_free(path)
         seed, shared = (
@@ -141,7 +141,7 @@ class Session:
         arguments.choice("metric", metric, ["euclidean", "cosine", None])
         columns = {"text_column": text_column, "image_column": image_column}
         rule: dict[str, Any] = {"n_neighbors": n_neighbors, "metric": metric}
-        if data is None or any(isinstance(own, str | os.PathLike) for own in (data, graph)):
+        if data is None or any(isinstance(part, str | os.PathLike) for part in (data, graph)):
             options |= columns | rule | {"id_column": id_column, "label_column": label_column}
             run = RunSettings(seed=seed, device=device, cache=cache, **shared)
             draft = from_files(
@@ -157,8 +157,8 @@ class Session:
             ignore, as_spelt = several(options.get("ignore")), options.get("keep_spellings", False)
             roles = MemoryColumns(id_column, label_column, ignore, kinds, as_spelt)
             resources = Resources(Runtime(n_jobs, progress), device, cache)
-            builder = GraphBuilder(**rule, random_state=seed, **shared)
-            draft = from_memory(data, graph, request, resources, builder, roles)
+            graph_options = GraphOptions(**rule, seed=seed, runtime=resources.runtime)
+            draft = from_memory(data, graph, request, resources, graph_options, roles)
         draft.write(path)
         return cls(path, **shared)
 
@@ -277,7 +277,7 @@ class Session:
         ['id', 'label', 'confidence', 'status', 'novelty']
         """
         table, fit = self._work.table(), self._work.fit(self._work.answers())
-        if fit and (finding := fit.learner.near_chance):
+        if fit and (finding := fit.near_chance):
             warn(finding)
         return table
 
@@ -303,7 +303,7 @@ class Session:
         """
         work = self._work
         check_targets([(Path(path), ())], [work.project.path, *map(Path, work.sources.inputs)])
-        saved.save(work.model(), path, permissions_of([work.project.path]))
+        models.save(work.model(), path, permissions_of([work.project.path]))
 
     def _add(self, kind: str, answers: list[tuple[int, Label | None]]) -> None:
         if answers:
@@ -320,13 +320,13 @@ class Session:
 
     def _rows(self, ids: Iterable[Hashable]) -> list[int]:
         """An id may also be given as its text, or text as the number that it spells."""
-        wanted = pack(ids)
-        rows = self._index.find(wanted)
+        names = pack(ids)
+        rows = self._index.find(names)
         if (lost := rows < 0).any():
-            rows[lost] = self._by_text.find(pack(map(str, wanted[lost].tolist())))
+            rows[lost] = self._by_text.find(pack(map(str, names[lost].tolist())))
         if (unknown := np.flatnonzero(rows < 0)).size:
             raise ValueError(
-                f"no row has the id {wanted.item(unknown[0])!r}, so nothing was changed. The ids "
+                f"no row has the id {names.item(unknown[0])!r}, so nothing was changed. The ids "
                 f"are like {self._work.ids[:3].tolist()}."
             )
         return rows.tolist()

@@ -38,23 +38,27 @@ class Sources:
 
     def is_input(self, path: Path, project: Path) -> bool:
         """Whether it is one of the inputs, or a copy of one."""
-        if any(path.resolve() == Path(self.locate(own, project)).resolve() for own in self.inputs):
+        if any(
+            path.resolve() == Path(self.locate(name, project)).resolve() for name in self.inputs
+        ):
             return True
-        digests = [self.marks[own][2] for own in self.inputs if own in self.marks]
+        digests = [self.marks[name][2] for name in self.inputs if name in self.marks]
         return path.is_file() and _digest(str(path)) in digests
 
     def change(self, project: Path) -> str | None:
         """What to say, if anything has changed."""
-        found = [text for path in self.marks if (text := self._change_of(path, project))]
-        for folder in (self.locate(own, project) for own in self.inputs if own not in self.marks):
+        changes = [text for path in self.marks if (text := self._change_of(path, project))]
+        for folder in (
+            self.locate(name, project) for name in self.inputs if name not in self.marks
+        ):
             with suppress(ValueError):  # with no image left, each is named as gone
                 if (extra := len(folders.list_images(Path(folder), [])) - len(self.images)) > 0:
-                    found.append(f"{folder} has gained {extra:,} images")
-        if not found:
+                    changes.append(f"{folder} has gained {extra:,} images")
+        if not changes:
             return None
-        more = f" (and {len(found) - 1:,} more)" * (len(found) > 1)
+        more = f" (and {len(changes) - 1:,} more)" * (len(changes) > 1)
         return printable(
-            f"the source data has changed since the session was made: {found[0]}{more}. The "
+            f"the source data has changed since the session was made: {changes[0]}{more}. The "
             "session goes on with the rows as they were. To use the new data, export the given "
             "labels, and start another session with them."
         )

@@ -11,27 +11,28 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._base.arguments import Integers, Singles
+from .._base.arguments import Flags, Integers, Singles
 from .._base.runtime import Runtime, serial_blas
-from ..estimators.representatives import typical_rows
-from ..estimators.saved import Stored
-from ..estimators.slips import refuse_respellings
 from ..graph.layout import layout
 from ..graph.prepared import PreparedGraph
 from ..io.labels.content import Content, row_checks
 from ..methods.problem import BLANK
 from ..storage.sessions import Label, Project, Step, append, new_key, read_steps
-from . import order
+from ..tasks.new_rows.predictor import Predictor
+from ..tasks.suggestions import Limits, typical_rows
+from ..tasks.targets.slips import refuse_respellings
 from .fit import Fit
 from .history import Answers, History
-from .material import FORMAT, Material
+from .material import SESSION, Material
 from .sources import Sources
+
+FIRST = 20  # typical rows of clusters, before the model chooses
 
 
 class Work:
     def __init__(self, project: Project, runtime: Runtime) -> None:
         self.project, self.runtime = project, runtime
-        self.material: Material = project.read_part("material", FORMAT.read)
+        self.material: Material = project.read_part("material", SESSION.read)
         self.sources: Sources = project.read_part(
             "sources", lambda file: Sources(**json.load(file))
         )
@@ -56,12 +57,12 @@ class Work:
             self.answers()
             return self._history.undoable()
 
-    def undo(self, own: Collection[str]) -> Step | None:
+    def undo(self, keys: Collection[str]) -> Step | None:
         """Takes back the last of the steps with these keys, or with none left the last of all."""
         with self._logging, self.project.transaction(writing=True) as base:
             self._history.extend(read_steps(base, len(self._history.steps)))
             steps = self._history.undoable()
-            if not (steps := [step for step in steps if step.key in own] or steps):
+            if not (steps := [step for step in steps if step.key in keys] or steps):
                 return None
             append(base, [Step(new_key(), "undo", [], steps[-1].key)])
             return steps[-1]
@@ -80,18 +81,17 @@ class Work:
             return None
         with self._fitting:
             if self._fit is None or not np.array_equal(self._fit.given, answers.given):
-                self._fit = Fit(self.material, answers, self._fit, self.runtime.n_jobs)
+                self._fit = Fit(self.material, answers, self._fit, self.runtime)
                 self.project.keep_point(answers.n_labels, self._fit.expected)
             return self._fit
 
     def suggest(self, n: int, answers: Answers, shown: Iterable[int] = ()) -> Integers:
         n, rows = min(n, self.ids.size), np.fromiter(shown, np.intp)
-        return order.next_rows(n, answers, self.fit(answers), self.typical, rows)
+        return _next_rows(n, answers, self.fit(answers), self.typical, rows)
 
     def typical(self, n: int) -> Integers:
         def make() -> Integers:
-            own = self.material
-            return typical_rows(own.domain, own.described, n, own.seed, self.runtime)
+            return typical_rows(self.material.graph_data(self.runtime), n)
 
         if n not in self._typical:
             self._typical[n] = self._kept(f"typical {n}", make)
@@ -105,13 +105,13 @@ class Work:
             status = np.where(given, "given", "unreachable")
         else:
             guesses, confidence, novelty = fit.guesses, fit.confidence, fit.novelty
-            status = fit.model.status_
+            status = fit.result.status
         labels = pd.Series(np.array([*answers.names, None], object)[guesses], range(n), object)
         labels = labels if (guesses == BLANK).any() else labels.infer_objects()
         columns = {"confidence": confidence, "status": status, "novelty": novelty}
         return pd.DataFrame({"id": self.ids, "label": labels} | columns)
 
-    def model(self) -> Stored:
+    def model(self) -> Predictor:
         if self.material.features is None:
             raise ValueError(
                 "a saved model predicts from features, and this session has links alone. Export "
@@ -119,7 +119,7 @@ class Work:
             )
         if (fit := self.fit(self.answers())) is None:
             raise ValueError("there is no model yet. Label a row of each class.")
-        return Stored(self.material.intake, fit.model._induction, fit.model._saved_classes())
+        return Predictor(self.material.intake, fit.result.induction, fit.result.calibrated_output())
 
     @cached_property
     def fields(self) -> Any:
@@ -135,7 +135,7 @@ class Work:
         """What a labels file may repeat of the rows."""
         frame = self.fields.to_pandas().reindex(range(self.ids.size)).rename(columns={"": "text"})
         if self.project.has_part("checks"):
-            checks = self.project.read_part("checks", FORMAT.read).astype(str)
+            checks = self.project.read_part("checks", SESSION.read).astype(str)
             return Content(frame, list(frame), lambda rows: checks[rows].tolist())
         # A session of format 1 has no checks, but holds the numbers themselves if it kept their
         # scale.
@@ -161,6 +161,40 @@ class Work:
     def _kept(self, name: str, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         """Made once, and then read from the file."""
         if self.project.has_part(name):
-            return self.project.read_part(name, FORMAT.read)
-        self.project.keep_part(name, FORMAT.dumps(made := make()))
+            return self.project.read_part(name, SESSION.read)
+        self.project.keep_part(name, SESSION.dumps(made := make()))
         return made
+
+
+def _next_rows(
+    n: int, answers: Answers, fit: Fit | None, typical: Callable[[int], Integers], shown: Integers
+) -> Integers:
+    """``typical(k)`` gives rows of ``k`` clusters. The ``shown`` rows are about to be answered."""
+    is_open, rows = answers.open, np.empty(0, np.intp)
+    is_open[shown] = False
+    if fit is None or answers.n_labels < FIRST:
+        rows = typical(FIRST if fit else max(n, FIRST))
+        rows = rows[is_open[rows]][:n]
+    if fit is not None and rows.size < n:
+        distinct = fit.material.distinct
+        taken = distinct.nodes[np.r_[np.flatnonzero(answers.skipped), shown, rows]]
+        limits = Limits(taken[taken >= 0], _too_small(fit))
+        chosen = distinct.firsts[fit.default.suggest(n - rows.size, limits)]
+        rows = np.r_[rows, chosen[is_open[chosen]]]
+    return filled(rows, n, is_open)
+
+
+def filled(rows: Integers, n: int, is_open: Flags) -> Integers:
+    """Those that are open, and then other open rows in a fixed random order, up to ``n``."""
+    if (rows := rows[is_open[rows]]).size >= n:
+        return rows[:n]
+    others = np.random.default_rng(0).permutation(is_open.size)
+    others = others[is_open[others]][: n + rows.size]
+    return np.r_[rows, others[~np.isin(others, rows)]][:n]
+
+
+def _too_small(fit: Fit) -> Flags:
+    """The nodes of parts without a label, where one would mend fewer rows than elsewhere."""
+    problem, guessed = fit.default.problem, fit.result.status == "predicted"
+    gain = np.sum(1 - fit.confidence[guessed]) / (4 * problem.nodes.size)
+    return ~problem.reachable & (np.bincount(problem.component)[problem.component] < gain)

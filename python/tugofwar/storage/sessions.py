@@ -225,8 +225,8 @@ class _Part(io.RawIOBase):
 
 def read_steps(base: sqlite3.Connection, skipped: int) -> list[Step]:
     query = "SELECT key, kind, answers, target FROM steps WHERE step > ? ORDER BY step"
-    found = base.execute(query, [skipped])
-    return [Step(key, kind, json.loads(answers), target) for key, kind, answers, target in found]
+    rows = base.execute(query, [skipped])
+    return [Step(key, kind, json.loads(answers), target) for key, kind, answers, target in rows]
 
 
 def append(base: sqlite3.Connection, steps: Iterable[Step]) -> None:
@@ -244,8 +244,8 @@ def _write(base: sqlite3.Connection, steps: Iterable[Step], notes: Mapping[str, 
 
 
 def _note(base: sqlite3.Connection, name: str) -> Any:
-    found = base.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
-    return found and json.loads(found[0])
+    rows = base.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
+    return rows and json.loads(rows[0])
 
 
 def _write_part(base: sqlite3.Connection, name: str, data: bytes) -> None:

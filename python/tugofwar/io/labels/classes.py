@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from ..._base.arguments import Integers
 from ..._base.messages import Advice, Argument, Message, warn
-from ...estimators.slips import refuse_respellings, refuse_slips
 from ...features.cells import GAP_WORDS, as_text
 from ...features.tables.numerals import look_like_numbers
+from ...tasks.targets.slips import refuse_respellings, refuse_slips
 from .. import ids as spellings
 from ..ids import NodeIds
 from ..input_file import InputFile

@@ -14,7 +14,7 @@ from ..._base import arguments
 from ..._base.messages import Argument, Message, warn, warn_unconverged
 from ..._base.runtime import Runtime
 from ...io.options import Columns
-from ...jobs.models import method_name
+from ...jobs.methods import method_name
 from ...jobs.settings import LabelJob, no_effect
 from ...methods import registry
 from ..folder import Folder, content_digests, described, digest, output_folder, take_over

@@ -9,11 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from ..._base.arguments import Flags, Floats, Integers
+from ..._base.arguments import Flags, Integers
 from ..._base.atomic import replacing
-from ...inference.leads import guessed_confidence
 from ...io.output import write_tables
 from ...io.tables.arrow import arrow_texts
+from ...methods.decision import best_classes
+from ...methods.problem import BLANK, Scores, by_class
+from ...validation.confidence import Prediction
 from ..folder import Folder
 from ..result import Tally
 from . import state
@@ -63,9 +65,10 @@ class Writer:
                     "confidence": np.nan,
                 }
                 if self.classes is not None:
-                    columns, sure, tied = self._decided(
-                        lower[rows], values[rows], upper[rows], cells[rows], given, share
-                    )
+                    tables = values[rows], lower[rows], upper[rows]
+                    tables = by_class(len(self.classes), *tables)
+                    scores = Scores(tables[0], 2 * self.equation.tol, True, 0, tables[1:])
+                    columns, sure, tied = self._decided(scores, cells[rows], given, share)
                     status[tied] = "tied"
                     certified.append(int(sure.sum()))
                 table = pd.DataFrame({"id": ids[rows].to_pandas()} | columns | {"status": status})
@@ -76,36 +79,17 @@ class Writer:
         return tally, sum(certified)
 
     def _decided(
-        self,
-        lower: Floats,
-        values: Floats,
-        upper: Floats,
-        cells: Integers,
-        given: Flags,
-        share: Share,
+        self, scores: Scores, cells: Integers, given: Flags, share: Share
     ) -> tuple[dict[str, Any], Flags, Flags]:
-        """By the rules of one machine: a node may get only a class of its component."""
+        """The columns, and which rows are certified and tied, by the rules of one machine."""
         assert self.classes is not None
-        if len(self.classes) == 2:  # 1 - x is rounded, so the bounds move outward by one step
-            lower, upper = (
-                np.c_[np.nextafter(1 - upper, 0), lower],
-                np.c_[np.nextafter(1 - lower, 1), upper],
-            )
-            values = np.c_[1 - values, values]
         present = np.zeros((self.component.max() + 2, len(self.classes)), bool)
         present[self.component[share.label_cells], self.codes] = True
-        allowed, rows = present[self.component[cells]], np.arange(cells.size)
-        reached, scores = allowed.any(axis=1), np.where(allowed, values, -1.0)
-        best, rivals = scores.argmax(axis=1), np.where(allowed, upper, -np.inf)
-        rivals[rows, best] = -np.inf
-        sure = reached & (lower[rows, best] > rivals.max(axis=1))
-        close = allowed & (scores >= scores[rows, best][:, None] - 2 * self.equation.tol)
-        tied = ~sure & (close.sum(axis=1) > 1)
-        best = np.where(tied, close.argmax(axis=1), best)
-        confidence = guessed_confidence(values, best, self.codes.size)
-        labels = np.where(reached, np.array(self.classes, object)[best], "")
-        return (
-            {"label": labels, "confidence": np.where(given, 1.0, confidence * reached).round(3)},
-            sure,
-            tied,
+        codes, tied, certified, _ = best_classes(present[self.component[cells]], scores)
+        reached = codes != BLANK
+        confidence = Prediction.of_probabilities(codes, scores.values).prior_confidence(
+            self.codes.size
         )
+        labels = np.where(reached, np.array(self.classes, object)[codes], "")
+        confidence = np.where(given, 1.0, confidence * reached).round(3)
+        return {"label": labels, "confidence": confidence}, certified, tied

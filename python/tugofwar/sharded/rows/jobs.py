@@ -25,7 +25,7 @@ from ...io.options import Columns, Format, RawOptions
 from ...io.targets import check_targets
 from ...jobs.encoding import raw_options
 from ...jobs.label import LabelResult, label, suggestions_path
-from ...jobs.models import estimator
+from ...jobs.methods import choose_task
 from ...jobs.predict import Prediction
 from ...jobs.settings import LabelJob, PredictJob, no_effect
 from ..folder import Folder, content_digests, described, digest, output_folder, take_over
@@ -59,7 +59,7 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
                 ".",
             )
         )
-    estimator(job)  # refuses options that do not go together
+    choose_task(job)  # refuses options that do not go together
     check_targets(
         [(outputs.save_model, ()), (outputs.suggest_file, output.TABLES)], job.labels.labels
     )
@@ -127,7 +127,7 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
 
 def predict_rows(job: PredictJob, scheduler: str | None) -> ShardsResult:
     began, shards = time.perf_counter(), list_shards(job.rows)
-    fitted_id = Prediction(replace(job, output=None)).model._stored.intake.id_column
+    fitted_id = Prediction(replace(job, output=None)).model.intake.id_column
     layout = Layout.of(shards[0], job.columns, RawOptions(), filter(None, [fitted_id]))
     with job.model.open("rb") as file:
         run = described(
@@ -232,7 +232,7 @@ def _fit(
         path.unlink(missing_ok=True)
     assert isinstance(result, LabelResult)
     output.write_table(with_positions(result.table, rows), folder.path / FITTED, folder.permissions)
-    result = replace(result, model=None, table=pd.DataFrame())
+    result = replace(result, result=None, table=pd.DataFrame())
     _release()
     return result
 

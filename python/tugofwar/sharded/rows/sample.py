@@ -21,7 +21,7 @@ from sklearn.preprocessing import normalize
 from ..._base.arguments import Floats, Integers, Singles
 from ...features.tables.vectors import holds_vectors
 from ...io.tables.arrow import arrow_texts
-from ...methods.sources.ridge import distances
+from ...methods.arrays import distances
 from ..folder import Folder
 from ..pools import Pool
 from ..shards import Shard

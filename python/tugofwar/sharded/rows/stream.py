@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ..._base.messages import collected_warnings
-from ...estimators.saved import SavedModel, load
+from ..._base.runtime import Runtime
 from ...io.ids import row_numbers
 from ...io.output import write_tables
 from ...jobs.predict import Prediction
 from ...jobs.settings import PredictJob
+from ...storage import models
+from ...tasks.new_rows.predictor import Predictor
 from ..folder import Folder
 from ..result import Tally
 from ..shards import Shard
@@ -28,9 +30,9 @@ class Streamed(NamedTuple):
 
 
 @lru_cache(maxsize=1)
-def loaded(path: Path, lease: Path) -> SavedModel:
+def loaded(path: Path, lease: Path) -> Predictor:
     """Once for each run and process, as it builds an index on first use."""
-    return load(path)
+    return models.load(path, Runtime())
 
 
 @dataclass(frozen=True)

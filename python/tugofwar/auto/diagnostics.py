@@ -1,0 +1,97 @@
+"""Numbers that describe a problem without testing a label, and the priors that are tuned on them.
+
+The starting weights of the sources and the prior confidence are linear in these numbers, with
+the slopes in ``priors.json``.
+"""
+
+import json
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._base.arguments import Floats, Integers
+from ..graph.prepared import PreparedGraph
+from ..methods.arrays import evenly
+from ..methods.problem import Problem
+from .scores import SourceScores
+from .sources.gaussians import GAUSSIANS
+from .sources.graph_vote import GRAPH_VOTE
+from .sources.link_patterns import LINK_PATTERNS
+from .sources.logistic import LOGISTIC
+from .sources.nearby_labels import NEARBY_LABELS
+from .views import Views, class_largeness
+
+PRIORS: dict[str, Any] = json.loads((files(__package__) / "priors.json").read_bytes())
+CENTRAL = 0.15  # the share of the nodes from which nearly all suggestions come
+SAMPLE = 2**14  # nodes that show what a labelling cuts, and which are central
+RIVALS = LOGISTIC, LINK_PATTERNS, GAUSSIANS, NEARBY_LABELS  # the first that applies meets the vote
+
+
+class Diagnostics(NamedTuple):
+    """Each is scaled to a range of about 1. ``priors.json`` has its slopes in this order."""
+
+    constant: float
+    labels_per_class: float
+    vote_cut: float  # where the vote's labelling cuts many edges, classes are not clusters
+    gaussian_cut: float  # where the Gaussians cut far more, classes are clusters but not round
+    n_classes: float
+    rival_agreement: float  # of the vote with a source that works in another way
+    is_unusual: float  # as in ``Views``
+    has_stability: float
+    vote_stability: float
+    gaussian_stability: float
+    reliance_on_counts: float  # of the estimated class shares
+    class_largeness: float
+    suggested_share: float  # of the labels, as far as they look chosen by ``suggest``
+
+
+def diagnose(
+    views: Views, problem: Problem, scores: SourceScores, stability: Floats | None, reliance: float
+) -> Diagnostics:
+    def classes_by(name: str) -> Integers:
+        return scores.best_classes(scores.tables[name], views.graph.runner)
+
+    def above_chance(share: Any) -> Any:
+        """From -1 for agreement by chance to 1 for full agreement."""
+        chance = 1 / problem.n_classes
+        return 2 * (share - chance) / (1.001 - chance) - 1
+
+    voted = classes_by(GRAPH_VOTE.name)
+    vote_cut = gaussian_cut = _cut(views.graph, voted)
+    if GAUSSIANS.name in scores.tables:
+        gaussian_cut = _cut(views.graph, classes_by(GAUSSIANS.name))
+    rival = classes_by(next(source.name for source in RIVALS if source.name in scores.tables))
+    vote_stability, gaussian_stability = (
+        (0.0, 0.0) if stability is None else above_chance(stability)
+    )
+    return Diagnostics(
+        constant=1.0,
+        labels_per_class=np.log(np.clip(problem.labels_per_class, 1, 50)) / 3,
+        vote_cut=np.log(np.clip(vote_cut, 0.01, 1) / 0.1) / 2,
+        gaussian_cut=np.clip(np.log(gaussian_cut / vote_cut), 0, 1.5) - 0.5,
+        n_classes=np.log(np.clip(problem.n_classes, 2, 50) / 6) / 2,
+        rival_agreement=above_chance(np.mean((rival == voted)[problem.reachable])),
+        is_unusual=float(views.is_unusual),
+        has_stability=float(stability is not None),
+        vote_stability=vote_stability,
+        gaussian_stability=gaussian_stability,
+        reliance_on_counts=reliance,
+        class_largeness=class_largeness(views.graph.n_nodes, problem.n_classes) - 0.5,
+        suggested_share=_suggested_share(views.centrality, problem.nodes),
+    )
+
+
+def _suggested_share(centrality: Floats, nodes: Integers) -> float:
+    """The share of the labels that are central, beyond what chance would give."""
+    threshold = np.quantile(centrality[evenly(centrality.size, SAMPLE)], 1 - CENTRAL) + 1e-6
+    luck = 1.5 * np.sqrt(CENTRAL * (1 - CENTRAL) / nodes.size)
+    return float(max(np.mean(centrality[nodes] > threshold) - CENTRAL - luck, 0.0) / (1 - CENTRAL))
+
+
+def _cut(graph: PreparedGraph, codes: Integers) -> float:
+    """The chance that one step of a walk changes the class, over that for unrelated nodes."""
+    changes = _core.cut(graph.original._core, codes.astype(np.uint32), SAMPLE, graph.runner)
+    shares = np.bincount(codes) / codes.size
+    return float((changes + 0.005) / (1.005 - shares @ shares))

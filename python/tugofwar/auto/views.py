@@ -1,0 +1,230 @@
+"""What the sources see of the data. It needs no labels, so folds and refits share it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.preprocessing import normalize
+
+from .. import _core
+from .._base.arguments import Flags, Floats, Singles
+from .._base.runtime import Runtime
+from .._base.series import chebyshev, heat
+from ..graph import Graph
+from ..graph.build.builders import knn_graph
+from ..graph.build.space import FeatureSpace
+from ..graph.coarse import LARGE, CoarseGraph
+from ..graph.convert.matrices import Features
+from ..graph.prepared import PreparedGraph
+from ..graph.principal import DenseAxes, WordAxes, fit_axes, has_dominant_column
+
+# What the user gave. With both features and links, the kind is "joined" if linked rows have like
+# features, and then the two are merged into one graph. Otherwise they are kept "apart".
+Kind: TypeAlias = Literal["features", "links", "joined", "apart"]
+
+# The most principal components of the points, of the compact points, and of the smoothed ones.
+AXES, COMPACT_AXES, SMOOTHED_AXES = 256, 128, 48
+MANY_AXES = 32  # from here on a row's direction says more than its length
+ALIKE = 0.03  # the least correlation between linked rows for "joined". Citations have 0.2 to 0.4.
+DAMPING = 0.76  # of the PageRank that smooths features over links
+NEIGHBORS = 15  # of a row, by its smoothed features
+CENTRALITY_STEPS = 3.0  # of the walk that finds a node's surroundings
+# A graph joins nearest neighbours if every node has so many links, and this share of the median.
+LEAST_LINKS, LEAST_SHARE_OF_MEDIAN = 5, 0.45
+# An edge is weakened, down to this share of its weight, if walks of so many steps from its two
+# ends go to different places.
+WEAKEST, WALK_STEPS = 1e-3, 10.0
+SMALL_CLASS, LARGE_CLASS = 200, 800  # rows: such a walk crosses the first, and not the second
+
+
+class Projection(NamedTuple):
+    """Node features as the sources use them. The fields are those of ``Views``."""
+
+    axes: WordAxes | DenseAxes
+    points: Singles
+    words: sp.csr_array | None
+    has_features: Flags
+
+
+@dataclass(frozen=True)
+class NodeFeatures:
+    """The features that come with a given graph."""
+
+    table: Features
+    has_content: Flags  # the rows that are more than filled gaps
+
+    def project(self, runtime: Runtime) -> Projection:
+        table, has_features = self.table, self.has_content
+        standardize = table.shape[1] < MANY_AXES or has_dominant_column(table)
+        axes = fit_axes(table, COMPACT_AXES, unit_rows=False, standardize=standardize)
+        words = axes.weighted(table) if isinstance(axes, WordAxes) else None
+        if words is not None:
+            has_features = has_features & (abs(words).sum(axis=1) > 0)
+        points = directions(axes.project(table, runtime)) * has_features[:, None]
+        return Projection(axes, points, words, has_features)
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    """Each table has a row for each node, and is None if the data has nothing to make it of."""
+
+    kind: Kind
+    graph: PreparedGraph  # what the labels spread on
+    links: PreparedGraph | None = None  # the user's own graph, if its patterns are a source
+    axes: WordAxes | DenseAxes | None = None  # which make points of features
+    points: Singles | None = None  # the principal components
+    words: sp.csr_array | None = None  # a bag of words in full, since rare words tell much
+    has_features: Flags | None = None  # beside links, which nodes have any
+    compact: Singles | None = None  # a few centred coordinates, for models with a covariance
+    smoothed: Singles | None = None  # the points, averaged far over the links
+    around: Singles | None = None  # the mean point of each row's neighbours
+    # Whether the graph should be trusted less or more than its kind suggests: its columns have
+    # wild scales or are categories, or its links are those of nearest neighbours.
+    is_unusual: bool = False
+
+    @property
+    def table(self) -> Any:
+        """The features in as much detail as is kept."""
+        return self.points if self.words is None else self.words
+
+    @property
+    def is_neighbor_graph(self) -> bool:
+        """Whether the graph joins nearest neighbours, and is no network."""
+        return self.kind == "features" or (self.kind == "links" and self.is_unusual)
+
+    def on(self, coarse: CoarseGraph) -> "Views":
+        """On a coarse graph of neighbours, where one member of each group stands for it."""
+        if self.points is None or self.compact is None:
+            return Views(self.kind, coarse)
+        points, compact = self.points[coarse.members], self.compact[coarse.members]
+        return Views(self.kind, coarse, points=points, compact=compact)
+
+    @cached_property
+    def centrality(self) -> Floats:
+        """The log of a node's degree over that of its surroundings.
+
+        Central rows are easier, and they are the ones that are suggested for labelling.
+        """
+        degrees = self.graph.degrees
+        around = np.maximum(self.graph.heat(degrees[:, None], CENTRALITY_STEPS)[:, 0], 0.0)
+        return np.log((degrees + 1e-9) / (around + 1e-9))
+
+
+def make_views(
+    graph: PreparedGraph,
+    space: FeatureSpace | None,
+    features: NodeFeatures | None,
+    n_classes: int,
+    seed: int,
+    runtime: Runtime,
+) -> Views:
+    """``space`` is what the graph was built from, and ``features`` came with a given graph."""
+    if features is not None:
+        return _of_both(graph, features.project(runtime), seed, runtime)
+    if space is None:
+        return _of_links(graph, n_classes, seed)
+    return _of_features(graph, space, n_classes, seed)
+
+
+def _of_links(links: PreparedGraph, n_classes: int, seed: int) -> Views:
+    # In a graph of nearest neighbours every row has its k links. Networks have many leaves.
+    counts = np.diff(links.matrix.indptr)
+    if counts.min() < max(LEAST_LINKS, LEAST_SHARE_OF_MEDIAN * np.median(counts)):
+        return Views("links", links, links)
+    # In a large graph of neighbours the link patterns reach few rows, and get next to no weight.
+    patterned = None if links.n_nodes >= LARGE else links
+    return Views("links", with_weak_bridges(links, n_classes, seed), patterned, is_unusual=True)
+
+
+def _of_features(graph: PreparedGraph, space: FeatureSpace, n_classes: int, seed: int) -> Views:
+    table, has_wild_scales = space.table, has_dominant_column(space.table)
+    axes = fit_axes(
+        table,
+        AXES,
+        unit_rows=space.metric == "cosine" and not has_wild_scales,
+        standardize=has_wild_scales,
+        fewer=COMPACT_AXES if graph.n_nodes >= LARGE else None,
+    )
+    points = axes.project(table, Runtime(graph.n_jobs))
+    return Views(
+        "features",
+        with_weak_bridges(graph, n_classes, seed),
+        axes=axes,
+        points=points,
+        words=axes.weighted(table) if isinstance(axes, WordAxes) else None,
+        compact=np.ascontiguousarray(points[:, :COMPACT_AXES]),
+        is_unusual=has_wild_scales or _has_categories(table),
+    )
+
+
+def _of_both(links: PreparedGraph, projection: Projection, seed: int, runtime: Runtime) -> Views:
+    points = projection.points
+    around = links.diffuse(points, np.array([0.0, 1.0]))
+    centered, linked = points - points.mean(axis=0), links.degrees > 0
+    covariance = np.einsum("ij,ij->i", centered, around - points.mean(axis=0))[linked].sum()
+    around = directions(around)
+    if covariance <= ALIKE * np.sum(centered[linked] ** 2):
+        return Views("apart", links, links, *projection, compact=centered, around=around)
+    smoothed = directions(_smoothed(links, points))
+    compact = DenseAxes.fit(smoothed, SMOOTHED_AXES, False, False).project(smoothed, runtime)
+    compact = directions(compact)
+    graph = _merged(links, compact, seed, runtime)
+    compact -= compact.mean(axis=0)
+    return Views("joined", graph, links, *projection, compact, smoothed, around)
+
+
+def class_largeness(n_rows: int, n_classes: int) -> float:
+    """From 0 for classes that a short walk crosses, to 1 for classes that hold many such walks."""
+    return float(np.interp(np.log(n_rows / n_classes), np.log([SMALL_CLASS, LARGE_CLASS]), [0, 1]))
+
+
+def with_weak_bridges(graph: PreparedGraph, n_classes: int, seed: int) -> PreparedGraph:
+    """Weakens the edges of a neighbour graph that run between clusters.
+
+    Such an edge joins two rows whose random walks go to different places. That helps only where a
+    class is larger than such a walk, so the effect grows with the rows per class.
+    """
+    strength = class_largeness(graph.n_nodes, n_classes)
+    if not strength or not graph.n_edges:
+        return graph
+    params = heat(WALK_STEPS, 1e-2), strength, WEAKEST, seed
+    core = _core.by_likeness(graph.original._core, params, graph.runner)
+    weakened = PreparedGraph(Graph._wrap(core), graph.n_jobs)
+    weakened.component = graph.component
+    return weakened
+
+
+def _has_categories(table: Features) -> bool:
+    """Whether over a third of the columns have two values each.
+
+    Such columns cut the rows into clusters, whatever their classes are.
+    """
+    if table.shape[1] > AXES:
+        return False
+    sample = table[:: 1 + table.shape[0] // 1000]
+    sample = sample.toarray() if sp.issparse(sample) else sample
+    steps = np.count_nonzero(np.diff(np.sort(sample, axis=0), axis=0), axis=0)
+    return bool(3 * np.sum(steps == 1) > np.sum(steps > 0))
+
+
+def directions(points: Singles) -> Singles:
+    return normalize(points) if points.shape[1] >= MANY_AXES else points
+
+
+def _smoothed(links: PreparedGraph, points: Singles) -> Singles:
+    """A weighted mean by the PageRank of the symmetrically normalised links, with self-loops."""
+    degrees = links.degrees + links.matrix.data.mean()
+    series = chebyshev(lambda x: (1 - DAMPING) / (1 - DAMPING * x), 40, 1e-3)
+    table = np.c_[points, np.ones(len(points))] / np.sqrt(degrees / degrees.mean())[:, None]
+    sums = links.diffuse(table, series, links.degrees / degrees)
+    return (sums[:, :-1] / sums[:, -1:]).astype(np.float32)
+
+
+def _merged(links: PreparedGraph, points: Singles, seed: int, runtime: Runtime) -> PreparedGraph:
+    """The links and the points' nearest neighbours, each with the same total weight."""
+    k, jobs = min(NEIGHBORS, 1 + len(points) // 8), runtime.n_jobs
+    near = knn_graph(points, k, seed=seed, n_jobs=jobs, progress=runtime.progress).to_scipy()
+    weights = links.matrix + near * (links.matrix.sum() / near.sum())
+    return PreparedGraph(Graph(weights, n_jobs=jobs), jobs)

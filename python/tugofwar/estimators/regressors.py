@@ -1,0 +1,273 @@
+"""The estimators for quantities."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
+
+from .._base.arguments import Floats, Integers
+from .._base.docstrings import documented, documented_like, public
+from ..graph.convert.matrices import Matrix
+from ..solvers import MAX_ITER, TOL
+from ..tasks.data import GraphData
+from ..tasks.regression import Interpolation, Regression
+from ..tasks.result import Result
+from ..tasks.targets.labels import PerRow, read_numbers, read_weights
+from ..validation.accuracy import RegressionValidation
+from .classifier import Classifier
+from .graph_estimator import GraphEstimator
+
+
+@public
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
+class PLaplaceRegressor(RegressorMixin, GraphEstimator):
+    """Fills in the blanks of a numeric column, with a proven error bound.
+
+    Parameters
+    ----------
+    p : float
+        From 2, which is Laplace learning, to infinity. A larger p suits fewer values.
+    weighted : bool
+        Whether the maximum and the minimum take the weights into account, as in :func:`solve`.
+    tol : float
+        The error to prove, as in :func:`solve`.
+    max_iter : int
+        The most iterations. If ``tol`` is not reached by then, the fit warns.
+
+    Attributes
+    ----------
+    transduction_ : ndarray of shape (n,)
+        A value for every row, and NaN where it is unreachable.
+    lower_ : ndarray of shape (n,)
+        Proven lower bounds on the exact solution.
+    upper_ : ndarray of shape (n,)
+        Proven upper bounds.
+    status_ : ndarray of str, shape (n,)
+        "given", "predicted" or "unreachable".
+
+    References
+    ----------
+    [Calder and Drenska].
+
+    Examples
+    --------
+    >>> from tugofwar import Graph
+    >>> path = Graph.from_edges([0, 1], [1, 2])
+    >>> PLaplaceRegressor().fit(path, [0.5, None, 2.5]).transduction_.round(3).tolist()
+    [0.5, 1.5, 2.5]
+    """
+
+    p: float = 3.0
+    weighted: bool = False
+    tol: float = TOL
+    max_iter: int = MAX_ITER
+
+    @documented
+    def fit(self, X: Matrix, y: PerRow) -> Self:
+        """Gives a value to every row.
+
+        Parameters
+        ----------
+        X : table or graph
+            A row of features for each item: an array, frame, tensor, sparse matrix or column of
+            vectors. Or a node for each: a Graph, or a networkx, igraph, PyTorch Geometric or
+            AnnData object. Or a square matrix, if ``kernel`` or ``metric`` is "precomputed".
+        y : array-like of shape (n,), Series or mapping
+            A number for some rows. None, NaN, ``pandas.NA`` and "" are blanks; -1 is a number.
+            A mapping, or a Series with an index of its own, goes by id and may leave rows out.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = PLaplaceRegressor(n_neighbors=1).fit([[0], [1], [8], [9]], [2, None, None, 5])
+        >>> model.transduction_.round(3).tolist()
+        [2.0, 2.0, 5.0, 5.0]
+        """
+        inputs = self._inputs(X, y, uses_node_features=False)
+        result = self._fit_task(inputs, read_numbers(y, inputs.n_rows, inputs.ids))
+        return self._keep(result, lower_=result.lower, upper_=result.upper)
+
+    def _run(self, data: GraphData, targets: Floats, earlier: Result | None) -> Interpolation:
+        return Interpolation(
+            data,
+            targets,
+            earlier,
+            p=self.p,
+            weighted=self.weighted,
+            tol=self.tol,
+            max_iter=self.max_iter,
+        )
+
+    @documented
+    def predict(self, X: Matrix) -> Floats:
+        """The weighted mean over each new point's nearest fitted rows; NaN if none is reachable.
+
+        Parameters
+        ----------
+        X : table
+            New rows, with the fitted columns. With "precomputed", a column for each fitted row.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+
+        Examples
+        --------
+        >>> model = PLaplaceRegressor(n_neighbors=1).fit([[0], [1], [8], [9]], [2, None, None, 5])
+        >>> model.predict([[2], [7]]).round(3).tolist()
+        [2.0, 5.0]
+        """
+        return super().predict(X)
+
+    @documented
+    def score(self, X: Matrix, y: PerRow, sample_weight: PerRow | None = None) -> float:
+        """R² on the rows of ``y`` that are not blank.
+
+        Parameters
+        ----------
+        X : table or graph
+            Rows to predict, or the graph that was fitted.
+        y : array-like of shape (n,), Series or mapping
+            Their true values, or blanks.
+        sample_weight : array-like of shape (n,), Series, mapping or None
+            The weight of each row.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> model = PLaplaceRegressor(n_neighbors=1).fit([[0], [1], [8], [9]], [2, None, None, 5])
+        >>> round(model.score([[2], [7]], [2.0, 5.0]), 3)
+        1.0
+        """
+        predicted, ids = self._predictions(X)
+        truth = read_numbers(y, len(predicted), ids)
+        known = ~np.isnan(truth)
+        if (bad := np.flatnonzero(known & np.isnan(predicted))).size:
+            row = bad[0]
+            raise ValueError(
+                f"row {row} is unreachable and has no prediction. Leave it blank in y."
+            )
+        weights = read_weights(sample_weight, known, ids)
+        return float(r2_score(truth[known], predicted[known], sample_weight=weights))
+
+
+@public
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
+class AutoRegressor(RegressorMixin, GraphEstimator):
+    """Fills in the blanks of a numeric column, from the graph and the features together.
+
+    It averages Gaussian processes, from a linear fit to a smooth function on the graph, each
+    weighted by how well it explains the given values.
+
+    Attributes
+    ----------
+    transduction_ : ndarray of shape (n,)
+        A value for every row, and NaN where it is unreachable. Given values are never changed.
+    interval_ : ndarray of shape (n, 2)
+        The low and the high end of a range that holds the true value nine times in ten, if the
+        given rows are like the others. It is infinite until two given values differ.
+    status_ : ndarray of str, shape (n,)
+        "given", "predicted" or "unreachable".
+
+    References
+    ----------
+    Rasmussen and Williams, "Gaussian Processes for Machine Learning".
+
+    Examples
+    --------
+    >>> y = {row: 2.0 * row for row in (0, 3, 5, 6, 9)}
+    >>> AutoRegressor().fit([[row] for row in range(10)], y).transduction_[7:].round().tolist()
+    [14.0, 16.0, 18.0]
+    """
+
+    def fit(self, X: Matrix, y: PerRow, *, graph: Matrix = None) -> Self:
+        """Gives a value and an interval to every row.
+
+        Parameters
+        ----------
+        X : table or graph
+            Anything that :meth:`AutoClassifier.fit` takes.
+        y : array-like of shape (n,), Series or mapping
+            A number for some rows, as in :meth:`PLaplaceRegressor.fit`.
+        graph : graph, square matrix or None, default=None
+            Links between the rows of ``X``.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = AutoRegressor().fit([[0], [1], [8], [9]], [2, None, None, 5])
+        >>> model.status_.tolist()
+        ['given', 'predicted', 'predicted', 'given']
+        """
+        inputs = self._inputs(X, y, graph)
+        result = self._fit_task(inputs, read_numbers(y, inputs.n_rows, inputs.ids))
+        return self._keep(result, interval_=result.intervals)
+
+    def _run(self, data: GraphData, targets: Floats, earlier: Result | None) -> Regression:
+        return Regression(data, targets)
+
+    @documented_like(PLaplaceRegressor.predict)
+    def predict(self, X: Matrix) -> Floats:
+        """A function of each new row's features, plus what the graph says of its nearest rows.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+
+        Examples
+        --------
+        >>> model = AutoRegressor().fit([[row] for row in range(9)], range(0, 18, 2))
+        >>> model.predict([[2.5]]).round().tolist()
+        [5.0]
+        """
+        return super().predict(X)
+
+    score = PLaplaceRegressor.score
+
+    @documented_like(Classifier.suggest)
+    def suggest(self, n: int = 10) -> Integers:
+        """The rows whose values would lessen the uncertainty of all others most.
+
+        First comes one row of each unreachable part, the largest first.
+
+        Returns
+        -------
+        ndarray of int
+            Their positions, the best first.
+
+        Examples
+        --------
+        >>> AutoRegressor().fit([[0], [1], [8]], [2, 3, None]).suggest().tolist()
+        [2]
+        """
+        return self._result.suggest(n)
+
+    @documented_like(Classifier.cross_validate)
+    def cross_validate(self, n_folds: int = 5) -> RegressionValidation:
+        """Hides each fold of the given values in turn, and predicts it on the whole graph.
+
+        Returns
+        -------
+        RegressionValidation
+            The ``r2`` and the ``rmse``, the hidden ``rows`` and the values ``predicted`` for them.
+
+        Examples
+        --------
+        >>> model = AutoRegressor().fit([[row] for row in range(20)], range(20))
+        >>> model.cross_validate().r2 > 0.99
+        True
+        """
+        return self._result.cross_validate(n_folds)

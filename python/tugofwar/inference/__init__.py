@@ -1,1 +1,0 @@
-"""From scores to labels, confidence and suggestions. All of it works on any method."""

@@ -1,0 +1,228 @@
+"""The learners that give a class to every node: one method, the blend, or the default."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, Protocol
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import expit
+
+from .._base import arguments
+from .._base.arguments import Floats, Integers
+from .._base.messages import Argument, Message
+from ..auto.blend import FOLD_TOL, Blend
+from ..auto.confidence import AutoConfidence
+from ..auto.fit import AutoFit, fit_auto
+from ..auto.novelty import Novelty
+from ..auto.sources.graph_vote import GRAPH_VOTE
+from ..auto.sources.kernel_ridge import RIDGE
+from ..auto.sources.source import Source
+from ..auto.views import Views, class_largeness
+from ..graph.convert.matrices import fingerprint
+from ..methods import registry
+from ..methods.decision import Decision, decide
+from ..methods.linear import MAX_STEPS
+from ..methods.problem import Method, Problem
+from ..solvers import TOL
+from ..validation.accuracy import is_near_chance
+from ..validation.confidence import Confidence, MarginConfidence
+from .data import GraphData
+from .new_rows.induction import Extension, Split
+from .suggestions import Limits, suggest
+
+# For each kind of data: what the default rests on, and what to try if it is near chance.
+DESCRIPTIONS = {
+    "features": ("the graph and the features", "other features or another encoder, on one scale"),
+    "links": ("the links", "other links, or add features of the nodes"),
+    "joined": ("the links and the features", "other features or links"),
+    "apart": ("the features and the links, which do not join like rows", "other features or links"),
+}
+
+
+class NodeFit(ABC):
+    """A learner's result on the nodes of the graph."""
+
+    problem: Problem
+    decision: Decision
+    confidence: Confidence
+    max_iter = MAX_STEPS  # for the warning that a solve has not converged
+
+    @abstractmethod
+    def relabel(self, problem: Problem) -> Decision:
+        """For the fitted problem with some labels hidden."""
+
+    def warm_start(self) -> Floats | None:
+        """Scores from which a refit with the same graph and classes can start."""
+        return self.decision.make_scores()
+
+    def suggest(self, n: int, limits: Limits | None = None) -> Integers:
+        assert isinstance(self.confidence, MarginConfidence)
+        problem, chances = self.problem, self.confidence.chances
+        best = chances.argmax(axis=1)
+        return suggest(
+            problem, problem.graph, lambda nodes: chances[nodes, best[nodes]], best, n, limits
+        )
+
+    def extension(self) -> Extension | None:
+        """The models of the features, for new rows."""
+        return None
+
+
+class Learner(Protocol):
+    def __call__(self, problem: Problem, data: GraphData, earlier: NodeFit | None) -> NodeFit:
+        """``earlier`` is a fit on the same graph, of which parts may be reused."""
+
+
+def learner_named(name: str, balance: bool = False, **options: Any) -> Learner:
+    """``name`` is one that the command line knows, and ``options`` are the method's."""
+    arguments.choice("method", name, [*registry.AUTOMATIC, *registry.METHODS])
+    defaults = {} if name in registry.AUTOMATIC else registry.defaults(name)
+    if unused := [option for option in options if option not in defaults]:
+        raise ValueError(Message(Argument(unused[0]), f" has no effect on {name}. Leave it out."))
+    if name in registry.AUTOMATIC:
+        return partial(_fit_default if name == "auto" else BlendFit, balance=balance)
+    max_iter = (defaults | options).get("max_iter", MAX_STEPS)
+    return MethodLearner(partial(registry.find(name), **options), balance, max_iter)
+
+
+@dataclass(frozen=True)
+class MethodLearner:
+    method: Method
+    balance: bool
+    max_iter: int
+
+    def __call__(self, problem: Problem, data: GraphData, earlier: NodeFit | None) -> NodeFit:
+        return MethodFit(
+            problem, lambda part: decide(part, self.method(part), self.balance), self.max_iter
+        )
+
+
+class MethodFit(NodeFit):
+    """One method gives the labels, and the blend judges them.
+
+    So a method is unsure where it departs from the best one at hand, even if its scores are not.
+    """
+
+    def __init__(
+        self, problem: Problem, label: Callable[[Problem], Decision], max_iter: int
+    ) -> None:
+        self.problem, self._label, self.max_iter = problem, label, max_iter
+        self.decision, self.confidence = label(problem), Blend(problem, FOLD_TOL).confidence()
+
+    def relabel(self, problem: Problem) -> Decision:
+        return self._label(problem)
+
+
+class ExplainedFit(NodeFit):
+    """A fit that chose among several ways, and can say what it relied on."""
+
+    views: Views
+    evidence: dict[Source, float]  # each source's share of the decision
+    title: str  # what the labels rest on, in a few words
+    reason: str
+    near_chance: str | None = None  # what to say, if hidden labels did no better than guessing
+
+    @property
+    @abstractmethod
+    def novelty(self) -> Novelty: ...
+
+    @cached_property
+    def novelty_odds(self) -> Floats:
+        return self.novelty.odds(np.arange(self.problem.graph.n_nodes))
+
+
+class BlendFit(ExplainedFit):
+    def __init__(
+        self, problem: Problem, data: GraphData, earlier: NodeFit | None, balance: bool
+    ) -> None:
+        is_warm = isinstance(earlier, BlendFit) and problem.start is not None
+        self._blend: Blend = Blend(problem, TOL, earlier._blend if is_warm else None)  # type: ignore[union-attr]
+        self.problem, self._balance = self._blend.problem, balance
+        self.decision = decide(self.problem, self._blend.scores, balance)
+        self.confidence = self._blend.confidence()
+        self.views, self.evidence = Views("links", problem.graph), {GRAPH_VOTE: 1.0}
+        self.title, self.reason = self._blend.winner.candidate.title, self._blend.winner.reason
+
+    def relabel(self, problem: Problem) -> Decision:
+        return decide(problem, Blend(problem, TOL).scores, self._balance)
+
+    @cached_property
+    def novelty(self) -> Novelty:
+        return Novelty(self.views, self.problem)
+
+
+class DefaultFit(ExplainedFit):
+    confidence: AutoConfidence
+
+    views_key: Hashable = None  # see ``_fit_default``
+
+    def __init__(
+        self, views: Views, problem: Problem, balance: bool = False, earlier: AutoFit | None = None
+    ) -> None:
+        self.views, self.auto = views, fit_auto(views, problem, earlier)
+        self.problem, self._balance = self.auto.problem, balance
+        self.decision, self.confidence = self.auto.decide(balance), AutoConfidence(self.auto)
+        self.evidence = {source: self.auto.evidence[source.name] for source in self.auto.sources}
+        self._describe()
+
+    def _describe(self) -> None:
+        basis, advice = DESCRIPTIONS[self.views.kind]
+        self.title = f"{basis}, led by {max(self.evidence, key=self.evidence.__getitem__).name}"
+        right = self.confidence.hidden_right
+        count = f"{right.sum()} of {right.size} hidden labels"
+        self.reason = f"weighted by validation, with {count} right"
+        if not right.size:
+            self.reason = (
+                "weighted by the data's own signs, as too few classes have a label to spare"
+            )
+        if is_near_chance(self.auto.checks.held_out.codes, right, self.problem.n_classes):
+            self.near_chance = (
+                f"the result is near chance: {count} were predicted rightly, and guessing could do "
+                "as well. Check that the labels belong to these rows, label more rows, or try "
+                f"{advice}."
+            )
+
+    def relabel(self, problem: Problem) -> Decision:
+        return fit_auto(self.views, problem).decide(self._balance)
+
+    def warm_start(self) -> None:
+        """It keeps its solves by itself."""
+
+    def suggest(self, n: int, limits: Limits | None = None) -> Integers:
+        """A row that may be of no known class is in doubt, however sure it is among those."""
+        codes = self.auto.combined.codes
+
+        def chance_right(nodes: Integers) -> Floats:
+            return self.confidence.chance_of(nodes, codes[nodes]) * expit(-self.novelty.odds(nodes))
+
+        return suggest(self.problem, self.views.graph, chance_right, codes, n, limits)
+
+    def extension(self) -> Extension | None:
+        """A split needs the chance of every class, which shortlists do not give."""
+        if self.views.points is None or sp.issparse(chances := self.decision.distributions):
+            return Extension.of(self.views, None)
+        split = Split.fit(self.views, self.problem, self.auto.raw_weight(RIDGE), chances)
+        return Extension.of(self.views, split)
+
+    @property
+    def novelty(self) -> Novelty:
+        return self.confidence.novelty
+
+
+def _fit_default(
+    problem: Problem, data: GraphData, earlier: NodeFit | None, balance: bool
+) -> NodeFit:
+    """A refit keeps the views, unless something that they depend on has changed."""
+    detail: Hashable = class_largeness(problem.graph.n_nodes, problem.n_classes)
+    if (features := data.node_features) is not None:
+        detail = fingerprint(features.table, problem.graph.runner), features.has_content.tobytes()
+    key = problem.graph, problem.seed, problem.space is None, detail
+    if isinstance(earlier, DefaultFit) and earlier.views_key == key:
+        fit = DefaultFit(earlier.views, problem, balance, earlier.auto)
+    else:
+        fit = DefaultFit(data.views(problem.n_classes, problem.graph), problem, balance)
+    fit.views_key = key
+    return fit

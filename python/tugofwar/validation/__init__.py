@@ -1,0 +1,1 @@
+"""Hides given labels, and learns from them how far a result can be trusted."""

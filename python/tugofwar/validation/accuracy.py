@@ -1,0 +1,98 @@
+"""What to expect of a whole labelling."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+from .._base.arguments import Flags, Floats, Integers
+from .._base.docstrings import public
+
+WIDTH = 1.645  # the normal quantile for a range that holds nine times in ten
+# When a result is called near chance. These are judgements: it takes so many hidden labels, of
+# which so many count for each class, and a lead over guessing that is below this share of guessing,
+# or else is within two standard errors and below this share of what could be gained.
+ENOUGH_HIDDEN, MAX_A_CLASS, TINY_LEAD, SMALL_LEAD = 10, 5, 0.1, 0.35
+
+
+@public
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """How well the given labels were predicted when they were hidden in turn.
+
+    The only label of a class is never hidden, and a row that becomes unreachable is left out.
+
+    Attributes
+    ----------
+    accuracy : float
+        The share of the hidden labels that were predicted rightly.
+    rows : ndarray of int
+        The positions of the hidden labels.
+    predicted : ndarray
+        The label that each of them got.
+    """
+
+    accuracy: float
+    rows: Integers
+    predicted: NDArray[Any]
+
+
+@public
+@dataclass(frozen=True, eq=False)
+class RegressionValidation:
+    """How well the given values were predicted when they were hidden in turn.
+
+    Attributes
+    ----------
+    r2 : float
+        The share of their variance that was explained.
+    rmse : float
+        The root of the mean squared error.
+    rows : ndarray of int
+        The positions of the hidden values.
+    predicted : ndarray
+        The value that each of them got.
+    """
+
+    r2: float
+    rmse: float
+    rows: Integers
+    predicted: Floats
+
+
+def accuracy_range(
+    confidence: Floats, uncertainty: float, caution: float
+) -> tuple[float, float, float]:
+    """The low end, the estimate and the high end of the share of rows that are right.
+
+    Two errors add up: the luck of each row, and the ``uncertainty`` in log odds that all rows
+    share. ``caution`` was taken off those log odds on purpose, so the high end gets it back.
+    """
+    if not confidence.size:
+        return 1.0, 1.0, 1.0
+    estimate = confidence.mean()
+    luck = WIDTH * np.sqrt(np.sum(confidence * (1 - confidence))) / confidence.size
+    low, high = (
+        np.hypot(expit(logit(confidence) + shift).mean() - estimate, luck)
+        for shift in (-WIDTH * uncertainty, WIDTH * uncertainty + caution)
+    )
+    return float(max(estimate - low, 0.0)), float(estimate), float(min(estimate + high, 1.0))
+
+
+def is_near_chance(codes: Integers, right: Flags, n_classes: int) -> bool:
+    """Whether hidden labels of these classes were predicted about as well as by guessing.
+
+    The classes count alike, since always guessing the largest one is guessing too.
+    """
+    counts = np.bincount(codes)
+    present = counts > 0
+    if codes.size < ENOUGH_HIDDEN or present.sum() < 2:
+        return False
+    # A class with a label or two says little, and should not hide that the others are right.
+    capped = np.minimum(counts[present], MAX_A_CLASS)
+    weights, chance = capped / capped.sum(), 1 / n_classes
+    lead = weights @ (np.bincount(codes, right)[present] / counts[present]) - chance
+    error = np.sqrt(chance * (1 - chance) * np.sum(weights**2 / counts[present]))
+    return bool(lead < TINY_LEAD * chance or lead < min(2 * error, SMALL_LEAD * (1 - chance)))
