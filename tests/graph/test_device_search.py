@@ -25,8 +25,8 @@ TABLES = {
 
 @pytest.fixture(autouse=True)
 def small_tiles(monkeypatch):
-    monkeypatch.setattr("tugofwar.graph.search.tiles.QUERIES", 50)
-    monkeypatch.setattr("tugofwar.graph.search.tiles.OTHERS", 11)
+    monkeypatch.setattr("tugofwar.graph.search.tiles.TILE_ROWS", 50)
+    monkeypatch.setattr("tugofwar.graph.search.tiles.TILE_COLUMNS", 11)
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -1,1 +1,1 @@
-"""Arguments, messages, threads and files: what every layer needs. It knows none of them."""
+"""What every layer needs: arguments, messages, threads and files. It imports no other layer."""

@@ -16,6 +16,8 @@ Integers: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
+MAX_COUNT = 2**62  # No real count reaches this, and it fits the core's 64-bit integers.
+
 
 def refusal(name: str, value: object, requirement: str) -> ValueError:
     return ValueError(Message(Argument(name), f" is {value!r}, but must be {requirement}."))
@@ -24,8 +26,7 @@ def refusal(name: str, value: object, requirement: str) -> ValueError:
 def count(name: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise refusal(name, value, f"a whole number, at least {least}")
-    # No count can reach this in practice, and it fits the core's integers.
-    return min(int(value), 2**62)
+    return min(int(value), MAX_COUNT)
 
 
 def number(name: str, value: object) -> float:
@@ -52,7 +53,7 @@ def choice(name: str, value: object, options: Collection[str | None]) -> None:
 
 
 def seed(name: str, value: Seed) -> int:
-    """64 bits: the integer itself, a draw from a generator, or fresh entropy for None."""
+    """Returns a 64-bit seed: the integer itself, a draw from a generator, or entropy for None."""
     if value is None:
         return secrets.randbits(64)
     if isinstance(value, np.random.Generator | np.random.RandomState):
@@ -81,7 +82,7 @@ def floats(name: str, values: ArrayLike) -> Floats:
 
 
 def positions(name: str, values: ArrayLike, n: int) -> NDArray[np.uint32]:
-    """A list of nodes of a graph with ``n`` of them."""
+    """Checks a list of node positions for a graph of ``n`` nodes."""
     array = np.asarray(values)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise ValueError(
@@ -89,8 +90,7 @@ def positions(name: str, values: ArrayLike, n: int) -> NDArray[np.uint32]:
             f"type {array.dtype}. Use graph.index(ids) for ids, or numpy.flatnonzero for a mask."
         )
     if (bad := np.flatnonzero((array < 0) | (array >= n))).size:
-        place = bad[0]
         raise ValueError(
-            f"{name}[{place}] is {array[place]}, but the graph has {n} nodes, numbered from 0."
+            f"{name}[{bad[0]}] is {array[bad[0]]}, but the graph has {n} nodes, numbered from 0."
         )
     return array.astype(np.uint32)

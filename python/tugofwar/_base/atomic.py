@@ -1,4 +1,8 @@
-"""Files that appear whole or not at all, replace nobody's work, and give no secret away."""
+"""Writes files so that they appear whole or not at all.
+
+A file is written as a hidden draft and then renamed. It never replaces a file that may hold
+somebody's labels, and it can be kept from readers who could not read the data it was made from.
+"""
 
 import errno
 import os
@@ -12,14 +16,14 @@ from typing import BinaryIO
 
 from .signals import interruptible
 
-ANYONE, OWNER_ONLY = 0o777, 0o700  # limits on a new file's permissions, beside the umask
+ANYONE, OWNER_ONLY = 0o777, 0o700  # Masks for a new file's permissions, on top of the umask.
 SQLITE_HEADER = b"SQLite format 3\x00"
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".jsonl", ".ndjson", ".json")
 WRITE_ERRORS = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 
 
 def permissions_of(sources: Iterable[str | os.PathLike[str]]) -> int:
-    """The widest permissions under which a copy has no reader that one of its sources lacks."""
+    """The widest permissions that let nobody read a copy who cannot read all of its sources."""
     permissions = ANYONE
     for source in sources:
         with suppress(OSError, ValueError):  # whoever reads a missing source reports it

@@ -8,14 +8,15 @@ from typing import Any
 
 from .extras import needing
 
-CONNECTING, WAITING = 10.0, 60.0  # seconds, for the scheduler and for its first worker
-# Arguments are arrays, which Dask would take for a task graph that has grown by mistake.
+# Judgements: the seconds to wait for the scheduler, and for its first worker.
+CONNECTING, WORKER_TIMEOUT = 10.0, 60.0
+# Our tasks take large arrays on purpose, so Dask's warning about large task graphs is turned off.
 CONFIG = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
 
 
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
-    """A client. Leaving the block cancels its tasks."""
+    """Yields a Dask client. Leaving the block cancels its tasks."""
     with needing("dask"):
         import dask
         import distributed
@@ -32,23 +33,22 @@ def connected(address: str) -> Iterator[Any]:
 
 
 def check_workers(client: Any) -> list[str]:
-    """Waits for at least one, and gives their addresses."""
+    """Waits for a worker, checks that all run this version, and returns their addresses."""
     try:
-        client.wait_for_workers(1, timeout=WAITING)
+        client.wait_for_workers(1, timeout=WORKER_TIMEOUT)
     except TimeoutError:
         raise OSError(
             f"the Dask scheduler at {client.scheduler.address} has no worker. Start one, and run "
             "the same command again."
         ) from None
-    own, found = (
-        metadata.version("tugofwar"),
-        client.run(metadata.version, "tugofwar", on_error="return"),
-    )
-    for worker, version in sorted(found.items()):
-        if version != own and not isinstance(version, OSError):  # which means that it just died
+    ours = metadata.version("tugofwar")
+    versions = client.run(metadata.version, "tugofwar", on_error="return")
+    for worker, version in sorted(versions.items()):
+        # An OSError means that the worker has just died, which the job can survive.
+        if version != ours and not isinstance(version, OSError):
             theirs = f"tugofwar {version}" if isinstance(version, str) else "no tugofwar"
             raise OSError(
-                f"the worker {worker} has {theirs}, and this machine has {own}. Install the same "
+                f"the worker {worker} has {theirs}, and this machine has {ours}. Install the same "
                 "version on every worker."
             )
-    return sorted(found)
+    return sorted(versions)

@@ -41,17 +41,18 @@ def choose_sparse(device: "str | torch.device") -> torch.device:
 
 
 def generator(name: str, seed: Seed, device: torch.device) -> torch.Generator:
-    """A stream of its own, so that torch's global one is neither read nor changed."""
+    """A separate random stream, so that torch's global one is neither read nor changed."""
     return torch.Generator(device).manual_seed(arguments.seed(name, seed))
 
 
-def initialize(blueprint: torch.nn.Module, random: torch.Generator) -> None:
-    """Gives memory and first values to a network that was built on the "meta" device.
+def initialize(network: torch.nn.Module, random: torch.Generator) -> None:
+    """Allocates and initialises a network that was built on the "meta" device.
 
-    They are ``float32``, as the data is, whatever torch's default type.
+    torch's layers would initialise themselves from the global random stream. This draws the same
+    distributions from ``random``, in ``float32`` whatever torch's default type is.
     """
-    blueprint.float().to_empty(device=random.device)
-    for layer in blueprint.modules():
+    network.float().to_empty(device=random.device)
+    for layer in network.modules():
         if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d):
             limit = 1 / math.sqrt(layer.weight[0].numel())
             for parameter in layer.parameters():
@@ -79,7 +80,7 @@ def in_halves(work: Callable[[Any], Any], batch: Any) -> list[Any]:
     except RuntimeError as error:  # Apple's GPUs have no class of error for it
         if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
             raise
-    # Outside the handler, whose traceback would keep the failed batch on the device.
+    # We retry outside the handler, because its traceback would keep the failed batch on the device.
     if (half := len(batch) // 2) == 0:
         raise MemoryError(
             Message("The device cannot hold even one item. Pass ", Argument("device", "cpu"), ".")
@@ -91,5 +92,5 @@ def has_full_precision() -> bool:
     """Whether products of ``float32`` keep all their bits, by any of torch's settings for that."""
     try:
         return torch.get_float32_matmul_precision() == "highest"
-    except RuntimeError:  # which it raises once a backend's own fp32_precision has been set
+    except RuntimeError:  # torch raises this once a backend's fp32_precision has been set.
         return False

@@ -24,6 +24,6 @@ def needing(extra: str, otherwise: str = "") -> Iterator[None]:
 
 
 def is_instance(value: object, module: str, *classes: str) -> bool:
-    """Imports nothing: whoever holds an object of a library has imported that library."""
-    found = (getattr(sys.modules.get(module), name, None) for name in classes)
-    return any(isinstance(kind, type) and isinstance(value, kind) for kind in found)
+    """``isinstance`` without an import: if ``value`` is of that library, it is loaded already."""
+    kinds = (getattr(sys.modules.get(module), name, None) for name in classes)
+    return any(isinstance(kind, type) and isinstance(value, kind) for kind in kinds)

@@ -1,11 +1,14 @@
-"""Errors and warnings that carry the arguments they name, for each front end to spell.
+"""The text of errors and warnings, and how warnings reach the user.
 
-A message is raised or warned like any text, and reads as Python spells it::
+Python calls an argument ``n_jobs`` where the command line calls it ``--jobs``. So a ``Message``
+remembers which of its parts name arguments. It is raised like any text, and reads as in Python::
 
     raise ValueError(Message(Argument("n_jobs"), f" is {jobs!r}, but must be positive."))
 
 A front end passes ``error.args[0]`` to :func:`spell`. Only the ``Argument`` parts change, so
 users' own text is never mistaken for the name of an argument.
+
+Warnings go through :func:`warn`, which one thread can collect or silence without affecting others.
 """
 
 import inspect
@@ -101,14 +104,12 @@ def silenced(*categories: type[Warning]) -> Iterator[None]:
 
 
 def warn_unconverged(error: float, iterations: int, max_iter: int) -> None:
-    """``error`` is the proven one, or infinite where there is no proof."""
+    """Warns that a solve missed ``tol``. ``error`` is its proven bound, or infinite if none."""
     from sklearn.exceptions import ConvergenceWarning  # slow to import, and seldom needed
 
-    proof = (
-        f"The bounds still hold, and prove an error of {error:.2g}. "
-        if error < float("inf")
-        else ""
-    )
+    proof = ""
+    if error < float("inf"):
+        proof = f"The bounds still hold, and prove an error of {error:.2g}. "
     cure = Message("Rounding is the limit: raise ", Argument("tol"))
     if iterations >= max_iter:
         cure = Message("Raise ", Argument("max_iter"))

@@ -1,4 +1,4 @@
-"""Threads, progress bars and warnings for calls into the core."""
+"""Threads and progress bars for calls into the core."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ from tqdm import tqdm
 from .. import _core
 from .arguments import refusal
 
-MAX_THREADS = 1024
+MAX_THREADS = 1024  # A judgement: a larger n_jobs is surely a mistake.
 
 
 def cores() -> int:
@@ -33,15 +33,16 @@ def cores() -> int:
 
 @cache
 def _cpu_count(*settings: object) -> int:
-    """Heeds container quotas too. That takes longer than a small solve, so it is cached."""
+    """joblib heeds container quotas, but is slow to. ``settings`` only serve as the cache's key."""
     return joblib.cpu_count()
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Keeps BLAS to one thread, for work that takes turns between it and the core.
+    """Keeps BLAS to one thread, for work that alternates between BLAS and the core.
 
-    Its idle threads spin, and so take cores from ours. Its sums also depend on their number.
+    Idle BLAS threads spin, which slows the core's threads, and BLAS rounds its sums differently for
+    each number of threads.
     """
     with _blas().limit(limits=1, user_api="blas"):
         yield
@@ -49,7 +50,7 @@ def serial_blas() -> Iterator[None]:
 
 @cache
 def _blas() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  # brings a BLAS of its own, which must be loaded to be found
+    import scipy.linalg  # noqa: F401  # The controller sees SciPy's BLAS only once it is loaded.
 
     return ThreadpoolController()
 
@@ -73,12 +74,15 @@ class Runtime:
         return Runtime(self.n_jobs)
 
     def quiet(self) -> _core.Runner:
-        return _core.Runner(self.threads, None, os.environ.get("TUGOFWAR_SIMD"))
+        return self._runner(None)
+
+    def _runner(self, report: Callable[[float], object] | None) -> _core.Runner:
+        return _core.Runner(self.threads, report, os.environ.get("TUGOFWAR_SIMD"))
 
     def by_blocks(self, work: Callable[[slice], NDArray[Any]], n: int, step: int) -> NDArray[Any]:
-        """Stacks the results for blocks of ``step`` rows, which share the threads.
+        """Runs ``work`` on blocks of ``step`` rows in parallel, and stacks the results.
 
-        Under ``serial_blas`` this is how products use all cores, with the same bits on any number.
+        Under ``serial_blas`` a product then uses all cores, and its result does not depend on them.
         """
         first, later = work(slice(0, step)), range(step, n, step)
         if not later:
@@ -100,9 +104,5 @@ class Runtime:
             yield self.quiet()
             return
         with tqdm(total=100, desc=title, bar_format="{l_bar}{bar}| {elapsed}", miniters=0) as bar:
-            yield _core.Runner(
-                self.threads,
-                lambda done: bar.update(int(100 * done) - bar.n),
-                os.environ.get("TUGOFWAR_SIMD"),
-            )
+            yield self._runner(lambda done: bar.update(int(100 * done) - bar.n))
             bar.update(100 - bar.n)

@@ -1,4 +1,4 @@
-"""Functions of a matrix as short polynomials."""
+"""Chebyshev series, through which a function of a graph's matrix costs only a few products."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -19,5 +19,6 @@ def chebyshev(function: Callable[[Any], Any], degree: int, error: float) -> Floa
 
 @lru_cache(maxsize=64)
 def heat(time: float, error: float) -> Floats:
-    """The mean at the end of a walk that takes ``time`` steps on average. Do not change it."""
-    return chebyshev(lambda x: np.exp(time * (x - 1)), 16 + int(6 * np.sqrt(time)), error)
+    """The series of the heat kernel ``exp(time (x - 1))``. It is cached, so do not modify it."""
+    degree = 16 + int(6 * np.sqrt(time))  # Ample, as term k is about exp(-k² / (2 time)).
+    return chebyshev(lambda x: np.exp(time * (x - 1)), degree, error)

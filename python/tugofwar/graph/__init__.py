@@ -1,4 +1,4 @@
-"""Graphs: the type, its builders, neighbour search, and the saved format."""
+"""Graphs: the type, how one is built or converted, and what is derived from it."""
 
 from .graph import Graph, require_graph
 

@@ -17,10 +17,10 @@ from .._base.runtime import Runtime
 from .._core import Graph as Core
 from ..storage import graphs as storage
 from ..storage.errors import reading
-from . import ids as naming
 from .convert.matrices import Matrix, canonical, compressed, plain
+from .ids import Ids, Index, pack, parse, sorted_distinct
 
-MAX_NODES = 2**31 - 1
+MAX_NODES = 2**31 - 1  # So that a node's position fits a signed 32-bit integer.
 
 
 @documented
@@ -41,7 +41,7 @@ class Graph:
     """
 
     _core: Core
-    _ids: naming.Ids | None
+    _ids: Ids | None
 
     def __init__(
         self, W: Matrix, *, symmetrize: str | None = None, n_jobs: int | None = None
@@ -61,7 +61,7 @@ class Graph:
         self._ids = None
 
     @classmethod
-    def _wrap(cls, core: Core, ids: naming.Ids | None = None) -> Self:
+    def _wrap(cls, core: Core, ids: Ids | None = None) -> Self:
         graph = cls.__new__(cls)
         graph._core, graph._ids = core, ids
         return graph
@@ -102,8 +102,8 @@ class Graph:
         >>> graph.ids.tolist(), graph.index("b")
         (['007', '7', 'b'], 2)
         """
-        ends = naming.parse("sources", sources), naming.parse("targets", targets)
-        nodes = naming.distinct(np.concatenate(ends)) if ids is None else naming.parse("ids", ids)
+        ends = parse("sources", sources), parse("targets", targets)
+        nodes = sorted_distinct(np.concatenate(ends)) if ids is None else parse("ids", ids)
         return cls._from_named_edges(*ends, weights, nodes, n_jobs)
 
     @classmethod
@@ -132,20 +132,20 @@ class Graph:
         """
         edges = list(G.edges(data=True))
         return cls._from_named_edges(
-            naming.pack(edge[0] for edge in edges),
-            naming.pack(edge[1] for edge in edges),
+            pack(edge[0] for edge in edges),
+            pack(edge[1] for edge in edges),
             [edge[2].get(weight, 1.0) for edge in edges],
-            naming.pack(G.nodes),
+            pack(G.nodes),
             n_jobs,
         )
 
     @classmethod
     def _from_named_edges(
         cls,
-        sources: naming.Ids,
-        targets: naming.Ids,
+        sources: Ids,
+        targets: Ids,
         weights: ArrayLike | None,
-        ids: naming.Ids,
+        ids: Ids,
         n_jobs: int | None,
     ) -> Self:
         values = np.ones(sources.size) if weights is None else arguments.floats("weights", weights)
@@ -161,7 +161,7 @@ class Graph:
                 f"is {values[edge]}, but weights must be finite and positive. "
                 "Replace it, or set it to zero to drop the edge."
             )
-        index = naming.Index(ids)
+        index = Index(ids)
         index.check_distinct()
         rows, columns = (
             index.require(name, ends, "is not in ids. Add it there.").astype(np.uint32)
@@ -181,15 +181,15 @@ class Graph:
         return self._core.n_edges
 
     @property
-    def ids(self) -> naming.Ids:
+    def ids(self) -> Ids:
         """The name of the node at each position: 0 to n - 1 unless the graph was given names."""
         ids = np.arange(self.n_nodes, dtype=np.int64) if self._ids is None else self._ids.view()
         ids.flags.writeable = False
         return ids
 
     @cached_property
-    def _index(self) -> naming.Index:
-        return naming.Index(self.ids)
+    def _index(self) -> Index:
+        return Index(self.ids)
 
     @documented
     def index(self, ids: Any) -> Any:
@@ -212,10 +212,10 @@ class Graph:
         """
         cure = "is not a node of the graph. See graph.ids; the number 7 is not the text '7'."
         single = isinstance(ids, str) or not isinstance(ids, Iterable)
-        # networkx names the nodes of grids by tuples.
-        if single or (isinstance(ids, tuple) and self._index.find(naming.pack([ids]))[0] >= 0):
-            return int(self._index.require("ids", naming.pack([ids]), cure)[0])
-        return self._index.require("ids", naming.pack(ids), cure)
+        # A tuple may be a single id, since networkx names the nodes of grids by tuples.
+        if single or (isinstance(ids, tuple) and self._index.find(pack([ids]))[0] >= 0):
+            return int(self._index.require("ids", pack([ids]), cure)[0])
+        return self._index.require("ids", pack(ids), cure)
 
     @documented
     def components(self, *, n_jobs: int | None = None) -> Integers:
@@ -299,10 +299,10 @@ class Graph:
         ):
             return cls._wrap(*storage.from_arrays(arrays))
 
-    def __getstate__(self) -> tuple[dict[str, Any], naming.Ids | None]:
+    def __getstate__(self) -> tuple[dict[str, Any], Ids | None]:
         return storage.to_arrays(self._core, None), self._ids
 
-    def __setstate__(self, state: tuple[dict[str, Any], naming.Ids | None]) -> None:
+    def __setstate__(self, state: tuple[dict[str, Any], Ids | None]) -> None:
         self._core, self._ids = storage.from_arrays(state[0])[0], state[1]
 
     def __deepcopy__(self, memo: object) -> Self:

@@ -1,6 +1,6 @@
-"""The ids of nodes and rows, and how two sets of them meet.
+"""The ids of nodes and rows, and how labels, rows and nodes are matched by them.
 
-Integers are held in an ``int64`` array, anything else in an object array.
+Integer ids are held in an ``int64`` array, and any others in an object array.
 """
 
 from collections.abc import Hashable, Iterable, Mapping
@@ -16,7 +16,7 @@ Ids: TypeAlias = NDArray[Any]
 
 
 def pack(values: Iterable[Hashable]) -> Ids:
-    """Any hashable values, with none of NumPy's conversions between numbers and text."""
+    """An array of any hashable ids. Unlike ``numpy.array``, it never turns numbers into text."""
     items = [value.item() if isinstance(value, np.generic) else value for value in values]
     if all(type(item) is int and -(2**63) <= item < 2**63 for item in items):
         return np.array(items, dtype=np.int64)
@@ -24,7 +24,7 @@ def pack(values: Iterable[Hashable]) -> Ids:
 
 
 def parse(name: str, values: Iterable[Hashable]) -> Ids:
-    """Integers or text. Whole floats, as ``numpy.loadtxt`` makes, count as integers."""
+    """Checks that ids are integers or text. Whole floats, as from ``loadtxt``, become integers."""
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise ValueError(f"{name} is {values!r}, but must be a list of ids.")
     if hasattr(values, "dtype"):
@@ -43,8 +43,7 @@ def parse(name: str, values: Iterable[Hashable]) -> Ids:
     return pack(items)
 
 
-def distinct(ids: Ids) -> Ids:
-    """Each id once, sorted."""
+def sorted_distinct(ids: Ids) -> Ids:
     if ids.dtype != object:
         return np.unique(ids)
     try:
@@ -64,29 +63,27 @@ class Index:
         self._table: dict[Hashable, int] | None = None
         self._order: Integers | None = None
 
-    def find(self, wanted: Ids) -> Integers:
-        """-1 stands for an unknown id."""
+    def find(self, keys: Ids) -> Integers:
+        """The position of each key, or -1 for an unknown one."""
         ids = self._ids
-        if wanted.dtype == ids.dtype == np.int64 and ids.size:
+        if keys.dtype == ids.dtype == np.int64 and ids.size:
             if self._order is None:
                 self._order = np.argsort(ids, kind="stable")
-            places = self._order[np.searchsorted(ids, wanted, sorter=self._order) % ids.size]
-            return np.where(ids[places] == wanted, places, -1)
+            places = self._order[np.searchsorted(ids, keys, sorter=self._order) % ids.size]
+            return np.where(ids[places] == keys, places, -1)
         if self._table is None:
             self._table = {name: place for place, name in enumerate(ids.tolist())}
-        return np.array([self._table.get(name, -1) for name in wanted.tolist()], dtype=np.intp)
+        return np.array([self._table.get(name, -1) for name in keys.tolist()], dtype=np.intp)
 
-    def require(self, name: str, wanted: Ids, cure: str) -> Integers:
-        places = self.find(wanted)
+    def require(self, name: str, keys: Ids, cure: str) -> Integers:
+        places = self.find(keys)
         if (bad := np.flatnonzero(places < 0)).size:
-            place = bad[0]
-            raise ValueError(f"{name}[{place}] is {wanted.item(place)!r}, which {cure}")
+            raise ValueError(f"{name}[{bad[0]}] is {keys.item(bad[0])!r}, which {cure}")
         return places
 
     def check_distinct(self) -> None:
         if (bad := np.flatnonzero(self.find(self._ids) != np.arange(self._ids.size))).size:
-            place = bad[0]
-            raise ValueError(f"ids holds {self._ids.item(place)!r} twice. Keep one.")
+            raise ValueError(f"ids holds {self._ids.item(bad[0])!r} twice. Keep one.")
 
 
 def of_frame(data: Any) -> Ids | None:
@@ -94,7 +91,7 @@ def of_frame(data: Any) -> Ids | None:
     if not is_instance(data, "pandas", "DataFrame", "Series"):
         return None
     index = data.index
-    if index.nlevels == 1 and index.hasnans:  # as NaN, a missing id would not equal itself
+    if index.nlevels == 1 and index.hasnans:  # Missing ids become None, since NaN != NaN.
         return pack(np.where(index.isna(), np.array(None), index.astype(object)))
     return parse("index", index) if index.dtype.kind in "iu" else pack(index)
 
@@ -113,10 +110,10 @@ def match(name: str, keys: Ids, ids: Ids) -> Integers:
     rows = Index(ids).find(keys)
     if (unknown := np.flatnonzero(rows < 0)).size:
         key = keys.item(unknown[0])
-        twin = next((own for own in ids.tolist() if str(own) == str(key)), None)
+        lookalike = next((row_id for row_id in ids.tolist() if str(row_id) == str(key)), None)
         cure = f"Their ids are like {ids[:3].tolist()}. Correct it, or leave it out."
-        if twin is not None:
-            cure = f"There is a row {twin!r}: convert the ids to one type."
+        if lookalike is not None:
+            cure = f"There is a row {lookalike!r}: convert the ids to one type."
         raise ValueError(
             f"{name} has the id {key!r}, but no row has ({unknown.size} of its {keys.size} ids "
             f"are unknown). {cure}"
@@ -133,9 +130,10 @@ def match(name: str, keys: Ids, ids: Ids) -> Integers:
 
 
 def pair(name: str, keys: Ids, ids: Ids | None) -> Integers | None:
-    """As :func:`match`, for keys that may not be meant as ids. None means to go by position.
+    """As :func:`match`, for keys that may not be meant as ids. None means to match by position.
 
-    That holds if there is a key for each row, and they are the ids in order or unrelated to them.
+    Keys are matched by position if there is one for each row, and they either equal the ids in
+    order or have nothing in common with them.
     """
     if ids is None:
         return None
@@ -146,14 +144,14 @@ def pair(name: str, keys: Ids, ids: Ids | None) -> Integers | None:
         if are_positions(ids):
             return match(name, keys, ids) if are_shuffled_positions(keys) else None
         if (Index(ids).find(keys) < 0).all():
-            theirs, ours = ([str(one) for one in own.tolist()] for own in (keys, ids))
+            theirs, ours = ([str(one) for one in side.tolist()] for side in (keys, ids))
             if theirs == ours or set(ours).isdisjoint(theirs):
                 return None
     return match(name, keys, ids)
 
 
 def locate(name: str, values: Any, ids: Ids | None, n: int) -> Integers | None:
-    """For each of ``n`` rows, its place in a mapping or Series, or -1. None is by position."""
+    """For each of ``n`` rows, its place in a mapping or Series, or -1. None means by position."""
     if isinstance(values, Mapping):
         return match(name, pack(values), np.arange(n, dtype=np.int64) if ids is None else ids)
     if ids is None or (keys := of_frame(values)) is None:
@@ -174,7 +172,7 @@ def locate(name: str, values: Any, ids: Ids | None, n: int) -> Integers | None:
 
 
 def refuse_if_shuffled(y: object) -> None:
-    """For a graph without ids, whose nodes may be numbered as ``y`` was or as it now stands."""
+    """Refuses a shuffled Series beside a graph without ids, where its order is ambiguous."""
     if (keys := of_frame(y)) is not None and are_shuffled_positions(keys):
         raise ValueError(
             "y has a shuffled index, but the graph has no ids to match it by. Pass "

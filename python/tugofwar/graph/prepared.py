@@ -1,4 +1,4 @@
-"""A graph with all that the methods derive from it, each worked out once."""
+"""A graph together with what the methods derive from it, each computed once."""
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
@@ -16,6 +16,7 @@ from .graph import Graph
 
 T = TypeVar("T")
 Table = TypeVar("Table", Floats, Singles)
+HEAT_ERROR = 1e-3  # A judgement: smoothing needs no more accuracy than this.
 
 
 class PreparedGraph:
@@ -27,7 +28,7 @@ class PreparedGraph:
     def __init__(self, original: Graph, n_jobs: int | None) -> None:
         self.original, self.n_jobs = original, n_jobs
         self.n_nodes, self.n_edges = original.n_nodes, original.n_edges
-        self.n_rows = self.n_nodes  # what the nodes stand for
+        self.n_rows = self.n_nodes  # A coarse graph has fewer nodes than rows.
         self._derived: dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]] = {}
         self._subgraphs: dict[int, tuple[Integers, PreparedGraph]] = {}
 
@@ -39,7 +40,7 @@ class PreparedGraph:
         return Runtime(self.n_jobs).quiet()
 
     def derived(self, make: Callable[..., T], *arguments: Hashable) -> T:
-        """``make(self, *arguments)``, which is kept until it is asked for with other arguments."""
+        """Caches ``make(self, *arguments)``. For each ``make``, only the latest result is kept."""
         if make not in self._derived or self._derived[make][0] != arguments:
             self._derived[make] = arguments, make(self, *arguments)
         return self._derived[make][1]
@@ -66,18 +67,18 @@ class PreparedGraph:
 
     @cached_property
     def sizes(self) -> Floats:
-        """The rows that each node stands for."""
+        """The number of rows that each node stands for."""
         return np.ones(self.n_nodes)
 
     @cached_property
     def component(self) -> Integers:
         return self.original.components(n_jobs=self.n_jobs)
 
-    def largest(self, values: Floats) -> Floats:
+    def component_maxima(self, values: Floats) -> Floats:
         """The largest of the nodes' values in each component."""
-        found = np.full(self.component.max() + 1, -np.inf)
-        np.maximum.at(found, self.component, values)
-        return found
+        maxima = np.full(self.component.max() + 1, -np.inf)
+        np.maximum.at(maxima, self.component, values)
+        return maxima
 
     def at_ends(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """A value for each node, read at the row and at the column of each entry of ``matrix``."""
@@ -105,10 +106,13 @@ class PreparedGraph:
         return (self._subgraphs[part] for part in components.tolist())
 
     def diffuse(self, table: Table, series: Floats, rates: Floats | None = None) -> Table:
-        """A Chebyshev series of ``I + rates (P - I)``, by default of the random walk ``P``."""
+        """Multiplies ``table`` by a Chebyshev series of ``I + rates (P - I)``.
+
+        ``P`` is the matrix of the random walk, and ``rates`` is the chance of leaving each node.
+        """
         rates, table = self.rates if rates is None else rates, np.ascontiguousarray(table)
         return _core.diffuse(self.original._core, rates, series, table, self.runner)
 
     def heat(self, table: Table, time: float) -> Table:
         """The mean of ``table`` where a walk ends that takes ``time`` steps on average."""
-        return self.diffuse(table, heat(time, 1e-3))
+        return self.diffuse(table, heat(time, HEAT_ERROR))

@@ -50,7 +50,9 @@ def solve_poisson(
 
 def _grounds(graph: PreparedGraph) -> Integers:
     """The first node of the highest degree in each component."""
-    highest = np.flatnonzero(graph.degrees == graph.largest(graph.degrees)[graph.component])
+    highest = np.flatnonzero(
+        graph.degrees == graph.component_maxima(graph.degrees)[graph.component]
+    )
     return highest[np.unique(graph.component[highest], return_index=True)[1]]
 
 

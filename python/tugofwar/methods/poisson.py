@@ -44,7 +44,9 @@ def _typical(problem: Problem, values: Floats) -> Floats:
         owners = parts[rows[places]]
         index = np.unique(owners)
         medians[index] = median(sizes[rows[places], classes], owners, index)
-    return np.maximum(medians, 1e-6 * problem.graph.largest(row_maxima(sizes)[:, 0]))[parts, None]
+    return np.maximum(medians, 1e-6 * problem.graph.component_maxima(row_maxima(sizes)[:, 0]))[
+        parts, None
+    ]
 
 
 def sources(problem: Problem, even: bool = False) -> Floats:

@@ -25,11 +25,11 @@ def pwll(
     source = -(totals / np.bincount(parts))[parts, None]
     source[problem.nodes, 0] += masses
     potential = solve_poisson(problem, source, None, tol, max_iter)
-    gains = potential.values[:, 0] + graph.largest(-potential.values[:, 0])[parts]
+    gains = potential.values[:, 0] + graph.component_maxima(-potential.values[:, 0])[parts]
     # The floor keeps every weight positive. With even masses it is relative to the potential.
-    highest = graph.largest(gains)
+    highest = graph.component_maxima(gains)
     gains += 1e-5 * (np.where(highest > 0, highest, 1.0)[parts] if even else graph.unit)
-    gains /= graph.largest(gains)[parts]
+    gains /= graph.component_maxima(gains)[parts]
     graph = graph.reweighted(np.multiply(*graph.at_ends(gains)))
     scores = laplace(replace(problem, graph=graph), order=order, tol=tol, max_iter=max_iter)
     # The weights are estimates themselves, so the bounds prove nothing about the method.

@@ -15,18 +15,18 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from .errors import NewerFormatError
+from .errors import check_version
 
 CONTENTS = "contents.json"
-STREAMED = 2**22  # bytes, from which an array is read straight into its place
+STREAM_BYTES = 2**22  # A judgement: a member this large is streamed, to avoid a second copy.
 
 
 @dataclass(frozen=True)
 class ArchiveFormat:
-    """``records`` are dataclasses by their stored names. Their fields are part of the format.
+    """A file format. ``records`` maps stored names to dataclasses, whose fields get stored.
 
-    ``upgrades`` has, for each older version, the records that have changed since. Each of them
-    comes with a function from its stored fields to today's object.
+    ``upgrades`` maps each older version to the records that have changed since, and each of those
+    to a function that builds the current object from the stored fields.
     """
 
     name: str
@@ -41,17 +41,13 @@ class ArchiveFormat:
             archive.writestr(zipfile.ZipInfo(CONTENTS), json.dumps(contents))
 
     def read(self, file: IO[bytes]) -> Any:
-        """Call it under ``reading``, with any checks of the result."""
+        """Call this, and check its result, inside ``errors.reading``, which reports any damage."""
         with zipfile.ZipFile(file) as archive:
             reader = _Reader(archive, dict(self.records))
             contents = json.load(reader.member(CONTENTS))
             if contents["format"] != self.name:
                 raise ValueError(f"it is a {contents['format']}")
-            if (version := contents["version"]) > self.version:
-                raise NewerFormatError(
-                    f"the {self.name} was stored in format {version}, and this release reads up "
-                    f"to {self.version}. Upgrade tugofwar."
-                )
+            check_version(self.name, version := contents["version"], self.version)
             reader.records.update(self.upgrades.get(version, {}))
             return reader.value(contents["root"])
 
@@ -74,7 +70,7 @@ class _Writer:
         if value is None or isinstance(value, str | int | float):
             return value
         if isinstance(value, list):
-            return [self.node(own) for own in value]
+            return [self.node(item) for item in value]
         kind, content = self._parts(value)
         return {kind: content if kind == "array" else self.node(content)}
 
@@ -115,10 +111,10 @@ class _Reader:
         self._archive, self.records = archive, records
 
     def member(self, name: str) -> IO[bytes]:
-        """A small one is read to its end, so that its checksum is checked before it is parsed."""
+        """Opens a member. A small one is read whole, so that its checksum is verified first."""
         if (info := self._archive.getinfo(name)).compress_type != zipfile.ZIP_STORED:
-            raise ValueError(f"{name} is compressed")  # and could unpack to any size
-        is_small = info.file_size < STREAMED
+            raise ValueError(f"{name} is compressed")  # It could unpack to any size.
+        is_small = info.file_size < STREAM_BYTES
         return io.BytesIO(self._archive.read(name)) if is_small else self._archive.open(name)
 
     def array(self, name: str) -> Any:
@@ -130,7 +126,7 @@ class _Reader:
 
     def value(self, node: Any) -> Any:
         if isinstance(node, list):
-            return [self.value(own) for own in node]
+            return [self.value(item) for item in node]
         if not isinstance(node, dict):
             return node
         ((kind, content),) = node.items()

@@ -7,12 +7,20 @@ from .._base.signals import interruptible
 
 
 class NewerFormatError(ValueError):
-    pass
+    """The file is whole, but was written by a later release."""
+
+
+def check_version(name: str, version: int, newest: int) -> None:
+    if version > newest:
+        raise NewerFormatError(
+            f"the {name} was stored in format {version}, and this release reads up to {newest}. "
+            "Upgrade tugofwar."
+        )
 
 
 @contextmanager
 def reading(path: object, writer: str, cure: str) -> Iterator[None]:
-    """Damage comes up as a dozen kinds of error, from zipfile, zlib, NumPy and json."""
+    """Reports damage in one way. zipfile, zlib, NumPy and json raise a dozen errors for it."""
     try:
         with interruptible():
             yield

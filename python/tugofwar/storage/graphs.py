@@ -12,15 +12,15 @@ from .. import _core
 from .._base.atomic import ANYONE, replacing
 from .._base.runtime import Runtime
 from ..graph.ids import Ids, Index, pack
-from .errors import NewerFormatError
+from .errors import check_version
 
 VERSION = 1
-MARK = "tugofwar_graph"
+MARK = "tugofwar_graph"  # The name of the array that holds the version.
 
 
 def to_arrays(core: _core.Graph, ids: Ids | None) -> dict[str, NDArray[Any]]:
     offsets, columns, weights = core.rows()
-    text = json.dumps(None if ids is None else ids.tolist(), default=_plain)
+    text = json.dumps(None if ids is None else ids.tolist(), default=_json_number)
     return {
         MARK: np.array(VERSION),
         "offsets": offsets.astype(np.uint64, copy=False),
@@ -32,11 +32,7 @@ def to_arrays(core: _core.Graph, ids: Ids | None) -> dict[str, NDArray[Any]]:
 
 def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> tuple[_core.Graph, Ids | None]:
     """Checks everything again, since the arrays may come from anywhere."""
-    if (version := int(arrays[MARK])) > VERSION:
-        raise NewerFormatError(
-            f"the graph was stored in format {version}, and this release reads up to {VERSION}. "
-            "Upgrade tugofwar."
-        )
+    check_version("graph", int(arrays[MARK]), VERSION)
     core = _core.Graph.from_rows(
         arrays["offsets"].astype(np.uintp, casting="same_kind", copy=False),
         arrays["columns"].astype(np.uint32, casting="equiv", copy=False),
@@ -53,7 +49,7 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> tuple[_core.Graph, Ids | 
     return core, ids
 
 
-def _plain(value: object) -> object:
+def _json_number(value: object) -> object:
     if isinstance(value, np.integer | np.floating):
         return value.item()
     raise ValueError(

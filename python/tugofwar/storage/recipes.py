@@ -1,4 +1,7 @@
-"""The stored form of an encoder's recipe, which models, sessions and pickles all hold."""
+"""The stored form of an encoder's recipe, which models, sessions and pickles all hold.
+
+A name that ends in ``_1`` serves to read format 1.
+"""
 
 from collections.abc import Hashable
 from functools import partial
@@ -26,7 +29,7 @@ from ..features.texts.words import Words
 from .archive import ArchiveFormat
 
 UNLIMITED = (-np.inf, np.inf)
-# Format 1 took all of these for one category, and kept only the commonest categories.
+# In format 1 all of these spellings are one category, and only the commonest categories are kept.
 GAPS_1 = ["na", "n/a", "nan", "<na>", "nat", "none", "null", "\\n", ".", "?", "-", "#n/a"]
 MAX_CATEGORIES_1 = 100
 
@@ -51,7 +54,7 @@ def _dates_1(form: str, **fields: Any) -> Dates:
 def node_attributes_1(
     means: pd.Series, units: pd.Series, categories: dict[Hashable, pd.Index], **others: Any
 ) -> Recipe:
-    """Format 1 had an encoder of its own for the table of a graph's nodes."""
+    """Converts the separate record in which format 1 stores the table of a graph's nodes."""
     numbers = Vectors(means.index.tolist(), means.size, None, units.to_numpy(), means.to_numpy())
     parts: list[Part] = [numbers] if means.size else []
     for column, names in categories.items():

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 
 from ... import _core
@@ -15,7 +14,15 @@ from ..._base.runtime import Runtime
 from ..convert import matrices
 from ..convert.matrices import Features, Matrix
 from ..graph import Graph
-from ..search.neighbors import METRICS, Index, Lists, given_lists, nearest_neighbors, query
+from ..search.neighbors import (
+    METRICS,
+    Index,
+    Lists,
+    connected_groups,
+    given_lists,
+    nearest_neighbors,
+    query,
+)
 from . import kernels
 from .kernels import Kernel
 
@@ -71,19 +78,18 @@ def knn_graph(
     """
     k, runtime = arguments.count("k", k), Runtime(n_jobs, progress)
     kernels.check(kernel)
-    table = None if X is None else matrices.features(X)
+    table, rule = None if X is None else matrices.features(X), (k, metric, kernel, mutual)
     if neighbors is not None:
         lists = given_lists(neighbors, k)
         if table is not None and table.shape[0] != len(lists.indices):
             raise ValueError(f"X has {table.shape[0]} rows, but neighbors {len(lists.indices)}.")
-        return _joined(lists, table, (k, metric, kernel, mutual), runtime)
+        return _from_lists(lists, table, rule, runtime)
     if table is None:
         raise ValueError("knn_graph needs X, or neighbors=(indices, distances).")
     bits = arguments.seed("seed", seed)
-    # The index is not kept, so that its memory is free before the graph takes its own.
-    rule = k, metric, kernel, mutual
-    return _joined(
-        _own_lists(table, Index(k, metric, method, bits), runtime, device), table, rule, runtime
+    # No variable holds the index or the lists, so that their memory is freed as early as possible.
+    return _from_lists(
+        _search(table, Index(k, metric, method, bits), runtime, device), table, rule, runtime
     )
 
 
@@ -91,68 +97,73 @@ def indexed_graph(
     table: Features, index: Index, kernel: Kernel, runtime: Runtime, device: Any
 ) -> tuple[Graph, Lists]:
     """As ``knn_graph``, with an index that the caller keeps, and with the lists of neighbours."""
-    lists = _own_lists(table, index, runtime, device)
-    return _joined(lists, table, (index.k, index.metric, kernel, False), runtime), lists
+    lists = _search(table, index, runtime, device)
+    return _from_lists(lists, table, (index.k, index.metric, kernel, False), runtime), lists
 
 
-def _own_lists(table: Features, index: Index, runtime: Runtime, device: Any) -> Lists:
-    if (others := table.shape[0] - 1) == 0:
+def _search(table: Features, index: Index, runtime: Runtime, device: Any) -> Lists:
+    if (n_others := table.shape[0] - 1) == 0:
         return query(table, table, 1, index.metric, runtime, distinct=True)  # checks the one row
-    if others < index.k:
-        index = Index(others, index.metric, index.method, index.seed)
+    if n_others < index.k:
+        index = Index(n_others, index.metric, index.method, index.seed)
     return index.neighbors(table, runtime, device)
 
 
-def _joined(
+def _from_lists(
     lists: Lists, table: Features | None, rule: tuple[int, str, Kernel, bool], runtime: Runtime
 ) -> Graph:
     k, metric, kernel, mutual = rule
     n, radii = len(lists.indices), kernels.radii(lists.distances)
     rows, columns, lengths = _edges(np.arange(n), lists)
-    owners = rows
+    owners = rows  # For each edge, the point whose list it came from.
     if table is not None and not radii.all():
-        crowded, escapes = _escapes(table, lists, radii == 0, k, metric, runtime)
-        radii[crowded] = kernels.radii(escapes.distances)
-        # Both ways, so that a mutual graph keeps them.
-        starts, ends, extra = _edges(crowded, escapes)
+        duplicated, new_lists = _lists_past_duplicates(table, lists, radii == 0, k, metric, runtime)
+        radii[duplicated] = kernels.radii(new_lists.distances)
+        # The new edges are listed in both directions, so that a mutual graph keeps them.
+        starts, ends, new_lengths = _edges(duplicated, new_lists)
         rows, columns = np.r_[rows, starts, ends], np.r_[columns, ends, starts]
-        owners, lengths = np.r_[owners, starts, starts], np.r_[lengths, extra, extra]
-    del lists  # this step and the next set the peak memory of a large run
-    own = radii[owners]
+        owners, lengths = np.r_[owners, starts, starts], np.r_[lengths, new_lengths, new_lengths]
+    del lists  # A large run reaches its peak memory from here on.
+    scales = radii[owners]
     if kernel == "symgaussian":
-        other = radii[rows + columns - owners]
-        own = np.sqrt(own) * np.sqrt(np.where(other > 0, other, own))
+        other_radii = radii[rows + columns - owners]
+        scales = np.sqrt(scales) * np.sqrt(np.where(other_radii > 0, other_radii, scales))
     merge = "mutual" if mutual else "max" if kernel == "uniform" else "mean"
-    weights = kernels.weigh(kernel, lengths, own)
-    del lengths, own
+    weights = kernels.weigh(kernel, lengths, scales)
+    del lengths, scales
     return Graph._wrap(_core.Graph.from_entries(n, rows, columns, weights, merge, runtime.quiet()))
 
 
 def _edges(points: Integers, lists: Lists) -> tuple[Nodes, Nodes, Floats]:
-    found = np.isfinite(lists.distances)
-    rows = np.repeat(points.astype(np.uint32), found.sum(axis=1))
-    return rows, lists.indices.astype(np.uint32)[found], lists.distances[found]
+    is_filled = np.isfinite(lists.distances)
+    rows = np.repeat(points.astype(np.uint32), is_filled.sum(axis=1))
+    return rows, lists.indices.astype(np.uint32)[is_filled], lists.distances[is_filled]
 
 
-def _escapes(
-    table: Features, lists: Lists, stuck: arguments.Flags, k: int, metric: str, runtime: Runtime
+def _lists_past_duplicates(
+    table: Features,
+    lists: Lists,
+    is_duplicated: arguments.Flags,
+    k: int,
+    metric: str,
+    runtime: Runtime,
 ) -> tuple[Integers, Lists]:
-    """The points whose neighbours all equal them, and new lists that lead out of their groups.
+    """The points whose neighbours all equal them, and new lists that lead to other points.
 
-    Each list holds the first point of the group, and then the nearest other points, of which
-    every such group counts as one.
+    Each new list holds the first point of its group of duplicates, and then the nearest points
+    outside the group. Any other group of duplicates counts as one point there.
     """
-    n, crowded = stuck.size, np.flatnonzero(stuck)
-    rows, columns, _ = _edges(crowded, Lists(lists.indices[crowded], lists.distances[crowded]))
-    equal = sp.coo_array((np.ones(rows.size), (rows, columns)), shape=(n, n))
-    group = sp.csgraph.connected_components(equal, directed=False)[1]
-    firsts = np.unique(group, return_index=True)[1]
-    groups, member_of = np.unique(group[crowded], return_inverse=True)
+    n, duplicated = is_duplicated.size, np.flatnonzero(is_duplicated)
+    rows, columns, _ = _edges(
+        duplicated, Lists(lists.indices[duplicated], lists.distances[duplicated])
+    )
+    group, firsts = connected_groups(rows, columns, n)
+    groups, member_of = np.unique(group[duplicated], return_inverse=True)
     leaders = firsts[groups]
-    found = query(table[firsts], table[leaders], k, metric, runtime, distinct=True)
-    return crowded, Lists(
-        np.c_[leaders, firsts[found.indices]][member_of],
-        np.c_[np.zeros(leaders.size), found.distances][member_of],
+    nearest = query(table[firsts], table[leaders], k, metric, runtime, distinct=True)
+    return duplicated, Lists(
+        np.c_[leaders, firsts[nearest.indices]][member_of],
+        np.c_[np.zeros(leaders.size), nearest.distances][member_of],
     )
 
 
@@ -191,7 +202,7 @@ def epsilon_graph(
     (data,) = matrices.for_search(matrices.features(X))
     with runtime.step("Finding neighbours") as runner:
         offsets, columns, weights = _core.within(data, epsilon, metric, runner)
-    # In pieces, so that a graph of many edges needs no copies and stays interruptible.
+    # Lengths become weights in place, a million at a time, to save memory and to allow Ctrl-C.
     for piece in np.array_split(weights, 1 + weights.size // 2**20):
         piece[:] = kernels.weigh(kernel, piece, epsilon)
     return Graph._wrap(_core.Graph.from_rows(offsets, columns, weights, "mean", runtime.quiet()))

@@ -16,21 +16,22 @@ from numpy.typing import NDArray
 from ... import _core
 from ..._base.arguments import Flags, Floats, Integers
 from ..._base.runtime import Runtime
-from ..convert.matrices import Features, check_finite
+from ..convert.matrices import Features, as_dense, check_finite
 from ..graph import Graph
-from ..search.neighbors import query
+from ..search.neighbors import connected_groups, query
 from .empty import empty_rows
 
-# Rows are near-copies within this share of the distance to their k-th distinct neighbour.
-NEAR = 1e-3
-DIRECTIONS = 4  # as the core takes them
-CELL = 32  # the side of a cell over that reach, so that a wall seldom parts two near-copies
-BLOCK = 2**17  # numbers to work on at a time
+DIRECTIONS = 4  # The number that the core's ``places`` takes.
+# The rest are judgements.
+NEAR = 1e-3  # Near-copies lie within this share of the distance to the k-th distinct neighbour.
+CELL_SIDE = 32  # In radii of near-copies, so that two of them seldom fall into different cells.
+MAX_DEVIATIONS = 5  # Rows so many radii apart along a random direction are surely not close.
+BLOCK_CELLS = 2**17  # So many numbers are worked on at a time.
 
 
 @dataclass(frozen=True, eq=False)
 class DistinctRows:
-    """Rows and their nodes. Copies share a node, and an empty row has none."""
+    """Maps rows to the nodes of a graph. Copies share a node, and an empty row has none."""
 
     nodes: Integers  # for each row its node, or -1
     firsts: Integers  # for each node its first row, in rising order
@@ -42,7 +43,7 @@ class DistinctRows:
 
     @classmethod
     def led_by(cls, leaders: Integers) -> Self:
-        """From the first copy of each row, or -1 for an empty one."""
+        """``leaders`` gives each row's leader, which is its first copy, or -1 for an empty row."""
         first = leaders == np.arange(leaders.size)
         return cls(np.where(leaders < 0, -1, np.cumsum(first)[leaders] - 1), np.flatnonzero(first))
 
@@ -58,11 +59,11 @@ class DistinctRows:
         return self.led_by(self.expand(self.firsts[leaders], -1))
 
     def select(self, table: Features) -> Features:
-        """From a row for each row to one for each node."""
+        """Keeps one row for each node."""
         return table if self.is_identity else table[self.firsts]
 
     def expand(self, values: NDArray[Any], fill: object) -> NDArray[Any]:
-        """From an entry for each node to one for each row. Empty rows get ``fill``."""
+        """Gives each row the value of its node. Empty rows get ``fill``."""
         if self.is_identity:
             return values
         expanded = values[self.nodes]
@@ -70,7 +71,7 @@ class DistinctRows:
         return expanded
 
     def expand_graph(self, graph: Graph) -> Graph:
-        """With a node for each row: a copy is joined to its first row, by the largest weight."""
+        """The graph with a node for each row. A copy is joined to its leader by the top weight."""
         if self.is_identity:
             return graph
         n, matrix = self.nodes.size, graph.to_scipy()
@@ -89,23 +90,30 @@ def distinct_rows(table: Features, k: int, metric: str, runtime: Runtime) -> Dis
     if empty.all():
         raise ValueError("every row of the features is all zeros. Check how they were made.")
     with np.errstate(all="ignore"):  # numbers that overflow are not close to anything
-        rows = _Sketch(table, metric, runtime)
-        if not np.isfinite(rows.places).all():
+        projection = _Projection(table, metric, runtime)
+        if not np.isfinite(projection.places).all():
             check_finite(table)
-            rows.places = np.nan_to_num(rows.places)
-        order = np.argsort(rows.places[0])
+            projection.places = np.nan_to_num(projection.places)
+        order = np.argsort(projection.places[0])
         order = order[~empty[order]]
-        exact = np.where(empty, -1, rows.leaders([order], 0.0))
+        exact = np.where(empty, -1, projection.leaders([order], 0.0))
         order = order[exact[order] == order]
 
-        def leaders(reach: float) -> Integers:
-            return np.where(empty, -1, rows.leaders(rows.by_cell(order, reach), reach)[exact])
+        def leaders(radius: float) -> Integers:
+            return np.where(
+                empty, -1, projection.leaders(projection.by_cell(order, radius), radius)[exact]
+            )
 
-        def radii(some: Integers, among: Integers) -> Floats:
-            return query(table[among], table[some], k + 1, metric, runtime.silent).distances[:, -1]
+        def radii(queries: Integers, among: Integers) -> Floats:
+            return query(table[among], table[queries], k + 1, metric, runtime.silent).distances[
+                :, -1
+            ]
 
-        # Many rows in few columns must have close neighbours, and knowing so saves a round.
-        scale = rows.spread(order) * min(1, 16 * (k / order.size) ** (1 / max(table.shape[1], 2)))
+        # n rows in d columns have k neighbours within about (k / n)^(1/d) of their spread. Starting
+        # from a generous multiple of that saves a round.
+        scale = projection.spread(order) * min(
+            1, 16 * (k / order.size) ** (1 / max(table.shape[1], 2))
+        )
         return DistinctRows.led_by(near_copies(exact, leaders, radii, scale, k))
 
 
@@ -116,32 +124,32 @@ def near_copies(
     scale: float,
     k: int,
 ) -> Integers:
-    """Each row's first near-copy, where ``exact`` holds its first copy.
+    """Each row's first near-copy, given in ``exact`` its first exact copy.
 
-    ``leaders`` finds them within a given reach, and ``radii`` the distance from some rows to their
-    k-th neighbour among others. That distance is only known once the copies are merged, so the
-    reach starts from ``scale``, a generous guess at it, and shrinks to fit.
+    ``leaders`` finds first near-copies within a given radius. ``radii`` measures the distance from
+    some rows to their k-th neighbour among others. The right radius depends on that distance, which
+    is only known once copies are merged. So we start from ``scale``, a generous guess, and shrink.
     """
-    rows, reach = np.arange(exact.size), NEAR * scale
-    while 0 < reach < np.inf:
-        found = leaders(reach)
-        sizes = np.bincount(found[exact == rows], minlength=rows.size)
-        # Pairs come up by chance in few dimensions, and take only one place in a list.
+    rows, radius = np.arange(exact.size), NEAR * scale
+    while 0 < radius < np.inf:
+        candidates = leaders(radius)
+        sizes = np.bincount(candidates[exact == rows], minlength=rows.size)
+        # Mere pairs arise by chance in few dimensions, and cannot fill a list of neighbours.
         if sizes.max() <= min(k, 2):
             break
-        if np.count_nonzero(sizes) <= k:  # these are clusters far apart
-            reach *= NEAR
+        if np.count_nonzero(sizes) <= k:  # So few groups are distant clusters, and not copies.
+            radius *= NEAR
             continue
         groups = np.flatnonzero(sizes > 1)
         sample = groups[:: 1 + groups.size // 32]
-        fitting = NEAR * float(np.median(radii(sample, np.flatnonzero(sizes))))
-        if reach <= 4 * fitting:
-            return found
-        reach = fitting
+        estimate = NEAR * float(np.median(radii(sample, np.flatnonzero(sizes))))
+        if radius <= 4 * estimate:
+            return candidates
+        radius = estimate
     return exact
 
 
-class _Sketch:
+class _Projection:
     """A table with the place of each row along a few random directions."""
 
     def __init__(self, table: Features, metric: str, runtime: Runtime) -> None:
@@ -149,9 +157,9 @@ class _Sketch:
         self.random = np.random.default_rng(0)
         n, width = table.shape
         sparse = isinstance(table, sp.csr_array)
-        self.step = 1 + BLOCK * n // max(table.size, n)  # a sparse size counts the entries
+        self.step = 1 + BLOCK_CELLS * n // max(table.size, n)  # a sparse size counts the entries
         # The columns of a very wide sparse table share their random numbers.
-        shape = DIRECTIONS, min(width, BLOCK) if sparse else width
+        shape = DIRECTIONS, min(width, BLOCK_CELLS) if sparse else width
         directions, runner = self.random.standard_normal(shape).T.copy(), runtime.quiet()
 
         @np.errstate(all="ignore")
@@ -159,7 +167,7 @@ class _Sketch:
             block = self._rows(rows)
             if not sparse:
                 return _core.places(block, directions, runner)
-            folded = block.data, block.indices % BLOCK, block.indptr
+            folded = block.data, block.indices % BLOCK_CELLS, block.indptr
             return sp.csr_array(folded, (block.shape[0], len(directions))) @ directions
 
         if isinstance(table, np.ndarray) and metric != "cosine":
@@ -168,14 +176,11 @@ class _Sketch:
             self.places = runtime.by_blocks(places, n, self.step).T.copy()
 
     def _rows(self, which: Integers | slice) -> Any:
-        """As the metric sees them."""
+        """These rows in ``float64``, scaled to unit length if the metric is "cosine"."""
         block: Any = self.table[which].astype(np.float64)
         if self.metric == "cosine":
-            largest = abs(block).max(axis=1)
-            block = _divided(
-                block, largest if isinstance(largest, np.ndarray) else largest.toarray()
-            )
-            block = _divided(block, np.sqrt((block * block).sum(axis=1)))
+            block = _divide_rows(block, as_dense(abs(block).max(axis=1)))  # against overflow
+            block = _divide_rows(block, np.sqrt((block * block).sum(axis=1)))
         return block
 
     def spread(self, rows: Integers) -> float:
@@ -184,51 +189,52 @@ class _Sketch:
         distances = np.hypot.reduce(self.places[:, one] - self.places[:, other]) / DIRECTIONS**0.5
         return float(np.quantile(distances, 0.75, method="lower"))
 
-    def by_cell(self, order: Integers, reach: float) -> Iterator[Integers]:
-        """``order`` regrouped by the cells of a grid, and again for a grid with other walls."""
-        places = self.places[1:, order] / (CELL * reach)
+    def by_cell(self, order: Integers, radius: float) -> Iterator[Integers]:
+        """Yields ``order`` regrouped by the cells of a grid, and then of a shifted grid."""
+        places = self.places[1:, order] / (CELL_SIDE * radius)
         factors = self.random.integers(2**63, size=len(places))
         for shift in 0.25, 0.75:
             cells = factors @ np.floor(places + shift).astype(np.int64)
             # The high bits are a hash of the cell, and the low ones keep the order within it.
             yield order[np.sort(cells >> 32 << 32 | np.arange(order.size)) & (2**32 - 1)]
 
-    def leaders(self, orders: Any, reach: float) -> Integers:
-        """For each row the first one within ``reach``, found through neighbours in ``orders``."""
+    def leaders(self, orders: Any, radius: float) -> Integers:
+        """Each row's first row within ``radius``. Only rows adjacent in an order are compared."""
         rows = np.arange(self.table.shape[0])
         pairs = [
-            np.array([own[:-1], own[1:]])[:, self._close(own[:-1], own[1:], reach)]
-            for own in orders
+            np.array([order[:-1], order[1:]])[:, self._close(order[:-1], order[1:], radius)]
+            for order in orders
         ]
         one, other = np.hstack(pairs)
         if not one.size:
             return rows
-        joined = sp.coo_array((np.ones(one.size), (one, other)), (rows.size, rows.size))
-        group = sp.csgraph.connected_components(joined, directed=False)[1]
-        leaders = np.unique(group, return_index=True)[1][group]
-        if reach:  # a chain of close rows can lead far
+        group, firsts = connected_groups(one, other, rows.size)
+        leaders = firsts[group]
+        if radius:  # The ends of a chain of close rows may be far apart.
             led = np.flatnonzero(leaders != rows)
-            far = led[~self._close(led, leaders[led], reach)]
+            far = led[~self._close(led, leaders[led], radius)]
             leaders[far] = far
         return leaders
 
-    def _close(self, one: Integers, other: Integers, reach: float) -> Flags:
+    def _close(self, one: Integers, other: Integers, radius: float) -> Flags:
         pairs = np.arange(one.size)
-        for places in self.places:  # a difference has the distance as its standard deviation
-            pairs = pairs[np.abs(places[one[pairs]] - places[other[pairs]]) <= 5 * reach]
+        for places in self.places:  # A gap here has the rows' distance as its standard deviation.
+            pairs = pairs[
+                np.abs(places[one[pairs]] - places[other[pairs]]) <= MAX_DEVIATIONS * radius
+            ]
         close = np.zeros(one.size, dtype=bool)
         for start in range(0, pairs.size, self.step):
             part = pairs[start : start + self.step]
             gaps = self._rows(one[part]) - self._rows(other[part])
-            if reach:
-                close[part] = ((gaps / reach) ** 2).sum(axis=1) <= 1
+            if radius:
+                close[part] = ((gaps / radius) ** 2).sum(axis=1) <= 1
             else:
                 close[part] = abs(gaps).sum(axis=1) == 0
         return close
 
 
-def _divided(block: Any, divisors: Floats) -> Any:
-    """Each row by its own divisor, in place. Rows of zeros stay."""
+def _divide_rows(block: Any, divisors: Floats) -> Any:
+    """Divides each row by its divisor, in place, unless that is 0."""
     divisors = np.where(divisors > 0, divisors, 1.0).ravel()
     if isinstance(block, sp.csr_array):
         block.data /= np.repeat(divisors, np.diff(block.indptr))

@@ -5,14 +5,15 @@ import scipy.sparse as sp
 
 from ..._base.arguments import Flags
 from ..._base.messages import warn
-from ..convert.matrices import Features, check_finite
+from ..convert.matrices import Features, as_dense, check_finite
 
-# From this many columns on, as with words, pixels and embeddings, no item is zero in all by chance.
-WIDE = 16
+# These are judgements.
+MIN_WIDTH = 16  # With so many columns, as of words or pixels, no row is all zeros by chance.
+SAMPLE_ROWS, SAME_LENGTH = 1024, 0.99  # Rows are normalised if their lengths agree to this ratio.
 
 
 class EmptyWarning(UserWarning):
-    """Counts the empty rows, for a caller that has named them itself to filter out."""
+    """The warning about empty rows. A caller that reports them itself can filter it out."""
 
 
 def empty_rows(table: Features, metric: str, like: Features | None = None) -> Flags:
@@ -25,7 +26,7 @@ def empty_rows(table: Features, metric: str, like: Features | None = None) -> Fl
     if not zero.any():
         return zero
     like = table if like is None else like
-    if not (metric == "cosine" or table.shape[1] >= WIDE or _is_normalized(like)):
+    if not (metric == "cosine" or table.shape[1] >= MIN_WIDTH or _is_normalized(like)):
         return np.zeros_like(zero)
     check_finite(table)
     warn(
@@ -40,7 +41,7 @@ def empty_rows(table: Features, metric: str, like: Features | None = None) -> Fl
 def _zero_rows(table: Features) -> Flags:
     if isinstance(table, sp.csr_array):
         return np.diff(np.r_[0, np.cumsum(table.data != 0)][table.indptr]) == 0
-    # A few columns rule out most rows of most tables.
+    # Seven columns, from the middle outward, rule out most rows without a pass over the table.
     rows = np.arange(len(table))
     for column in np.linspace(0, table.shape[1] - 1, 12).astype(int)[[6, 4, 8, 2, 10, 5, 7]]:
         rows = rows[table[rows, column] == 0]
@@ -52,10 +53,9 @@ def _zero_rows(table: Features) -> Flags:
 def _is_normalized(table: Features) -> bool:
     """Whether the other rows were scaled to one length, which leaves a row of zeros as it is."""
     rows = np.flatnonzero(~_zero_rows(table))
-    sample = table[rows[:: 1 + rows.size // 1024]]
-    sample = sample.toarray() if isinstance(sample, sp.csr_array) else sample
-    # Indicators of a category have one length too, and their row of zeros is one more category.
+    sample = as_dense(table[rows[:: 1 + rows.size // SAMPLE_ROWS]])
+    # One-hot rows share a length too, but there a row of zeros is just one more category.
     if len(np.unique(sample, axis=0)) <= 2 * table.shape[1]:
         return False
     lengths = np.hypot.reduce(sample, axis=1)
-    return bool(lengths.min() > 0.99 * lengths.max())
+    return bool(lengths.min() > SAME_LENGTH * lengths.max())

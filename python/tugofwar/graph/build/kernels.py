@@ -1,4 +1,4 @@
-"""From distances to weights."""
+"""Kernels, which turn the lengths of edges into weights."""
 
 from collections.abc import Callable
 from typing import TypeAlias
@@ -10,6 +10,8 @@ from ..._base import arguments
 from ..._base.arguments import Floats
 
 Kernel: TypeAlias = str | Callable[[Floats], ArrayLike]
+DECAY = 4  # The Gaussian kernel is exp(-DECAY r² / ε²), as docs/graphs.md defines it.
+MAX_RATIO = 13.0  # exp(-DECAY * 13²) is still a normal float64, so an outlier keeps its edges.
 
 
 def check(kernel: Kernel, *others: str) -> None:
@@ -28,9 +30,8 @@ def weigh(kernel: Kernel, distances: Floats, scales: Floats | float) -> Floats:
     if kernel == "uniform":
         return np.ones_like(ratios)
     if not callable(kernel):
-        # An outlier's weights must not underflow, or it would lose its edges.
-        np.square(np.minimum(ratios, 13.0, out=ratios), out=ratios)
-        return np.exp(np.multiply(ratios, -4, out=ratios), out=ratios)
+        np.square(np.minimum(ratios, MAX_RATIO, out=ratios), out=ratios)
+        return np.exp(np.multiply(ratios, -DECAY, out=ratios), out=ratios)
     weights = arguments.floats("the kernel's result", kernel(ratios))
     if weights.shape != ratios.shape:
         raise ValueError(
@@ -38,9 +39,8 @@ def weigh(kernel: Kernel, distances: Floats, scales: Floats | float) -> Floats:
             "It must map an array to an array of the same shape."
         )
     if (bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))).size:
-        edge = bad[0]
         raise ValueError(
-            f"kernel({ratios[edge]}) is {weights[edge]}, but weights must be finite "
+            f"kernel({ratios[bad[0]]}) is {weights[bad[0]]}, but weights must be finite "
             "and not negative."
         )
     return weights

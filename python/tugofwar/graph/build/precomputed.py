@@ -13,7 +13,7 @@ from ..._base.extras import is_instance
 from ..._base.messages import Advice, Argument, Message, warn
 from ..._base.runtime import Runtime
 from .. import ids as naming
-from ..convert.matrices import Features, Matrix, canonical
+from ..convert.matrices import Features, Matrix, canonical, entry_position
 from ..graph import Graph
 from ..search.neighbors import Lists
 from .builders import knn_graph
@@ -22,8 +22,11 @@ from .kernels import Kernel
 from .space import interpolation
 
 PRECOMPUTED = "precomputed"
-ROUNDING = 1e-6  # of the largest entry
-SMALL = 10  # below this many rows, a dense matrix can have any look by chance
+# These are judgements. The first two are shares of the largest entry.
+ROUNDING = 1e-6  # Rounding explains a negative entry, or an asymmetry, up to this size.
+MAX_DIAGONAL = 1e-2  # A larger diagonal cannot hold the distances from rows to themselves.
+MIN_ROWS = 10  # A smaller dense matrix can look like anything by chance.
+FULL = 0.8  # In a matrix of distances, at least this share of the entries is positive.
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ def distance_graph(
     """The graph of nearest neighbours. A sparse matrix lists the candidates for each row."""
     _check_square(matrix, "metric")
     matrix = _checked(matrix, "distances")
-    if (diagonal := matrix.diagonal()).max() > 1e-2 * matrix.max():
+    if (diagonal := matrix.diagonal()).max() > MAX_DIAGONAL * matrix.max():
         row = diagonal.argmax()
         raise ValueError(
             f"X[{row}, {row}] is {diagonal[row]:g}, but a row's distance to itself is 0. For "
@@ -101,7 +104,7 @@ def distance_graph(
 def warn_if_weights(table: Any) -> None:
     """Warns about features that look like the weight matrix of a graph."""
     n, width = table.shape
-    if n != width or (isinstance(table, np.ndarray) and n < SMALL):
+    if n != width or (isinstance(table, np.ndarray) and n < MIN_ROWS):
         return
     if not table.min() >= 0 or not 0 < table.max() < np.inf:
         return
@@ -126,11 +129,14 @@ def _check_square(matrix: Features, option: str) -> None:
 
 
 def _looks_like_distances(matrix: NDArray[Any]) -> bool:
-    """Whether rows are most unlike the row of their largest entry, in a full matrix."""
+    """Whether rows correlate negatively with the row that their largest entry points to.
+
+    Among similarities that row is the most alike, and among distances it is the least.
+    """
     sample = matrix[:: 1 + len(matrix) // 16]
-    if len(matrix) < SMALL or np.mean(sample > 0) < 0.8:
+    if len(matrix) < MIN_ROWS or np.mean(sample > 0) < FULL:
         return False
-    if matrix.diagonal().max() > 1e-2 * sample.max():
+    if matrix.diagonal().max() > MAX_DIAGONAL * sample.max():
         return False
     others = matrix[sample.argmax(axis=1)]
     centered = [rows - rows.mean(axis=1, keepdims=True) for rows in (sample, others)]
@@ -138,9 +144,9 @@ def _looks_like_distances(matrix: NDArray[Any]) -> bool:
 
 
 def _checked(matrix: Any, kind: str) -> Features:
-    """The matrix, less the negative entries that rounding leaves, as in one minus a cosine."""
+    """Refuses invalid entries, but clips tiny negative ones, as rounding leaves in 1 - cosine."""
     values = matrix.data if isinstance(matrix, sp.csr_array) else matrix
-    # An infinite distance means that two rows are no neighbours.
+    # An infinite distance means that two rows are not neighbours.
     valid = (values >= 0) & (np.isfinite(values) | (kind == "distances"))
     if valid.all():
         return matrix
@@ -150,11 +156,7 @@ def _checked(matrix: Any, kind: str) -> Features:
             return matrix.clip(0)
         return sp.csr_array((values.clip(0), matrix.indices, matrix.indptr), matrix.shape)
     place = int(valid.argmin())
-    if isinstance(matrix, sp.csr_array):
-        row, column = np.searchsorted(matrix.indptr, place, "right") - 1, matrix.indices[place]
-    else:
-        row, column = divmod(place, matrix.shape[1])
-    value = values.flat[place]
+    (row, column), value = entry_position(matrix, place), values.flat[place]
     cure = "Clip it to zero." if value < 0 else "Replace it."
     raise ValueError(f"X[{row}, {column}] is {value:g}, but {kind} are numbers from 0 up. {cure}")
 
@@ -177,8 +179,8 @@ def _nearest(matrix: Features, k: int) -> Lists:
 
 
 def _distinct_rows(matrix: Any, k: int) -> DistinctRows:
-    def leaders(reach: float) -> Integers:
-        close = matrix <= reach
+    def leaders(radius: float) -> Integers:
+        close = matrix <= radius
         np.fill_diagonal(close, True)
         first = close.argmax(axis=1)
         return np.where(first[first] == first, first, np.arange(first.size))

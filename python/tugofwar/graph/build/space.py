@@ -1,4 +1,4 @@
-"""A feature table with the rule that makes its rows neighbours."""
+"""A table of features with its neighbour index and kernel, which place new rows among the old."""
 
 from dataclasses import dataclass
 
@@ -19,16 +19,16 @@ class FeatureSpace:
     table: Features
     index: Index
     kernel: Kernel
-    checksum: int  # of the table as it was given, copies and all: its owner may change it in place
+    checksum: int  # Of the user's whole table, to notice if they later change it in place.
 
     @property
     def metric(self) -> str:
         return self.index.metric
 
     def has_rule(self, index: Index, kernel: Kernel) -> bool:
-        """The seed does not count: with fresh ones a refit would never find its graph."""
-        own, other = ((rule.k, rule.metric, rule.method) for rule in (self.index, index))
-        return own == other and self.kernel == kernel
+        """Whether these settings give this graph. Seeds are ignored, as a refit may draw anew."""
+        ours, theirs = ((rule.k, rule.metric, rule.method) for rule in (self.index, index))
+        return ours == theirs and self.kernel == kernel
 
     def interpolation(self, points: Features, usable: Flags, runtime: Runtime) -> sp.csr_array:
         """For each new point, weights on its nearest ``usable`` rows that sum to 1, or all zeros.
@@ -47,10 +47,10 @@ class FeatureSpace:
 def interpolation(lists: Lists, kernel: Kernel, usable: Flags) -> sp.csr_array:
     """Weights on the ``usable`` neighbours. A point that equals some has weight on those alone."""
     indices, distances = lists
-    found = np.isfinite(distances)
-    scales = np.repeat(kernels.radii(distances), found.sum(axis=1))
+    is_filled = np.isfinite(distances)
+    scales = np.repeat(kernels.radii(distances), is_filled.sum(axis=1))
     weights = np.zeros(distances.shape)
-    weights[found] = kernels.weigh(kernel, distances[found], scales)
+    weights[is_filled] = kernels.weigh(kernel, distances[is_filled], scales)
     weights = np.where(distances[:, :1] == 0, distances == 0, weights) * usable[indices]
     totals = weights.sum(axis=1, keepdims=True)
     weights = np.divide(weights, totals, out=weights, where=totals > 0)

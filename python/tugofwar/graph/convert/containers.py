@@ -16,7 +16,7 @@ from .matrices import Matrix, plain, tabular
 class Contents(NamedTuple):
     """Features, links or both. The rows, the nodes and the ids are in one order."""
 
-    features: Matrix  # or None. Unchecked: a frame stays a frame, with its column names.
+    features: Matrix  # May be None. Not yet checked, so a frame keeps its column names.
     links: Graph | None
     ids: Ids | None
 
@@ -28,40 +28,41 @@ class Contents(NamedTuple):
 
 
 def unpack(data: Any, links: Any = None, *, n_jobs: int | None = None) -> Contents:
-    """What ``data`` holds. ``links``, if given, take the place of its own."""
-    found = _contents(data, n_jobs)
+    """The features, links and ids in ``data``. ``links``, if given, replace any that it holds."""
+    contents = _contents(data, n_jobs)
     if links is None:
-        return found
-    graph = links_for(links, found.ids, found.n_rows, n_jobs=n_jobs)
-    return Contents(found.features, graph, found.ids if graph._ids is None else graph._ids)
+        return contents
+    graph = links_for(links, contents.ids, contents.n_rows, n_jobs=n_jobs)
+    return Contents(contents.features, graph, contents.ids if graph._ids is None else graph._ids)
 
 
 def links_for(links: Any, ids: Ids | None, n_rows: int, *, n_jobs: int | None = None) -> Graph:
     """Any graph or adjacency matrix, as a Graph with a node for each row, in the rows' order.
 
-    Nodes meet rows by id where both have ids, and then a row that is no node has no edges.
+    If both have ids, nodes are matched to rows by id, and a row without a node gets no edges.
     """
-    found = _contents(links, n_jobs)
-    graph, keys = found.links, found.ids
+    contents = _contents(links, n_jobs)
+    graph, node_ids = contents.links, contents.ids
     if graph is None:
-        matrix = in_order(found.features, keys)
+        matrix = in_order(contents.features, node_ids)
         if len(shape := np.shape(matrix)) != 2 or shape[0] != shape[1]:
             raise ValueError(
                 f"graph is a {type(links).__name__} of shape {shape}, but must be a graph or a "
                 "square matrix of weights. For an edge list use Graph.from_edges."
             )
         graph = Graph(matrix, n_jobs=n_jobs)
-        keys = None if keys is None or naming.are_positions(keys) else keys
-    unnamed = ids is None or naming.are_positions(ids)
-    if keys is not None and unnamed and keys.size == n_rows:
-        if naming.are_shuffled_positions(keys):
+        node_ids = None if node_ids is None or naming.are_positions(node_ids) else node_ids
+    rows_lack_ids = ids is None or naming.are_positions(ids)
+    if node_ids is not None and rows_lack_ids and node_ids.size == n_rows:
+        if naming.are_shuffled_positions(node_ids):
             raise ValueError(
-                f"the rows have no ids, and the graph's nodes are numbered in another order, which "
-                f"starts {keys[:3].tolist()}. Pass a frame in the order of the nodes, with their "
-                "ids as its index: if node i is row i, that is pandas.DataFrame(X).loc[nodes]."
+                "the rows have no ids, and the graph's nodes are numbered in another order, which "
+                f"starts {node_ids[:3].tolist()}. Pass a frame in the order of the nodes, with "
+                "their ids as its index: if node i is row i, that is "
+                "pandas.DataFrame(X).loc[nodes]."
             )
-        return graph if graph._ids is keys else Graph._wrap(graph._core, keys)
-    if keys is not None and (places := naming.pair("graph", keys, ids)) is not None:
+        return graph if graph._ids is node_ids else Graph._wrap(graph._core, node_ids)
+    if node_ids is not None and (places := naming.pair("graph", node_ids, ids)) is not None:
         rows = np.flatnonzero(places >= 0)
         row_of, entries = rows[np.argsort(places[rows])], graph.to_scipy().tocoo()
         moved = sp.coo_array(
@@ -108,9 +109,9 @@ def _from_igraph(graph: Any, n_jobs: int | None) -> Graph:
 def _from_geometric(data: Any, n_jobs: int | None) -> Contents:
     features, links = plain(getattr(data, "x", None)), None
     if data.edge_index is not None:
-        # Its from_networkx keeps the name that networkx uses.
+        # PyTorch Geometric's from_networkx leaves the weights under networkx's name, "weight".
         named = (getattr(data, name, None) for name in ("edge_weight", "weight"))
-        weights = next((plain(own).ravel() for own in named if own is not None), None)
+        weights = next((plain(values).ravel() for values in named if values is not None), None)
         n = data.num_nodes if features is None else features.shape[0]
         links = _numbered(plain(data.edge_index), weights, n, None, n_jobs)
     elif (matrix := getattr(data, "adj_t", None)) is not None:
@@ -134,6 +135,5 @@ def _from_anndata(data: Any, n_jobs: int | None) -> Contents:
 
 
 def _numbered(ends: Any, weights: Any, n: int, ids: Ids | None, n_jobs: int | None) -> Graph:
-    sources, targets = ends
-    graph = Graph.from_edges(sources, targets, weights, np.arange(n), n_jobs=n_jobs)
+    graph = Graph.from_edges(ends[0], ends[1], weights, np.arange(n), n_jobs=n_jobs)
     return Graph._wrap(graph._core, ids)

@@ -15,12 +15,13 @@ from ..._base.extras import is_instance
 Matrix: TypeAlias = Any
 Features: TypeAlias = NDArray[Any] | sp.csr_array
 
-# Sparse search keeps a dense row for each column, so wider tables lose their unused columns.
-WIDE = 2**14
+# A judgement. Sparse search needs memory for each column, so a wider table drops its unused ones.
+MAX_SPARSE_WIDTH = 2**14
+FLOAT32_INTEGERS = 2**24  # float32 holds every integer up to this one exactly.
 
 
 def plain(value: Any) -> Any:
-    """NumPy or scipy for a tensor, and anything else as it is."""
+    """Converts a tensor to NumPy or SciPy, and leaves anything else as it is."""
     if not is_instance(value, "torch", "Tensor"):
         # JAX and TensorFlow have narrow floats that NumPy does not count as numbers.
         kind = str(getattr(getattr(value, "dtype", None), "name", ""))
@@ -57,8 +58,11 @@ def tabular(X: Matrix) -> Matrix:
 
 
 def _holds_vectors(column: Any) -> bool:
-    first = next((cell for cell in column if cell is not None), None)
-    return hasattr(first, "__len__") and not isinstance(first, str | bytes | dict)
+    return is_list(next((cell for cell in column if cell is not None), None))
+
+
+def is_list(cell: object) -> bool:
+    return hasattr(cell, "__len__") and not isinstance(cell, str | bytes | dict)
 
 
 def _stacked(column: Any) -> NDArray[Any]:
@@ -68,16 +72,16 @@ def _stacked(column: Any) -> NDArray[Any]:
     rows = [cell if isinstance(cell, np.ndarray) else np.asarray(plain(cell)) for cell in cells]
     for place, row in enumerate(rows):
         if row.ndim != 1 or row.shape != rows[0].shape:
-            found = f"shape {row.shape}" if row.ndim else "no vector"
+            content = f"shape {row.shape}" if row.ndim else "no vector"
             raise ValueError(
-                f"row {place} of X has {found}, but each row must hold a flat vector of the same "
+                f"row {place} of X has {content}, but each row must hold a flat vector of the same "
                 "length. Mend or drop it."
             )
     return arguments.reals("X", np.array(rows))
 
 
 def check_finite(table: Features, first: int = 0) -> None:
-    """The search checks this too, but can only name a row by its place among those it is given."""
+    """Refuses NaN and infinity. The error numbers the rows from ``first``."""
     if isinstance(table, sp.csr_array):
         bad = np.searchsorted(table.indptr, np.flatnonzero(~np.isfinite(table.data)), "right") - 1
     else:
@@ -90,7 +94,7 @@ def check_finite(table: Features, first: int = 0) -> None:
 
 
 def canonical(name: str, matrix: Matrix) -> sp.csr_array:
-    """Sorted rows of ``float64``, with repeated entries summed as scipy means them."""
+    """A ``float64`` CSR matrix with sorted indices, in which repeated entries are summed."""
     if matrix.dtype.kind == "c":
         raise ValueError(f"{name} is complex, but must hold real numbers.")
     if isinstance(matrix, np.ndarray):
@@ -111,7 +115,7 @@ def compressed(matrix: sp.csr_array) -> tuple[NDArray[np.uintp], NDArray[np.uint
 
 
 def features(X: Matrix) -> Features:
-    """A table with one row a point: sparse, or in the narrowest floats that lose nothing."""
+    """Checks a table of points, and returns it sparse or in the narrowest lossless floats."""
     X = tabular(X)
     table: Any = X if sp.issparse(X) else arguments.reals("X", X)
     if table.ndim != 2 or 0 in table.shape:
@@ -125,16 +129,16 @@ def features(X: Matrix) -> Features:
         narrow = table.itemsize <= 4
     else:
         low, high = int(table.min()), int(table.max())
-        narrow = max(-low, high) <= 2**24
+        narrow = max(-low, high) <= FLOAT32_INTEGERS
     return np.require(table, np.float32 if narrow else np.float64, ["C", "A"])
 
 
 def for_search(*tables: Features) -> list[Any]:
-    """Tables of one width as the core takes them, all stored like the first."""
+    """Tables of one width as the core takes them: all sparse if the first is, or else dense."""
     if not isinstance(tables[0], sp.csr_array):
-        return [t.toarray() if isinstance(t, sp.csr_array) else t for t in tables]
+        return [as_dense(table) for table in tables]
     sparse = [canonical("X", table) for table in tables]
-    if (width := tables[0].shape[1]) <= WIDE:
+    if (width := tables[0].shape[1]) <= MAX_SPARSE_WIDTH:
         return [(*compressed(table), width) for table in sparse]
     used = np.unique(np.concatenate([[0], *(table.indices for table in sparse)]))
     return [
@@ -144,8 +148,26 @@ def for_search(*tables: Features) -> list[Any]:
     ]
 
 
+def as_dense(table: Any) -> Any:
+    return table if isinstance(table, np.ndarray) else table.toarray()
+
+
+def sample_rows(table: Any, cells: int, min_rows: int) -> Any:
+    """Evenly spaced rows: about ``cells`` numbers, or about ``min_rows`` rows if that is more."""
+    return table[:: 1 + min(table.size // cells, len(table) // min_rows)]
+
+
+def entry_position(table: Features, place: int) -> tuple[int, int]:
+    """The row and column of a stored value, from its place in the flat list of them."""
+    if isinstance(table, sp.csr_array):
+        return int(np.searchsorted(table.indptr, place, "right")) - 1, int(table.indices[place])
+    return divmod(place, table.shape[1])
+
+
 def fingerprint(table: Features, runner: _core.Runner) -> int:
     """A number that changes with the table's contents."""
     parts = [table] if isinstance(table, np.ndarray) else [table.data, table.indices, table.indptr]
     flat = (np.ascontiguousarray(part).reshape(-1).view(np.uint8) for part in parts)
-    return hash((*table.shape, table.dtype.num, *(_core.fingerprint(own, runner) for own in flat)))
+    return hash(
+        (*table.shape, table.dtype.num, *(_core.fingerprint(data, runner) for data in flat))
+    )

@@ -18,10 +18,9 @@ from ..convert.matrices import Features, Matrix
 
 METRICS = ("euclidean", "cosine")
 METHODS = ("auto", "exact", "approximate")
-POOR_RECALL = 0.9
-
-
-PAIRED = 4096  # rows whose distances are worked out at a time
+# These are judgements.
+POOR_RECALL = 0.9  # A search that finds a smaller share of the true neighbours gets a warning.
+BLOCK_ROWS = 4096  # So many paired distances are computed at a time.
 
 
 class Lists(NamedTuple):
@@ -81,16 +80,16 @@ def nearest_neighbors(
 
 @dataclass(eq=False)
 class Index:
-    """Finds a table's neighbours, and keeps what speeds up later queries to the same table.
+    """Finds a table's neighbours, and caches what speeds up later queries to the same table.
 
-    That is not stored, but made again on use. Sparse rows keep nothing, and are scanned.
+    The cache is neither pickled nor saved, but built again on use. Sparse rows are just scanned.
     """
 
     k: int
     metric: str
     method: str
     seed: int
-    _kept: _core.Index | None = field(default=None, init=False, repr=False)
+    _cached: _core.Index | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         arguments.choice("metric", self.metric, METRICS)
@@ -99,17 +98,17 @@ class Index:
     def __reduce__(self) -> tuple[Any, ...]:
         return Index, (self.k, self.metric, self.method, self.seed)
 
-    def _made(self, data: Any, runner: _core.Runner) -> _core.Index:
-        if self._kept is None:
-            self._kept = _core.Index(data, self.k, self.metric, self.method, self.seed, runner)
-        return self._kept
+    def _core_index(self, data: Any, runner: _core.Runner) -> _core.Index:
+        if self._cached is None:
+            self._cached = _core.Index(data, self.k, self.metric, self.method, self.seed, runner)
+        return self._cached
 
     def neighbors(self, table: Features, runtime: Runtime, device: Any = None) -> Lists:
         if device is not None and (lists := self._on_device(table, runtime, device)):
             return lists
         (data,) = matrices.for_search(table)
         with runtime.step("Finding neighbours") as runner:
-            indices, distances, recall = self._made(data, runner).neighbors(data, runner)
+            indices, distances, recall = self._core_index(data, runner).neighbors(data, runner)
         if recall is not None and recall < POOR_RECALL:
             warn(
                 Message(
@@ -122,15 +121,12 @@ class Index:
         return Lists(indices.astype(np.intp), distances)
 
     def _on_device(self, table: Features, runtime: Runtime, device: Any) -> Lists | None:
-        """None for sparse rows, and for what the core refuses with a message."""
+        """None leaves the search to the core: for sparse rows, and so that it reports bad input."""
         from . import tiles  # needs torch
 
         if not isinstance(table, np.ndarray):
-            warn(
-                Message(
-                    Argument("device"), " is passed over, as sparse rows are searched on the CPU."
-                )
-            )
+            reason = " is passed over, as sparse rows are searched on the CPU."
+            warn(Message(Argument("device"), reason))
             return None
         matrices.check_finite(table)
         is_cosine = self.metric == "cosine"
@@ -138,18 +134,20 @@ class Index:
             return None
         indices, distances, settled = tiles.search(table, self.k, is_cosine, device, runtime)
         if (rows := np.flatnonzero(~settled)).size:
-            found = query(table, table[rows], self.k + 1, self.metric, runtime)
-            others = np.argsort(found.indices == rows[:, None], axis=1, kind="stable")[:, :-1]
-            indices[rows], distances[rows] = (np.take_along_axis(own, others, 1) for own in found)
+            exact = query(table, table[rows], self.k + 1, self.metric, runtime)
+            others = np.argsort(exact.indices == rows[:, None], axis=1, kind="stable")[:, :-1]
+            indices[rows], distances[rows] = (
+                np.take_along_axis(values, others, 1) for values in exact
+            )
         return Lists(indices, distances)
 
     def query(self, table: Features, queries: Features, runtime: Runtime) -> Lists:
-        """As near to exact as the table's own neighbours are."""
+        """The nearest rows of ``table`` to each query, with the accuracy of ``neighbors``."""
         if isinstance(table, np.ndarray) and self.k < len(table):
-            data, wanted = matrices.for_search(table, queries)
+            data, points = matrices.for_search(table, queries)
             with runtime.step("Finding neighbours") as runner:
-                if found := self._made(data, runner).query(data, wanted, runner):
-                    return Lists(found[0].astype(np.intp), found[1])
+                if lists := self._core_index(data, runner).query(data, points, runner):
+                    return Lists(lists[0].astype(np.intp), lists[1])
         return query(table, queries, self.k, self.metric, runtime)
 
 
@@ -163,15 +161,15 @@ def query(
     distinct: bool = False,
 ) -> Lists:
     """The exact nearest rows of ``table``. If ``distinct``, those at distance 0 do not count."""
-    data, wanted = matrices.for_search(table, queries)
+    data, points = matrices.for_search(table, queries)
     with runtime.step("Finding neighbours") as runner:
         k = min(k, table.shape[0])
-        indices, distances, _ = _core.query(data, wanted, k, metric, distinct, runner)
+        indices, distances, _ = _core.query(data, points, k, metric, distinct, runner)
     return Lists(np.where(np.isfinite(distances), indices, 0).astype(np.intp), distances)
 
 
 def given_lists(neighbors: tuple[ArrayLike, ArrayLike], k: int) -> Lists:
-    """The ``k`` nearest of a user's own lists, without the point itself or -1 for none."""
+    """Checks a user's lists, drops self-links and -1, and keeps the ``k`` nearest in each."""
     if len(neighbors) != 2:
         raise ValueError("neighbors must be a pair: (indices, distances).")
     indices, distances = np.asarray(neighbors[0]), arguments.floats("neighbors", neighbors[1])
@@ -203,13 +201,20 @@ def given_lists(neighbors: tuple[ArrayLike, ArrayLike], k: int) -> Lists:
 
 
 def paired_distances(rows: Features, table: Features, places: Integers, metric: str) -> Floats:
-    """From each of ``rows`` to the row of ``table`` at its place."""
+    """The distance from ``rows[i]`` to ``table[places[i]]``, for each i."""
     blocks = []
-    for start in range(0, places.size, PAIRED):
-        pair: Any = rows[start : start + PAIRED], table[places[start : start + PAIRED]]
-        pair = [sp.csr_array(own) for own in pair] if any(map(sp.issparse, pair)) else pair
+    for start in range(0, places.size, BLOCK_ROWS):
+        pair: Any = rows[start : start + BLOCK_ROWS], table[places[start : start + BLOCK_ROWS]]
+        pair = [sp.csr_array(side) for side in pair] if any(map(sp.issparse, pair)) else pair
         with np.errstate(all="ignore"):
             if metric == "cosine":
-                pair = [own / np.sqrt((own**2).sum(axis=1) + 1e-300)[:, None] for own in pair]
+                pair = [side / np.sqrt((side**2).sum(axis=1) + 1e-300)[:, None] for side in pair]
             blocks.append(np.sqrt(((pair[0] - pair[1]) ** 2).sum(axis=1)))
     return np.concatenate(blocks)
+
+
+def connected_groups(one: Any, other: Any, n: int) -> tuple[Integers, Integers]:
+    """Joins ``one[i]`` to ``other[i]``. Returns each row's group, and each group's first row."""
+    links = sp.coo_array((np.ones(one.size), (one, other)), (n, n))
+    group = sp.csgraph.connected_components(links, directed=False)[1].astype(np.intp)
+    return group, np.unique(group, return_index=True)[1]
