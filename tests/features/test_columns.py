@@ -182,14 +182,14 @@ def test_all_of_many_categories_count():
     table = pd.DataFrame({"shop": [f"s{k}" for k in shop], "z": RANDOM.normal(size=4000)})
     assert accuracy(table, np.where(np.arange(4000) < 1200, kinds[shop], -1), kinds[shop]) > 0.97
     # Past the widest block, each still has a code of its own.
-    found = features([f"s{k % 1500}" for k in range(4500)])
-    assert (found.shape[1], len(np.unique(found, axis=0))) == (1024, 1500)
+    codes = features([f"s{k % 1500}" for k in range(4500)])
+    assert (codes.shape[1], len(np.unique(codes, axis=0))) == (1024, 1500)
 
 
 def test_none_is_no_gap_beside_empty_cells():
-    found = features(["none", "", "some", None, "N/A", "NA"], encoder="table")
-    assert len(np.unique(found, axis=0)) == 4
-    assert_array_equal(found[[1, 1]], found[[3, 4]])
+    codes = features(["none", "", "some", None, "N/A", "NA"], encoder="table")
+    assert len(np.unique(codes, axis=0)) == 4
+    assert_array_equal(codes[[1, 1]], codes[[3, 4]])
 
 
 def test_the_whole_column_decides_the_order_of_dates():
@@ -229,9 +229,9 @@ def test_texts_with_reference_numbers_are_as_good_as_once_each(tickets, copies, 
 
     numbers = iter(RANDOM.permutation(900_000) + 100_000)
     texts = [form.format(text, next(numbers)) for _ in range(copies) for text in tickets.body]
-    found = labels(texts, [*tickets.y, *[None] * (len(texts) - 90)])
+    predicted = labels(texts, [*tickets.y, *[None] * (len(texts) - 90)])
     once = np.mean(labels(tickets.body, tickets.y.tolist()) == tickets.topic)
-    assert np.mean(found == np.tile(tickets.topic, copies)) >= once - 0.02 > 0.8
+    assert np.mean(predicted == np.tile(tickets.topic, copies)) >= once - 0.02 > 0.8
 
 
 def test_four_texts_eleven_times_each():
@@ -251,8 +251,8 @@ def test_noisy_copies_of_vectors_are_as_good_as_once_each(copies):
     X, truth = (part[:300] for part in load_digits(return_X_y=True))
     y = np.where(np.arange(300) < 20, truth, -1)
     noisy = np.tile(X, (copies, 1)) + RANDOM.normal(0, 0.3, (300 * copies, 64))
-    found = accuracy(noisy, np.r_[y, [-1] * (300 * copies - 300)], np.tile(truth, copies))
-    assert found >= accuracy(X, y, truth) - 0.02 > 0.85
+    with_copies = accuracy(noisy, np.r_[y, [-1] * (300 * copies - 300)], np.tile(truth, copies))
+    assert with_copies >= accuracy(X, y, truth) - 0.02 > 0.85
 
 
 def test_tight_classes_are_no_copies():

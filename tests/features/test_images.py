@@ -72,13 +72,15 @@ def test_damage_raises_nothing_else(pictures, form):
 
 def test_paths_give_the_model_s_vectors_and_bad_files_are_named(pictures, tmp_path):
     paths = [tmp_path / f"{name}.png" for name in ("a", "b", "broken", "copy", "missing")]
-    contents = [saved(Image.fromarray(own)) for own in pictures[5:7]] + [b"text"] * 2
+    contents = [saved(Image.fromarray(picture)) for picture in pictures[5:7]] + [b"text"] * 2
     for path, data in zip(paths, contents, strict=False):
         path.write_bytes(data)
     for X in paths, list(map(str, paths)):
         with pytest.warns(UserWarning, match="is left blank") as caught:
             features = tow.Encoder().fit_transform(X)
-        assert sorted(str(own.message).split()[0] for own in caught) == list(map(str, paths[2:]))
+        assert sorted(str(warning.message).split()[0] for warning in caught) == list(
+            map(str, paths[2:])
+        )
         assert_allclose(features[:2], pretrained(pictures[5:7]), atol=1e-5)
         assert not features[2:].any()
 

@@ -64,7 +64,7 @@ def test_numbers_are_standardized_and_a_gap_gets_the_mean():
 
 def test_units_do_not_matter():
     table = TABLE[["height", "wealth"]]
-    features = [tow.Encoder().fit_transform(own) for own in (table, table * [1e-6, 1e9])]
+    features = [tow.Encoder().fit_transform(frame) for frame in (table, table * [1e-6, 1e9])]
     assert_allclose(*features, atol=1e-5)
 
 

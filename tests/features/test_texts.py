@@ -34,9 +34,11 @@ def encoded(monkeypatch):
     """The texts that reach the model, in small groups."""
     tow.Encoder(cache=False).fit(["loads it"])
     seen, encode = [], sentences.TextModel._encode
-    monkeypatch.setattr(sentences, "KEPT", 1)
+    monkeypatch.setattr(sentences, "YIELDED_TOKENS", 1)
     monkeypatch.setattr(
-        sentences.TextModel, "_encode", lambda own, texts: seen.extend(texts) or encode(own, texts)
+        sentences.TextModel,
+        "_encode",
+        lambda model, texts: seen.extend(texts) or encode(model, texts),
     )
     return seen
 
@@ -65,7 +67,7 @@ def test_cut_and_empty_texts_are_counted_also_from_the_cache(reference):
 
 
 def test_many_texts_get_their_own_words_beside_the_default_model(reference, tickets, monkeypatch):
-    monkeypatch.setattr("tugofwar.features.texts.sentences.ENOUGH", 90)
+    monkeypatch.setattr("tugofwar.features.texts.sentences.MIN_TEXTS", 90)
     texts = [f"{'. ' * 130}{text}" for text in tickets.body]  # alike to the model
     with pytest.warns(UserWarning, match="90 cut"):
         features = tow.Encoder().fit_transform(texts)
@@ -114,11 +116,10 @@ def test_an_interrupted_run_keeps_what_it_had_done(encoded, monkeypatch):
             raise KeyboardInterrupt
         return encode(model, some)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        (
-            patch.setattr(sentences.TextModel, "_encode", interrupted),
-            tow.Encoder().fit_transform(texts),
-        )
+    with monkeypatch.context() as patch:
+        patch.setattr(sentences.TextModel, "_encode", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            tow.Encoder().fit_transform(texts)
     assert 0 < len(encoded) < 50
     tow.Encoder().fit_transform(texts)
     assert sorted(encoded) == sorted(texts)

@@ -1,4 +1,4 @@
-"""The cells of a column as text, and the words that people write for a gap."""
+"""The cells of a column as text, and the words that people write for a gap (a missing value)."""
 
 import json
 import unicodedata
@@ -22,6 +22,7 @@ GAP_WORDS = POSSIBLE_GAPS | {
     *("#n/a", "#ref!", "#value!", "#div/0!", "#name?", "#num!", "#null!", "#spill!"),
     *("tbd", "todo", "unlabeled", "unlabelled", "not labeled", "not labelled"),
 }
+SAMPLE_ROWS = 1000  # A judgement: so many cells are enough to tell what a column holds.
 
 
 def as_text(value: Any) -> str:
@@ -69,7 +70,7 @@ def are_gaps(cells: pa.Array) -> Flags:
 
 
 def filled_cells(column: pd.Series) -> pa.Array:
-    """The texts of the cells that are no gaps."""
+    """The texts of the cells that are not gaps."""
     cells = cell_texts(column)
     return cells.filter(~are_gaps(cells))
 
@@ -83,6 +84,6 @@ def flags(booleans: pa.Array) -> Flags:
     return booleans.fill_null(False).to_numpy(zero_copy_only=False, writable=True)
 
 
-def spread_sample(cells: pa.Array, size: int = 1000) -> pa.Array:
+def spread_sample(cells: pa.Array, size: int = SAMPLE_ROWS) -> pa.Array:
     """About ``size`` cells from all over the column, which may be sorted."""
     return cells.take(np.arange(0, len(cells), 1 + len(cells) // size))

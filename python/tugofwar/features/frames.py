@@ -12,7 +12,7 @@ from .._base.extras import is_instance
 
 
 def as_table(X: Any) -> pd.DataFrame | pd.Series:
-    """A flat list gives a Series."""
+    """A frame with the default index, or a Series if ``X`` is a flat list."""
     if isinstance(X, str | bytes | os.PathLike):
         raise ValueError(
             "X is one text or path, but must have one for each row. Put it in a list, or for a "
@@ -28,7 +28,7 @@ def as_table(X: Any) -> pd.DataFrame | pd.Series:
     if not isinstance(X, pd.DataFrame | pd.Series):
         rows = X if isinstance(X, np.ndarray | dict) else list(X)
         nested = list, tuple, dict, np.ndarray
-        flat = not isinstance(rows, dict) and not any(isinstance(own, nested) for own in rows[:1])
+        flat = not isinstance(rows, dict) and not any(isinstance(row, nested) for row in rows[:1])
         X = (pd.Series(rows, dtype=object) if flat else pd.DataFrame(rows)).infer_objects()
     if not len(X):
         raise ValueError("X has no rows. Give at least one.")
@@ -36,13 +36,14 @@ def as_table(X: Any) -> pd.DataFrame | pd.Series:
 
 
 def select(frame: Any, names: Sequence[Hashable]) -> Any:
-    """Those columns, each of which the frame must have once."""
-    own = pd.Index(frame.columns)
-    if missing := [name for name in names if name not in own]:
+    """The named columns, each of which the frame must have exactly once."""
+    columns = pd.Index(frame.columns)
+    if missing := [name for name in names if name not in columns]:
+        present = columns[:12].tolist()
         raise ValueError(
-            f"X lacks the columns {missing[:8]}, and has {own[:12].tolist()}. Add or rename them."
+            f"X lacks the columns {missing[:8]}, and has {present}. Add or rename them."
         )
-    if twice := [name for name in own[own.duplicated()] if name in names]:
+    if twice := [name for name in columns[columns.duplicated()] if name in names]:
         raise ValueError(f"X has two columns named {twice[0]!r}. Rename or drop one.")
     return frame[list(names)]
 

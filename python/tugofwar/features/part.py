@@ -1,4 +1,4 @@
-"""What turns some columns of raw data into a block of features."""
+"""A part turns some columns into a block of features. This is what it gets and what it reports."""
 
 import os
 from collections.abc import Hashable
@@ -13,7 +13,7 @@ from .._base.runtime import Runtime
 from .tables.conventions import Conventions
 from .tables.drift import Drift
 
-SHOWN = 20  # images that a message names
+MAX_WARNINGS = 20  # A judgement: any further unreadable images share one message.
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Resources:
 
 @dataclass
 class Findings:
-    """What encoding has found in one table. It adds up over the batches of a file."""
+    """Counts and faults noticed while encoding one table, added up over its batches."""
 
     n_empty: int = 0
     n_no_path: int = 0
@@ -36,14 +36,14 @@ class Findings:
     n_cached: int = 0
     n_encoded: int = 0  # distinct texts and images that went through a model
     unreadable: dict[str, str] = field(default_factory=dict)  # the reason, by path
-    strays: dict[Hashable, tuple[int, str]] = field(default_factory=dict)  # the count, and one
+    invalid: dict[Hashable, tuple[int, str]] = field(default_factory=dict)  # a count and an example
     conventions: Conventions = field(default_factory=Conventions)
     drift: Drift = field(default_factory=Drift)
 
-    def add_strays(self, column: Hashable, cells: pa.Array) -> None:
+    def add_invalid(self, column: Hashable, cells: pa.Array) -> None:
         if len(cells):
-            count, first = self.strays.get(column, (0, cells[0].as_py()[:40]))
-            self.strays[column] = count + len(cells), first
+            count, first = self.invalid.get(column, (0, cells[0].as_py()[:40]))
+            self.invalid[column] = count + len(cells), first
             self.drift.add(column, len(cells), f"has {first!r}, which is not of the fitted kind")
 
     @property
@@ -54,12 +54,14 @@ class Findings:
     def faults(self) -> list[str]:
         """A sentence for each image and column that is at fault."""
         images = [f"{path} is left blank, as {why}." for path, why in self.unreadable.items()]
-        if rest := list(self.unreadable)[SHOWN:]:
-            images[SHOWN:] = [f"{len(rest):,} more images cannot be read: {', '.join(rest)}."]
+        if rest := list(self.unreadable)[MAX_WARNINGS:]:
+            images[MAX_WARNINGS:] = [
+                f"{len(rest):,} more images cannot be read: {', '.join(rest)}."
+            ]
         return images + [
             f"column {name!r} has {count:,} cells that are not of its kind, such as {first!r}. "
             "They count as gaps: mend them if they are none."
-            for name, (count, first) in self.strays.items()
+            for name, (count, first) in self.invalid.items()
         ]
 
     def warn(self) -> None:
@@ -86,3 +88,13 @@ class Part(Protocol):
 
     def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Any:
         """A row for each of the frame's, dense or sparse."""
+
+
+class SingleColumn:
+    """The base of the parts that read one column."""
+
+    column: Hashable
+
+    @property
+    def columns(self) -> list[Hashable]:
+        return [self.column]

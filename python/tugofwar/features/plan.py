@@ -29,14 +29,16 @@ from .tables.vectors import IMAGE_COLUMNS, Vectors, holds_vectors, share_a_scale
 from .texts import sentences, words
 from .texts.templates import find_templates, joined_texts, without_references
 
-# Beside texts or images, whose rows have length 1: a column's variance, and the most of them all.
+# These are judgements. The features of a text or an image have length 1. Beside them, an ordinary
+# column gets the first of these variances, and all such columns together at most the second.
 COLUMN_SHARE, TABLE_SHARE = 0.05, 0.25
 # Texts that the user did not name may be mere remarks, so beside them columns weigh this much more.
-UNNAMED = 3.0
+UNNAMED_BOOST = 3.0
+VARIANCE_ROWS, PEEK_ROWS = 2000, 100  # To measure a block's variance, and to spot numbers in text.
 NOT_NAMED = "no text or image column"
 
-# For each column its encoder, or what it holds if it has none yet.
-Judged = dict[Hashable, Part | str]
+# For each column its fitted part, or else the text from ``kinds`` that says what it holds.
+ColumnKinds = dict[Hashable, Part | str]
 
 
 def fit_features(
@@ -47,7 +49,7 @@ def fit_features(
 
 
 def fit_array(table: Features, request: Request) -> tuple[Features, Recipe]:
-    """For numbers without names. Only those on uneven scales go column by column."""
+    """Fits an array of numbers. It is encoded column by column only if its scales differ."""
     if request.scaling == "auto" and not share_a_scale(table):
         return fit_features(pd.DataFrame(table), request, Resources(), Findings())
     vectors = Vectors.fit([], table, {}, request.scaling == "standardize")
@@ -57,34 +59,41 @@ def fit_array(table: Features, request: Request) -> tuple[Features, Recipe]:
 def plan(
     table: pd.DataFrame | pd.Series, request: Request, resources: Resources, findings: Findings
 ) -> Recipe:
+    """Decides how to take each column, and fits a part for it.
+
+    There are three sorts of part. A block is many numbers on one scale, such as an embedding. Media
+    are texts and images, which go through a model. A field is any other single column.
+    """
     if isinstance(table, pd.Series):
         table, request = _single_column(table, request)
     declared = findings.conventions.kinds
     select(table, [*request.named, *declared, *(table if request.takes_all_columns else [])])
     others = [name for name in table if name not in request.named]
     counted = [name for name in others if request.takes_all_columns or name in declared]
-    # These trial readings are repeated when the rows are encoded, and must not be counted twice.
-    trial = Findings(conventions=findings.conventions)
-    blocks = _vector_blocks(table, [name for name in counted if name not in declared], trial)
+    # Cells that are read here are read again when encoded, and must not be reported twice.
+    scratch = Findings(conventions=findings.conventions)
+    blocks = _vector_blocks(table, [name for name in counted if name not in declared], scratch)
     in_blocks = {name for block in blocks for name in block.columns}
-    judged: Judged = {
-        name: kinds.judge(table, name, trial.conventions) if name in counted else NOT_NAMED
+    by_column: ColumnKinds = {
+        name: kinds.fit_column(table, name, scratch.conventions) if name in counted else NOT_NAMED
         for name in others
         if name not in in_blocks
     }
-    texts, image = _for_models(table, judged, request, declared, has_vectors=bool(blocks))
-    for name in [name for name, kind in judged.items() if kind == kinds.TEXT and name not in texts]:
-        judged[name] = Keywords.fit(name, filled_cells(table[name])) or kinds.NAMES
+    texts, image = _media_columns(table, by_column, request, declared, has_vectors=bool(blocks))
+    for name in [
+        name for name, kind in by_column.items() if kind == kinds.TEXT and name not in texts
+    ]:
+        by_column[name] = Keywords.fit(name, filled_cells(table[name])) or kinds.NAMES
     fields = [
-        part for name, part in judged.items() if not isinstance(part, str) and name not in texts
+        part for name, part in by_column.items() if not isinstance(part, str) and name not in texts
     ]
-    media = _media(table, texts, image, request.model, resources)
+    media = _fit_media(table, texts, image, request.model, resources)
     used = {name for part in [*media, *blocks, *fields] for name in part.columns}
-    left_out = {name: str(kind) for name, kind in judged.items() if name not in used}
+    left_out = {name: str(kind) for name, kind in by_column.items() if name not in used}
     if not used:
-        return _from_the_only_numbers(table, left_out, request, resources, findings)
+        return _plan_with_counters(table, left_out, request, resources, findings)
     parts = [*blocks, *fields]
-    if not media and (whole := _as_plain_numbers(table, parts, request, trial)):
+    if not media and (whole := _as_plain_numbers(table, parts, request, scratch)):
         return Recipe([whole], [1.0], left_out, list(table))
     return Recipe(
         [*media, *parts], _weights(table, media, blocks, fields, request), left_out, list(table)
@@ -100,7 +109,7 @@ def _single_column(column: pd.Series, request: Request) -> tuple[pd.DataFrame, R
     return column.to_frame(name), request
 
 
-def _vector_blocks(table: pd.DataFrame, names: list[Hashable], trial: Findings) -> list[Vectors]:
+def _vector_blocks(table: pd.DataFrame, names: list[Hashable], scratch: Findings) -> list[Vectors]:
     """Columns of lists, and families of many columns on one scale, such as pixel0 to pixel783."""
     dtypes, families = table.dtypes.to_dict(), defaultdict(list)
     lists = [name for name in names if dtypes[name].kind == "O" and holds_vectors(table[name])]
@@ -115,7 +124,7 @@ def _vector_blocks(table: pd.DataFrame, names: list[Hashable], trial: Findings) 
         groups = [[name for name in names if name in numeric]]
     blocks = []
     for columns in [*([name] for name in lists), *groups]:
-        numbers, notations = stacked(table, columns, trial)
+        numbers, notations = stacked(table, columns, scratch)
         if columns[0] in lists or share_a_scale(numbers):
             blocks.append(Vectors.fit(columns, numbers, notations))
     return blocks
@@ -124,26 +133,27 @@ def _vector_blocks(table: pd.DataFrame, names: list[Hashable], trial: Findings) 
 def _is_numeric_text(column: pd.Series) -> bool:
     if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind != "O":
         return False
-    cells = filled_cells(column.iloc[:100])
+    cells = filled_cells(column.iloc[:PEEK_ROWS])
     return bool(len(cells)) and look_like_numbers(cells).mean() >= kinds.MOSTLY
 
 
-def _for_models(
-    table: pd.DataFrame, judged: Judged, request: Request, declared: Any, has_vectors: bool
+def _media_columns(
+    table: pd.DataFrame, by_column: ColumnKinds, request: Request, declared: Any, has_vectors: bool
 ) -> tuple[list[Hashable], Hashable | None]:
     """The columns of text, and the one of images, that go through a model or TF-IDF."""
-    texts = [*request.texts, *(name for name in judged if declared.get(name) == "text")]
+    texts = [*request.texts, *(name for name in by_column if declared.get(name) == "text")]
     # Beside embeddings, texts and images have been through a model already.
     if request.named or (not request.model and (request.table or has_vectors)):
         return texts, request.image
-    texts = [name for name, kind in judged.items() if kind == kinds.TEXT]
-    fields = {name: part for name, part in judged.items() if not isinstance(part, str)}
-    paths = [name for name, kind in judged.items() if kind == kinds.PATHS]
+    texts = [name for name, kind in by_column.items() if kind == kinds.TEXT]
+    fields = {name: part for name, part in by_column.items() if not isinstance(part, str)}
+    paths = [name for name, kind in by_column.items() if kind == kinds.PATHS]
     image = next((name for name in paths if not (texts or fields) or _has_files(table[name])), None)
     if not texts and image is None and all(isinstance(part, Keywords) for part in fields.values()):
-        texts = list(fields) or [name for name, kind in judged.items() if kind == kinds.NAMES]
-    if len(judged) == 1 and isinstance(only := next(iter(judged.values())), Categories):
-        texts = only.columns * (only.n_categories > len(table) / 2)  # too few rows to tell
+        texts = list(fields) or [name for name, kind in by_column.items() if kind == kinds.NAMES]
+    if len(by_column) == 1 and isinstance(only := next(iter(by_column.values())), Categories):
+        # A lone column whose cells seldom repeat is more likely a few short texts than categories.
+        texts = only.columns * (only.n_categories > len(table) / 2)
     return texts, image
 
 
@@ -152,10 +162,7 @@ def _has_files(paths: pd.Series) -> bool:
 
 
 def _as_plain_numbers(
-    table: pd.DataFrame,
-    parts: list[Part],
-    request: Request,
-    trial: Findings,
+    table: pd.DataFrame, parts: list[Part], request: Request, scratch: Findings
 ) -> Vectors | None:
     """All columns as one block, if they are numbers with no gap that need no other encoding."""
     if request.scaling == "by column":
@@ -168,7 +175,7 @@ def _as_plain_numbers(
         return None
     used = {name for part in parts for name in part.columns}
     columns = [name for name in table if name in used]
-    numbers, notations = stacked(table, columns, trial)
+    numbers, notations = stacked(table, columns, scratch)
     if request.scaling == "auto" and not share_a_scale(numbers):
         return None
     return Vectors.fit(columns, numbers, notations, request.scaling == "standardize")
@@ -181,27 +188,26 @@ def _weights(
     fields: list[Part],
     request: Request,
 ) -> list[float]:
-    """A text, an image or a block of vectors weighs as much as twenty columns."""
+    """The weight of each part. A text, an image or a block weighs as much as twenty fields."""
     share = min(COLUMN_SHARE, TABLE_SHARE / max(len(fields), 1)) if media else 1.0
-    share *= UNNAMED if media and not request.named else 1.0
+    share *= UNNAMED_BOOST if media and not request.named else 1.0
     weights = [1.0] * len(media)
     for block in blocks:
-        numbers = stacked(
-            table.iloc[:: 1 + len(table) // 2000], block.columns, Findings(), block.notations
-        )[0]
+        sample = table.iloc[:: 1 + len(table) // VARIANCE_ROWS]
+        numbers = stacked(sample, block.columns, Findings(), block.notations)[0]
         variance = float(block.filled(numbers).var(axis=0, dtype=np.float64).sum()) or 1.0
         weights.append((min(block.width * share, share / COLUMN_SHARE) / variance) ** 0.5)
     return weights + [share**0.5] * len(fields)
 
 
-def _from_the_only_numbers(
+def _plan_with_counters(
     table: pd.DataFrame,
     left_out: dict[Hashable, str],
     request: Request,
     resources: Resources,
     findings: Findings,
 ) -> Recipe:
-    """With no other column, numbers that count the rows are positions on a line, and no ids."""
+    """If no other column is left, numbers that count the rows are a feature after all."""
     declared = findings.conventions.kinds
     counters = [
         name
@@ -214,7 +220,7 @@ def _from_the_only_numbers(
     return plan(table, request, resources, findings)
 
 
-def _media(
+def _fit_media(
     table: pd.DataFrame,
     texts: Sequence[Hashable],
     image: Hashable | None,
@@ -232,9 +238,9 @@ def _media(
     if texts and model == words.NAME:
         parts.append(words.Words.fit(list(texts), rows, templates))
     elif texts:
-        found = Pretrained.find("text", model or sentences.DEFAULT, resources)
+        encoder = Pretrained.find("text", model or sentences.DEFAULT, resources)
         topics = None if model else sentences.Topics.fit(rows)
-        parts.append(sentences.Sentences(list(texts), found, topics, templates))
+        parts.append(sentences.Sentences(list(texts), encoder, topics, templates))
     if image is not None:
         if not _has_files(table[image]):
             paths = filled_cells(table[image])
@@ -246,7 +252,7 @@ def _media(
 
 
 class NoFeaturesError(ValueError):
-    """Every column was left out. Beside links that is no fault."""
+    """Every column was left out. A caller that also has links can go on without features."""
 
 
 def _nothing_left(left_out: dict[Hashable, str]) -> NoFeaturesError:

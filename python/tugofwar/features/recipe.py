@@ -1,4 +1,4 @@
-"""A fitted way from raw rows to features."""
+"""The fitted encoding of a table, which turns raw rows into features."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -17,12 +17,12 @@ from .frames import as_table, is_frame, select
 from .part import Findings, Part, Resources
 from .tables.vectors import Vectors
 
-SHOWN = 12  # names of columns in a line of the summary
+MAX_NAMES = 12  # A judgement: a line of the summary names so many columns.
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The blocks of the parts stand side by side, each times its weight."""
+    """The features are the parts' blocks side by side, each multiplied by its weight."""
 
     parts: list[Part]
     weights: list[float]
@@ -58,8 +58,8 @@ class Recipe:
         for name, title in self.titles.items():
             by_title[title].append(repr(name))
         return [
-            ", ".join(names[:SHOWN])
-            + f", and {len(names) - SHOWN:,} more" * (len(names) > SHOWN)
+            ", ".join(names[:MAX_NAMES])
+            + f", and {len(names) - MAX_NAMES:,} more" * (len(names) > MAX_NAMES)
             + f" {title}"
             for title, names in by_title.items()
         ]
@@ -72,7 +72,7 @@ class Recipe:
         if isinstance(table, pd.Series):
             others = dict.fromkeys(names[1:] if len(self.parts) == 1 else [], "")
             table = pd.DataFrame({names[0]: table} | others)
-        # Where either side has no names, the columns meet by their places.
+        # Where either side has no names, the columns are matched by position.
         has_names = set(names) <= set(table)
         if not has_names and (_are_unnamed(list(table)) or _are_unnamed(self.inputs)):
             for fitted in self.inputs, [name for name in self.inputs if name in names]:
@@ -97,7 +97,9 @@ class Recipe:
             return blocks[0] if vectors else blocks[0].astype(np.float32, copy=False)
         blocks = [block * weight for block, weight in zip(blocks, self.weights, strict=True)]
         if any(map(sp.issparse, blocks)):
-            return sp.hstack([sp.csr_array(own) for own in blocks], format="csr", dtype=np.float32)
+            return sp.hstack(
+                [sp.csr_array(block) for block in blocks], format="csr", dtype=np.float32
+            )
         # Numbers that keep their own scale keep their precision too.
         pairs = zip(self.parts, self.weights, strict=True)
         is_exact = any(isinstance(part, Vectors) and weight == 1 for part, weight in pairs)

@@ -1,4 +1,4 @@
-"""What a user asks of the features."""
+"""The user's options for making features."""
 
 import os
 from collections.abc import Hashable
@@ -8,15 +8,15 @@ from typing import Any, Literal, Self, TypeAlias
 from .._base.messages import Argument, Message
 
 TABLE = "table"
-# What becomes of a table of plain numbers. "auto" keeps them if they share a scale, and else does
-# as "by column", which encodes each like a column of a mixed table.
+# How to treat a table of plain numbers. "by column" encodes each column as in a mixed table. "auto"
+# keeps the numbers as they are if they share a scale, and otherwise goes by column.
 Scaling: TypeAlias = Literal["auto", "keep", "standardize", "by column"]
 
 
 @dataclass(frozen=True)
 class Request:
     model: str | None = None  # for the texts, or for the images if there are none
-    table: bool = False  # whether all columns count, and none by a model unless it is named
+    table: bool = False  # Use every column, but run a model only on those that are named.
     texts: tuple[Hashable, ...] = ()
     image: Hashable | None = None
     scaling: Scaling = "by column"

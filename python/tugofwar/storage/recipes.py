@@ -24,8 +24,7 @@ from ..features.tables.numbers import Numbers
 from ..features.tables.numerals import Notation
 from ..features.tables.vectors import Vectors
 from ..features.texts.sentences import Sentences, Topics
-from ..features.texts.terms import Terms
-from ..features.texts.words import Words
+from ..features.texts.words import Terms, Words
 from .archive import ArchiveFormat
 
 UNLIMITED = (-np.inf, np.inf)

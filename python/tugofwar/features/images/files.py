@@ -1,4 +1,4 @@
-"""Image files as a viewer shows them."""
+"""Reads image files, so that they look as they would in a viewer."""
 
 import io
 import struct
@@ -13,13 +13,13 @@ from ..._base.extras import needing
 SUFFIXES: tuple[str, ...] = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".tif")
 # Pillow cannot read the last two, but such a photo must be named and not passed over.
 SUFFIXES += (".tiff", ".webp", ".avif", ".ppm", ".pgm", ".pbm", ".heic", ".heif")
-# Not all that Pillow knows: for EPS it would run Ghostscript.
+# Pillow knows more formats, but for some, such as EPS, it would run another program.
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "PPM")
-MAX_PIXELS, MAX_BYTES = 10**8, 10**9
+MAX_PIXELS, MAX_BYTES = 10**8, 10**9  # Judgements, so that one file cannot exhaust the memory.
 ORIENTATION = 0x0112  # the EXIF tag, and how to turn a picture upright for each of its values
 TURNS = {2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE"}
 TURNS |= {6: "ROTATE_270", 7: "TRANSVERSE", 8: "ROTATE_90"}
-# Pairs of a brightest pixel and the white that goes with it. The first two are for floats alone.
+# A judgement: pairs of a brightest pixel and the white to assume. The first two are for floats.
 WHITES = np.array([(1, 1), (4, 4), (128, 255), (255, 255), (4095, 4095), (32768, 65535)])
 
 
@@ -68,12 +68,12 @@ def _upright(image: Any) -> Any:
     """Pillow's own ``exif_transpose`` writes all tags anew, and fails if one has the wrong type."""
     from PIL import Image
 
-    image.load()  # which turns a TIFF upright, and takes away its tag
+    image.load()  # Loading turns a TIFF upright and removes its tag, so it must come first.
     try:
         turn = TURNS.get(int(image.getexif().get(ORIENTATION, 1)))
     except (ValueError, TypeError, SyntaxError, OSError, struct.error):
         turn = None
-    colored = _colors(image)
+    colored = _as_rgb(image)
     return colored if turn is None else colored.transpose(Image.Transpose[turn])
 
 
@@ -89,7 +89,7 @@ def _white(peak: float, mode: str) -> float:
     return max(float(np.interp(peak, peaks, whites)), peak)
 
 
-def _colors(image: Any) -> Any:
+def _as_rgb(image: Any) -> Any:
     from PIL import Image
 
     if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255

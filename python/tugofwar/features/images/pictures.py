@@ -1,4 +1,4 @@
-"""Image files by a pretrained model."""
+"""Encodes a column of paths to images with a pretrained model."""
 
 import os
 from collections.abc import Hashable, Iterator
@@ -9,24 +9,19 @@ import numpy as np
 import pandas as pd
 
 from ..._base.arguments import Integers, Singles
-from ..cache import Embedded, digest
-from ..part import Findings, Resources
-from ..pretrained import Pretrained
+from ..part import Findings, Resources, SingleColumn
+from ..pretrained import Embedded, Pretrained, digest
 from .files import UnreadableError, decode, read_bytes
 
 DEFAULT = "facebook/dinov2-small"
-BATCH = 16
-SIDE = 448  # twice what most models take, so that their own resizing has the last word
+BATCH_SIZE = 16  # A judgement.
+MIN_SIDE = 448  # Twice the 224 pixels that most models take, so our shrinking costs no detail.
 
 
 @dataclass(frozen=True)
-class Pictures:
+class Pictures(SingleColumn):
     column: Hashable
     model: Pretrained
-
-    @property
-    def columns(self) -> list[Hashable]:
-        return [self.column]
 
     @property
     def width(self) -> int:
@@ -42,15 +37,15 @@ class Pictures:
         keys: list[bytes | None] = [None] * len(paths)
         for row, path in enumerate(paths):
             if path:
-                with _noting(findings, path):
+                with _recording_faults(findings, path):
                     keys[row] = digest(read_bytes(path))
 
         def embed(rows: Integers) -> Iterator[Embedded]:
-            for start in range(0, rows.size, BATCH):
+            for start in range(0, rows.size, BATCH_SIZE):
                 ready = {}
-                for place in range(start, min(start + BATCH, rows.size)):
-                    with _noting(findings, path := paths[rows[place]]):
-                        ready[place] = decode(data := read_bytes(path), SIDE)
+                for place in range(start, min(start + BATCH_SIZE, rows.size)):
+                    with _recording_faults(findings, path := paths[rows[place]]):
+                        ready[place] = decode(data := read_bytes(path), MIN_SIDE)
                         if digest(data) != keys[rows[place]]:
                             del ready[place]
                             raise UnreadableError("it changed while it was read")
@@ -68,12 +63,12 @@ class Pictures:
 
 
 def printable(path: str) -> str:
-    """A file's name need not be in UTF-8."""
+    """The path as text that can be printed, even if the file's name is not in UTF-8."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
 @contextmanager
-def _noting(findings: Findings, path: str) -> Iterator[None]:
+def _recording_faults(findings: Findings, path: str) -> Iterator[None]:
     try:
         yield
     except UnreadableError as error:

@@ -1,4 +1,4 @@
-"""A column of categories. A gap is one more."""
+"""Encodes a column of categories. A gap counts as one more category."""
 
 import re
 from collections.abc import Hashable
@@ -11,15 +11,16 @@ import pandas as pd
 
 from ..._base.arguments import Integers, Singles
 from ..cells import GAP_WORDS, POSSIBLE_GAPS, cell_texts
-from ..part import Findings, Resources
+from ..part import Findings, Resources, SingleColumn
 from .drift import GAP_WEIGHT
 from .numerals import FALSE_WORDS, TRUE_WORDS
 
-# Each category gets a feature, up to a width that leaves the column about MAX_CELLS numbers and
-# lies within WIDTHS. If there are more, each gets a random code of that many signs, which keeps all
-# of them about equally far apart.
+# These are judgements. Each category gets a feature, up to a limit that keeps the column's block to
+# about MAX_CELLS numbers and lies within WIDTHS. With more categories, each gets a random vector of
+# signs of that width, which keeps all of them about equally far apart.
 WIDTHS, MAX_CELLS = (128, 1024), 2**26
-RARELY_NEW = 0.05  # below this chance of a new category, a row that has one is unusual
+RARELY_NEW = 0.05  # Below this chance of a new category, a row that has one is unusual.
+MAX_CASE_VARIANTS = 4  # If more single letters come in both cases, as in chess, case has a meaning.
 
 
 def _spellings(column: pd.Series) -> tuple[list[str], Integers]:
@@ -29,13 +30,13 @@ def _spellings(column: pd.Series) -> tuple[list[str], Integers]:
 
 
 def _folded(spelling: str) -> str:
-    """Case does not count, and neither does the word for a gap, unless it could be a category."""
+    """Lower case with single spaces. A word that can only mean a gap becomes empty."""
     folded = " ".join(spelling.casefold().split())
     return "" if folded in GAP_WORDS and folded not in POSSIBLE_GAPS else folded
 
 
 def _recoded(name: str) -> str:
-    """What stays of a category when another program writes it: 01103 is 1103, and Y is yes."""
+    """A form that survives another program, which may turn 01103 into 1103, or Y into yes."""
     if name in GAP_WORDS:
         return ""
     if name in (*TRUE_WORDS, *FALSE_WORDS):
@@ -46,7 +47,7 @@ def _recoded(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Categories:
+class Categories(SingleColumn):
     column: Hashable
     places: dict[str, int]  # the number of each category, by its spelling
     new_share: float  # of the rows that are expected to have a category that the fit never saw
@@ -55,22 +56,16 @@ class Categories:
     @classmethod
     def fit(cls, column: Hashable, cells: pd.Series) -> Self:
         spellings, rows = _spellings(cells)
-        # One letter in two cases is a code, as in a game's pieces. Longer words are slips.
         letters = {spelling for spelling in spellings if len(spelling) == 1}
-        keeps_case = sum(letter.swapcase() in letters - {letter} for letter in letters) > 4
+        n_variants = sum(letter.swapcase() in letters - {letter} for letter in letters)
+        keeps_case = n_variants > MAX_CASE_VARIANTS
         keys = [name if keeps_case and name in letters else _folded(name) for name in spellings]
         places = {name: place for place, name in enumerate(sorted(set(keys)))}
         counts = np.bincount(np.array([places[key] for key in keys])[rows])
         # Good and Turing's estimate: new categories are as common as those seen just once.
-        new_share, most = (
-            np.sum(counts == 1) / rows.size,
-            int(np.clip(MAX_CELLS // rows.size, *WIDTHS)),
-        )
-        return cls(column, places, float(new_share), most if len(places) > most else None)
-
-    @property
-    def columns(self) -> list[Hashable]:
-        return [self.column]
+        new_share = float(np.sum(counts == 1) / rows.size)
+        max_width = int(np.clip(MAX_CELLS // rows.size, *WIDTHS))
+        return cls(column, places, new_share, max_width if len(places) > max_width else None)
 
     @cached_property
     def n_categories(self) -> int:
@@ -86,7 +81,7 @@ class Categories:
 
     @cached_property
     def _by_recoding(self) -> dict[str, int]:
-        """-1 where several categories would be written alike."""
+        """Each category's number by its recoded name, or -1 where several share that name."""
         places: dict[str, int] = {}
         for name, place in self.places.items():
             key = _recoded(name.casefold())
@@ -99,9 +94,8 @@ class Categories:
         if self.n_signs is None:
             return np.eye(self.width + 1, self.width, dtype=np.float32)
         # RandomState's stream is frozen, so a saved model gets the same codes in any NumPy.
-        signs = np.random.RandomState(0).randint(
-            2, size=(self.n_categories + 1, self.width), dtype=bool
-        )
+        shape = self.n_categories + 1, self.width
+        signs = np.random.RandomState(0).randint(2, size=shape, dtype=bool)
         size = np.float32(self.width**-0.5)
         codes = np.where(signs, size, -size)
         codes[-1] = 0

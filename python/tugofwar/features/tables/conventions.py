@@ -9,11 +9,8 @@ from ..._base.messages import Advice, Argument, Message
 
 DAY_FIRST, MONTH_FIRST = "dates-day-first", "dates-month-first"
 DECIMAL_KINDS = {"decimal-point": ".", "decimal-comma": ","}
-ORDERS_AND_MARKS = (
-    DAY_FIRST,
-    MONTH_FIRST,
-    *DECIMAL_KINDS,
-)  # in which one file may differ from the next
+# The kinds that only say how values are written, in which one file may differ from the next.
+ORDERS_AND_MARKS = (DAY_FIRST, MONTH_FIRST, *DECIMAL_KINDS)
 KINDS = ("numbers", *DECIMAL_KINDS, "categories", "dates", DAY_FIRST, MONTH_FIRST, "text", "ids")
 
 
@@ -23,7 +20,7 @@ class ColumnError(ValueError):
 
 @dataclass
 class Conventions:
-    """Those of one table. A file that comes in batches keeps one of these for all of them."""
+    """The conventions of one table, which all the batches of its file share."""
 
     kinds: Mapping[Hashable, str] = field(default_factory=dict)  # as the user declared them
     decimal: str | None = None  # the mark that the user declared for the whole table
@@ -60,7 +57,7 @@ class Conventions:
 
 
 def declare(column: Hashable, *kinds: str) -> Message:
-    """The cure for a column that could be of any of these kinds."""
+    """The advice to declare the column as one of these kinds, for the end of an error."""
     choices = [part for kind in kinds for part in (" or ", Argument("kinds", {column: kind}))]
     # The estimators have no such argument. The command line leaves this advice out.
     return Message("Pass ", *choices[1:], Advice(" to an ", Argument("Encoder")), ".")

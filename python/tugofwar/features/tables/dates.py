@@ -13,16 +13,17 @@ import pyarrow.compute as pc
 from ..._base.arguments import Flags, Floats
 from ..._base.messages import Message
 from ..cells import are_gaps, cell_texts, matches
-from ..part import Findings, Resources
+from ..part import Findings, Resources, SingleColumn
 from .conventions import DAY_FIRST, MONTH_FIRST, ColumnError, Conventions, declare
 from .drift import GAP_WEIGHT
-from .numbers import GAP, central_range, moments, standardized
+from .numbers import GAP_MARK, central_range, moments, standardized
 
-YEAR = 365.2425  # days
+YEAR = 365.2425  # The days in a mean Gregorian year.
 PERIODS = (YEAR, 7.0, 1.0)
-CYCLE = 0.5  # the radius of a period's circle, beside a time of spread 1
-# A date this many days beyond the others, such as 9999-12-31, stands for "never" or "unknown".
-FAR_DAYS = 25 * YEAR
+# These three are judgements.
+CYCLE_RADIUS = 0.5  # A period is encoded as a circle, beside the time with its spread of 1.
+FAR_DAYS = 25 * YEAR  # A date so far beyond the others stands for "never" or "unknown".
+MAX_LENGTH = 40  # A longer cell is a text that mentions a date.
 # A day and a month in either order, and then a year.
 NUMERIC = (
     r"^(?P<first>\d\d?)[-/. ] ?(?P<second>\d\d?)[-/. ] ?(?P<year>\d{4}|\d\d)(?P<time>[ T,].*|)$"
@@ -32,16 +33,16 @@ OTHER_DATES = rf"(?i)^\d{{4}}[-/.]\d\d?([-/.]\d\d?([ T].*)?)?$|\d.*\b({MONTHS})|
 FAR_YEAR = r"\b(9999|999\d|2999|000[01])\b"  # past what pandas can hold
 
 
-class ReadDates(NamedTuple):
-    days: Floats  # since 1970, with NaN for gaps and strays
-    strays: pa.Array
+class ParsedDates(NamedTuple):
+    days: Floats  # since 1970, with NaN for gaps and invalid cells
+    invalid: pa.Array
     order: str | None  # DAY_FIRST or MONTH_FIRST, if the cells have either
 
 
 def look_like_dates(cells: pa.Array) -> Flags:
     if not matches(cells, r"\d.*\D|\D.*\d").any():
         return np.zeros(len(cells), bool)
-    is_short = pc.utf8_length(cells).to_numpy() <= 40
+    is_short = pc.utf8_length(cells).to_numpy() <= MAX_LENGTH
     first, second = _day_and_month(cells)
     is_numeric = (np.minimum(first, second) <= 12) & (np.maximum(first, second) <= 31)
     return is_short & (is_numeric & (first * second > 0) | matches(cells, OTHER_DATES))
@@ -55,16 +56,14 @@ def _day_and_month(cells: pa.Array) -> tuple[Floats, Floats]:
 
 def read_dates(
     column: Hashable, series: pd.Series, conventions: Conventions, fitted_order: str | None = None
-) -> ReadDates:
+) -> ParsedDates:
     if series.dtype.kind == "M":
-        return ReadDates(_days(series), pa.array([], pa.large_string()), None)
+        return ParsedDates(_days(series), pa.array([], pa.large_string()), None)
     coded = cell_texts(series).dictionary_encode()
     cells, rows = coded.dictionary, coded.indices.to_numpy()
     order = _order(column, cells, conventions, fitted_order)
-    texts, days = (
-        pd.Series(_year_first(cells, order).to_pylist(), dtype=object),
-        np.full(len(cells), np.nan),
-    )
+    texts = pd.Series(_year_first(cells, order).to_pylist(), dtype=object)
+    days = np.full(len(cells), np.nan)
     is_gap = are_gaps(cells) | matches(cells, FAR_YEAR)
     # Each format reads what the last one left. "mixed" reads nearly anything, but slowly.
     is_unread = ~is_gap & (look_like_dates(cells) | matches(cells, r"^\d{8}$"))
@@ -72,8 +71,8 @@ def read_dates(
         if is_unread.any():
             days[is_unread] = _parsed(texts[is_unread], form)
             is_unread &= np.isnan(days)
-    is_stray = np.isnan(days) & ~is_gap
-    return ReadDates(days[rows], cells.take(rows[is_stray[rows]]), order)
+    is_invalid = np.isnan(days) & ~is_gap
+    return ParsedDates(days[rows], cells.take(rows[is_invalid[rows]]), order)
 
 
 def _days(times: pd.Series) -> Floats:
@@ -93,23 +92,22 @@ def _order(
         return declared
     proofs = {DAY_FIRST: (first > 12) & (second <= 12), MONTH_FIRST: (second > 12) & (first <= 12)}
     shown = {order: cells[rows.argmax()].as_py() for order, rows in proofs.items() if rows.any()}
+    cure = declare(column, DAY_FIRST, MONTH_FIRST)
     if len(shown) == 2:
         both = " and ".join(map(repr, shown.values()))
-        problem = (
-            f"column {column!r} has dates in both orders, such as {both}. Write them alike. Or: "
-        )
-        raise ColumnError(Message(problem, declare(column, DAY_FIRST, MONTH_FIRST)))
+        problem = f"column {column!r} has dates in both orders, such as {both}. "
+        raise ColumnError(Message(problem, "Write them alike. Or: ", cure))
     if order := conventions.settle(column, next(iter(shown), None), fitted):
         return order
     if not (differ := np.abs(first - second) > 0).any():
         return DAY_FIRST
     example = cells[differ.argmax()].as_py()
     problem = f"in column {column!r}, {example!r} may have the day or the month first. "
-    raise ColumnError(Message(problem, declare(column, DAY_FIRST, MONTH_FIRST)))
+    raise ColumnError(Message(problem, cure))
 
 
 def _year_first(cells: pa.Array, order: str | None) -> pa.Array:
-    """With 31/12/01 written as 2001-12-31, so that no later guess can swap its day and month."""
+    """Rewrites 31/12/01 as 2001-12-31, so that pandas cannot swap the day and the month."""
     if order is None:
         return cells
     # As in strptime, two digits from 69 on are a year of the twentieth century.
@@ -130,28 +128,24 @@ def _parsed(texts: pd.Series, form: str | None) -> Floats:
 
 
 @dataclass(frozen=True)
-class Dates:
+class Dates(SingleColumn):
     column: Hashable
     order: str | None  # of the day and the month in the fitted rows, if they had either
     center: float
     unit: float
     periods: list[float]
     has_gaps: bool
-    # The first and the last fitted day. A later row counts as being from the last, since all new
-    # rows are later, and that alone should not make them strangers.
+    # The first and the last fitted day, to which new dates are clipped. New rows are usually later
+    # than all fitted ones, and that alone should not put them far from every neighbour.
     span: tuple[float, float]
 
     @classmethod
-    def fit(cls, column: Hashable, dates: ReadDates) -> Self:
+    def fit(cls, column: Hashable, dates: ParsedDates) -> Self:
         known = dates.days[~np.isnan(dates.days)]
         known = known[~_are_far(known, *central_range(known))]
         periods = [p for p in PERIODS if np.ptp(known) >= 2 * p and np.ptp(known % p) > 0]
         has_gaps, span = known.size < dates.days.size, (float(known.min()), float(known.max()))
         return cls(column, dates.order, *moments(known), periods, has_gaps, span)
-
-    @property
-    def columns(self) -> list[Hashable]:
-        return [self.column]
 
     @property
     def width(self) -> int:
@@ -163,10 +157,9 @@ class Dates:
         return f"dates{order}" + ", with gaps" * self.has_gaps
 
     def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Floats:
-        days, strays, _ = read_dates(
-            self.column, frame[self.column], findings.conventions, self.order
-        )
-        findings.add_strays(self.column, strays)
+        cells = frame[self.column]
+        days, invalid, _ = read_dates(self.column, cells, findings.conventions, self.order)
+        findings.add_invalid(self.column, invalid)
         days = np.where(_are_far(days, *self.span), np.nan, days)
         gaps = np.isnan(days)
         if gaps.any() and not self.has_gaps:
@@ -174,9 +167,9 @@ class Dates:
             findings.drift.add(self.column, GAP_WEIGHT * gaps.sum(), example)
             findings.drift.by_row += gaps
         angles = 2 * np.pi * days[:, None] / np.array(self.periods)
-        circles = CYCLE * np.nan_to_num(np.c_[np.cos(angles), np.sin(angles)])
+        circles = CYCLE_RADIUS * np.nan_to_num(np.c_[np.cos(angles), np.sin(angles)])
         times = standardized(np.clip(days, *self.span), self.center, self.unit)
-        return np.c_[times, circles, GAP * gaps][:, : self.width]
+        return np.c_[times, circles, GAP_MARK * gaps][:, : self.width]
 
 
 def _are_far(days: Floats, first: float, last: float) -> Flags:

@@ -1,4 +1,4 @@
-"""Whether new rows are like the fitted ones, column by column."""
+"""Detects drift: columns whose new values are unlike the fitted ones, as after a change of unit."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -9,17 +9,19 @@ import numpy as np
 
 from ..._base.arguments import Flags, Floats, Integers
 from ..._base.messages import Argument, Message
+from ...graph.convert.matrices import sample_rows
 from .conventions import ColumnError
 
-FEW_ROWS = 10  # fewer new rows may all be unusual by chance
-# A change of unit may leave a column within its fitted range, as percentages turned into shares
-# are. It shows in the sizes: nine in ten new values lie beyond the fit's outer fifth, and their
-# median differs by at least this factor.
-RESCALED = 5.0
-# A gap misleads less than a wrong value does. Gaps alone get a column refused from 90% on.
+# These are judgements.
+FEW_ROWS = 10  # Fewer new rows may all be unusual by chance.
+# A change of unit may leave a column within its fitted range, as when percentages become shares. We
+# report one if nine in ten new sizes lie beyond the fit's outer fifth, and the median has moved by
+# at least this factor.
+RESCALE_FACTOR = 5.0
+# A gap misleads less than a wrong value does. At this weight, a column is refused from 91% gaps on.
 GAP_WEIGHT = 0.55
-MANY_COLUMNS = 32  # from which numbers are one measurement, such as pixels or an embedding
-SAMPLE = 2**18  # cells that give the typical sizes
+MANY_COLUMNS = 32  # So many columns of numbers are one measurement, such as pixels or an embedding.
+SAMPLE_CELLS, SAMPLE_ROWS = 2**18, 100  # The typical sizes are measured on these.
 
 
 @dataclass(frozen=True)
@@ -34,36 +36,34 @@ class Ranges:
     def fit(cls, table: Floats) -> Self:
         """The range reaches a standard deviation past the values, and further if they are few."""
         least, most = (ends.reduce(table, axis=0).astype(float) for ends in (np.fmin, np.fmax))
-        sample = _sample(table)
+        sample = sample_rows(table, SAMPLE_CELLS, SAMPLE_ROWS)
         with np.errstate(all="ignore"):
             scale = np.maximum(np.maximum(-least, most), 1e-300)
             deviations = np.ma.masked_invalid(sample / scale).std(axis=0).filled(0.0) * scale
             slack = 1 + FEW_ROWS / len(table)
             margins = slack * np.maximum(deviations, (most - least) / 10) + 1e-6 * scale
-            if table.shape[1] >= MANY_COLUMNS:  # a pixel that was always black may still light up
+            if table.shape[1] >= MANY_COLUMNS:  # A pixel that was always black may still light up.
                 margins = np.maximum(margins, np.median(margins))
-            # Positive values may spread far upward, but then they still do not come near 0.
-            low = np.maximum(least - margins, np.where(least > 0, least / (2 * slack**2), -np.inf))
-            low = least - margins if table.shape[1] >= MANY_COLUMNS else low
+                floor: Floats | float = -np.inf
+            else:  # Positive values may spread far upward, and yet never come near 0.
+                floor = np.where(least > 0, least / (2 * slack**2), -np.inf)
+            low = np.maximum(least - margins, floor)
             return cls(low, most + margins, _sizes(sample, [0.2, 0.5, 0.8]))
 
     def outside(self, table: Floats) -> Flags:
         """Which cells are unlike the fitted ones. A gap is not."""
         outside = (table < self.low) | (table > self.high)
         if len(table) >= 2 * FEW_ROWS:
-            small, median, large = _sizes(_sample(table), [0.1, 0.5, 0.9])
-            shrunk = (large < self.sizes[0]) & (median < self.sizes[1] / RESCALED)
-            grown = (small > self.sizes[2]) & (median / RESCALED > self.sizes[1])
+            sample = sample_rows(table, SAMPLE_CELLS, SAMPLE_ROWS)
+            small, median, large = _sizes(sample, [0.1, 0.5, 0.9])
+            shrunk = (large < self.sizes[0]) & (median < self.sizes[1] / RESCALE_FACTOR)
+            grown = (small > self.sizes[2]) & (median / RESCALE_FACTOR > self.sizes[1])
             outside |= (shrunk | grown) & ~np.isnan(table)
         return outside
 
 
-def _sample(table: Floats) -> Floats:
-    return table[:: 1 + min(table.size // SAMPLE, len(table) // 100)]
-
-
 def _sizes(table: Floats, shares: list[float]) -> Floats:
-    """A row for each share. It is NaN for a column with too few distinct values to tell."""
+    """Quantiles of the nonzero sizes, a row for each share. NaN means too few distinct values."""
     columns = [table.ravel()] if table.shape[1] >= MANY_COLUMNS else table.T
     sizes = np.full((len(shares), len(columns)), np.nan)
     for place, column in enumerate(columns):
@@ -100,16 +100,15 @@ class Drift:
         if not had_gaps and (gaps := np.isnan(table)).any():
             unlike, counts = unlike | gaps, counts + GAP_WEIGHT * gaps.sum(axis=0)
         # Among many columns some cell is always unusual, so there it takes a tenth of them.
-        self.by_row += unlike.sum(axis=1) // (
-            1 if len(columns) < MANY_COLUMNS else len(columns) // 10
-        )
+        cells_per_fault = 1 if len(columns) < MANY_COLUMNS else len(columns) // 10
+        self.by_row += unlike.sum(axis=1) // cells_per_fault
         for place in np.flatnonzero(counts).tolist():
             value = table[unlike[:, place].argmax(), place]
             typical = ranges.sizes[1, place % ranges.sizes.shape[1]]
-            found = "a gap" if np.isnan(value) else f"{value:.6g}"
+            shown = "a gap" if np.isnan(value) else f"{value:.6g}"
             fitted = f"lay within {ranges.low[place]:.3g} and {ranges.high[place]:.3g}"
             fitted += "" if np.isnan(typical) else f", with a typical size of {typical:.3g}"
-            self.add(columns[place], counts[place], f"has {found}, and the fitted ones {fitted}")
+            self.add(columns[place], counts[place], f"has {shown}, and the fitted ones {fitted}")
 
     @property
     def finding(self) -> str | None:

@@ -1,4 +1,4 @@
-"""What a column of a table holds, judged by its name and all of its cells."""
+"""Decides what a column holds, from its name and its cells, and fits a part for it."""
 
 from collections.abc import Hashable
 
@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..._base.arguments import Floats
 from ..._base.messages import Message
-from ..cells import cell_texts, filled_cells, matches, spread_sample
+from ..cells import SAMPLE_ROWS, cell_texts, filled_cells, matches, spread_sample
 from ..images.files import SUFFIXES
 from ..part import Part
 from . import ids
@@ -19,40 +20,45 @@ from .keywords import Keywords
 from .numbers import Numbers
 from .numerals import is_known_unit, look_like_numbers, read_numbers, written_units
 
-# What a column holds that is not encoded as one of the table's own.
+# What a column holds if it gets no part here. Users see these texts.
 TEXT, PATHS = "free text", "paths of images"
 IDS, NAMES, CONSTANT, RECORDS = "ids", "ids or names", "empty or constant", "records"
 
-MOSTLY = 0.9  # the share of the filled cells that must be numbers, or dates
-FEW_VALUES = 12  # up to so many values, a mix of numbers and words is a list of options
-PROSE_WORDS, PROSE_SIGNS = 5, 8  # on average, in scripts with spaces and without
+# These are judgements.
+MOSTLY = 0.9  # This share of the filled cells must be numbers, or dates.
+FEW_VALUES = 12  # With up to so many values, a mix of numbers and words is a list of options.
+MAX_UNITS, MAX_GAP_WORDS = 4, 5  # A column of numbers may have so many units, and words for a gap.
+# Prose has so many words on average, or so many characters of a script without spaces.
+PROSE_WORDS, PROSE_CHARACTERS = 5, 8
+# A cell that contains a decimal number or a date.
+MEASUREMENT = r"(^|[^\w.])\d+[.,]\d+($|[^\w.])|^\d+[-/]\d+[-/]\d\d\b"
 COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
 
 
-def judge(frame: pd.DataFrame, name: Hashable, conventions: Conventions) -> Part | str:
-    """The fitted encoder of the column, or what the column holds if it gets none."""
+def fit_column(frame: pd.DataFrame, name: Hashable, conventions: Conventions) -> Part | str:
+    """The column's fitted part, or else a text that says what the column holds."""
     column = frame[name]
     if (kind := conventions.kinds.get(name)) is not None:
         return _as_declared(frame, name, kind, conventions)
     if column.dtype.kind == "M":
-        return _dates(frame, name, conventions)
+        return _fit_dates(frame, name, conventions)
     if column.dtype.kind in "biufm":
-        return _numbers(frame, name, conventions)
-    if column.dtype == object and any(isinstance(cell, dict) for cell in column.iloc[:1000]):
+        return _fit_numbers(frame, name, conventions)
+    if column.dtype == object and any(isinstance(cell, dict) for cell in column.iloc[:SAMPLE_ROWS]):
         return RECORDS
     if not len(cells := filled_cells(column)):
-        return _words(frame, name, cells)
+        return _fit_words(frame, name, cells)
     sample = spread_sample(cells)
     if are_paths(sample):
         return PATHS
     is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
     if look_like_dates(sample).mean() >= MOSTLY:
         dates = read_dates(name, column, conventions)
-        if len(dates.strays) <= (1 - MOSTLY) * len(cells):
-            return _dates(frame, name, conventions)
+        if len(dates.invalid) <= (1 - MOSTLY) * len(cells):
+            return _fit_dates(frame, name, conventions)
     elif _are_numbers(sample) and not (is_categorical and matches(sample, r"^\d+$").all()):
-        return _numbers(frame, name, conventions, matches(sample, r"^0\d+$").mean())
-    return _words(frame, name, cells)
+        return _fit_numbers(frame, name, conventions, matches(sample, r"^0\d+$").mean())
+    return _fit_words(frame, name, cells)
 
 
 def are_paths(cells: pa.Array) -> bool:
@@ -67,14 +73,14 @@ def _as_declared(
         return Categories.fit(name, frame[name])
     if kind in ("numbers", *DECIMAL_KINDS):
         numerals = read_numbers(frame, name, conventions)
-        values, strays = numerals.values, numerals.strays
+        values, invalid = numerals.values, numerals.invalid
     elif kind in ("dates", DAY_FIRST, MONTH_FIRST):
-        values, strays, _ = dates = read_dates(name, frame[name], conventions)
+        values, invalid, _ = dates = read_dates(name, frame[name], conventions)
     else:
         return TEXT if kind == "text" else IDS
-    if np.count_nonzero(~np.isnan(values)) <= len(strays):
-        found = f"holds {strays[0].as_py()[:40]!r} and the like" if len(strays) else "is empty"
-        raise ColumnError(f"column {name!r} is declared as {kind}, but {found}. Check its kind.")
+    if np.count_nonzero(~np.isnan(values)) <= len(invalid):
+        content = f"holds {invalid[0].as_py()[:40]!r} and the like" if len(invalid) else "is empty"
+        raise ColumnError(f"column {name!r} is declared as {kind}, but {content}. Check its kind.")
     return Dates.fit(name, dates) if kind.startswith("dates") else Numbers.fit(name, numerals)
 
 
@@ -87,24 +93,25 @@ def _are_numbers(sample: pa.Array) -> bool:
         # Options such as "2, 4, 5more" or "<=50K, >50K" are categories.
         is_uniform = len(units) <= 1 and not matches(numbers, "^[<>]").any()
         return is_uniform and bool(is_number.mean() >= MOSTLY or len(numbers) > 3 * len(words))
-    if len(units) > 4 and max(units.values()) < len(numbers) / 2:  # seats such as 12A and 14C
+    if len(units) > MAX_UNITS and max(units.values()) < len(numbers) / 2:  # seats, such as 12A
         return False
     # A few words, such as "pending", may stand for a gap in many rows.
-    return bool(is_number.mean() >= MOSTLY or (len(words) <= 5 and len(numbers) >= FEW_VALUES))
+    are_gap_words = len(words) <= MAX_GAP_WORDS and len(numbers) >= FEW_VALUES
+    return bool(is_number.mean() >= MOSTLY or are_gap_words)
 
 
-def _numbers(
+def _fit_numbers(
     frame: pd.DataFrame, name: Hashable, conventions: Conventions, padded_share: float = 0.0
 ) -> Part | str:
     numerals = read_numbers(frame, name, conventions)
-    known = numerals.values[~np.isnan(numerals.values)]
-    if not known.size or (known.size == len(frame) and known.min() == known.max()):
+    if _is_constant(numerals.values):
         return CONSTANT
-    # The columns of an array have no names to tell by, and whoever made it left the ids out.
+    known = numerals.values[~np.isnan(numerals.values)]
+    # Only a column with a name can hold ids or codes. We assume that an array holds quantities.
     if isinstance(name, str) and not (np.any(known % 1) or is_known_unit(numerals.notation.unit)):
         could_be_dates = known.min() > 19e6 and known.max() < 21e6 and not ids.is_named_id(name)
         if could_be_dates and matches(filled_cells(frame[name]), COMPACT_DATE).all():
-            return _dates(frame, name, conventions)
+            return _fit_dates(frame, name, conventions)
         if ids.are_numeric_ids(name, known):
             return IDS
         if ids.are_codes(name, known, padded_share):
@@ -112,26 +119,29 @@ def _numbers(
     return Numbers.fit(name, numerals)
 
 
-def _dates(frame: pd.DataFrame, name: Hashable, conventions: Conventions) -> Dates | str:
+def _fit_dates(frame: pd.DataFrame, name: Hashable, conventions: Conventions) -> Dates | str:
     dates = read_dates(name, frame[name], conventions)
-    known = dates.days[~np.isnan(dates.days)]
-    is_constant = not known.size or (known.size == len(frame) and known.min() == known.max())
-    return CONSTANT if is_constant else Dates.fit(name, dates)
+    return CONSTANT if _is_constant(dates.days) else Dates.fit(name, dates)
 
 
-def _words(frame: pd.DataFrame, name: Hashable, cells: pa.Array) -> Part | str:
+def _is_constant(values: Floats) -> bool:
+    """One value beside gaps is not constant, since the gaps tell rows apart."""
+    return bool(np.isnan(values).all() or values.min() == values.max())
+
+
+def _fit_words(frame: pd.DataFrame, name: Hashable, cells: pa.Array) -> Part | str:
     if len(pc.unique(cell_texts(frame[name]))) == 1:
         return CONSTANT
     if not len(cells):
         return Categories.fit(name, frame[name])
     counted = pc.value_counts(cells)
     distinct, counts = spread_sample(counted.field("values")), counted.field("counts").to_numpy()
-    words, signs = (
+    words, characters = (
         pc.mean(pc.count_substring_regex(distinct, pattern)).as_py()
         for pattern in (r"\S+", "[\u0e00-\u0e7f\u3040-\u9fff]")
     )
     is_list = matches(distinct, r"^\[.*\]$").all()
-    is_prose = not is_list and (words >= PROSE_WORDS or signs >= PROSE_SIGNS)
+    is_prose = not is_list and (words >= PROSE_WORDS or characters >= PROSE_CHARACTERS)
     if is_prose and counts.size > min(len(cells) / 2, 3 * ids.FEW_ROWS):
         return TEXT
     if ids.is_named_id(name) and ids.hardly_repeat(counts):
@@ -141,10 +151,8 @@ def _words(frame: pd.DataFrame, name: Hashable, cells: pa.Array) -> Part | str:
         return Categories.fit(name, frame[name])
     if ids.name_people(name, distinct):
         return NAMES
-    # Measures in a notation that we cannot read must not pass for names.
-    if (
-        measures := matches(distinct, r"(^|[^\w.])\d+[.,]\d+($|[^\w.])|^\d+[-/]\d+[-/]\d\d\b")
-    ).mean() > 0.5:
+    # Measurements in a notation that we cannot read must not pass for names.
+    if (measures := matches(distinct, MEASUREMENT)).mean() > 0.5:
         example = distinct[measures.argmax()].as_py()[:40]
         problem = (
             f"column {name!r} has cells such as {example!r}, which cannot be read as numbers or "

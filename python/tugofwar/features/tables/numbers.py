@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from ..._base.arguments import Flags, Floats
-from ..part import Findings, Resources
+from ..part import Findings, Resources, SingleColumn
 from .drift import Ranges
 from .numerals import Notation, Numerals, read_numbers
 
-SKEWED = 3.0  # the skewness past which a few large values would hide the differences of the rest
-FAR = 6.0  # standard deviations, at which values are clipped
-GAP = 0.5  # the value of the feature that marks a gap
+# These are judgements.
+MAX_SKEWNESS = 3.0  # Past this, a few large values would hide the differences among the rest.
+MAX_DEVIATIONS = 6.0  # Values are clipped at so many standard deviations.
+GAP_MARK = 0.5  # The value of the feature that marks a gap.
 # Numbers that instruments and databases write for "no data": runs of nines, and types' limits.
 NINES = [10.0**digits - rest for digits in range(2, 11) for rest in (1, 0.1, 0.01)]
 PLACEHOLDERS = np.array([*NINES, 32767, 32768, 65535, 2**31 - 1, 2**31, 2**32 - 1, 1e20, 1e30])
-# A placeholder lies so many times the other values' range away from them, and an outlier so many.
+# Judgements: how far these lie from the other values, in multiples of those values' range.
 PLACEHOLDER_DISTANCE, OUTLIER_DISTANCE = 3.0, 10.0
 
 
@@ -37,32 +38,32 @@ def _could_be_placeholders(values: Floats) -> Flags:
 
 
 def real_range(values: Floats) -> tuple[float, float]:
-    """The least and the largest value that is surely no placeholder."""
+    """The range of the values that cannot be placeholders."""
     real = values[~np.isnan(values) & ~_could_be_placeholders(values)]
-    # A few hundreds beside a 0 are no reason to take 999 for a gap.
+    # A single other value gives no range by which to judge whether 999 is far off.
     if not real.size or real.min() == real.max():
         return -np.inf, np.inf
     return float(real.min()), float(real.max())
 
 
 def central_range(values: Floats) -> tuple[float, float]:
-    """That of the distinct values, less a twentieth of them at each end, and at least one."""
+    """The range of the distinct values, without the outer twentieth at each end."""
     distinct = np.unique(values)
     cut = max(distinct.size // 20, 1) if distinct.size >= 5 else 0
     return float(distinct[cut]), float(distinct[-1 - cut])
 
 
 def without_outliers(values: Floats) -> Floats:
-    """For measuring a column's spread, which one wild value would otherwise decide."""
+    """Drops values so extreme that one of them would decide the column's spread."""
     low, high = central_range(values)
     margin = OUTLIER_DISTANCE * (high - low)
     return values[(values >= low - margin) & (values <= high + margin)]
 
 
-def standardized(values: Floats, center: float, unit: float, limit: float = FAR) -> Floats:
-    """A gap gets the mean."""
+def standardized(values: Floats, center: float, unit: float) -> Floats:
+    """Clipped z-scores, in which a gap gets the mean."""
     with np.errstate(over="ignore"):
-        return np.clip(np.nan_to_num((values - center) / unit), -limit, limit)
+        return np.clip(np.nan_to_num((values - center) / unit), -MAX_DEVIATIONS, MAX_DEVIATIONS)
 
 
 def moments(values: Floats) -> tuple[float, float]:
@@ -72,7 +73,7 @@ def moments(values: Floats) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class Numbers(SingleColumn):
     column: Hashable
     knee: float | None  # for skewed values: from about this size on, only their logarithm counts
     center: float
@@ -90,7 +91,7 @@ class Numbers:
         known = numerals.values[~np.isnan(numerals.values) & ~is_placeholder]
         usual, knee = without_outliers(known), None
         center, unit = moments(usual)
-        is_skewed = abs(np.mean((usual / unit - center / unit) ** 3)) > SKEWED
+        is_skewed = abs(np.mean((usual / unit - center / unit) ** 3)) > MAX_SKEWNESS
         if is_skewed and np.unique(usual).size > 2:
             knee = float(np.quantile(np.abs(usual[usual != 0]), 0.5, method="lower"))
         return cls(
@@ -105,10 +106,6 @@ class Numbers:
         )
 
     @property
-    def columns(self) -> list[Hashable]:
-        return [self.column]
-
-    @property
     def width(self) -> int:
         return 1 + self.has_gaps
 
@@ -120,13 +117,13 @@ class Numbers:
         return f"numbers{unit}" + " on a log scale" * bool(self.knee) + gaps
 
     def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Floats:
-        values, strays, _ = read_numbers(frame, self.column, findings.conventions, self.notation)
-        findings.add_strays(self.column, strays)
+        values, invalid, _ = read_numbers(frame, self.column, findings.conventions, self.notation)
+        findings.add_invalid(self.column, invalid)
         values = np.where(are_placeholders(values, *self.real_range), np.nan, values)
         if self.ranges is not None:
             findings.drift.add_numbers(self.columns, values[:, None], self.ranges, self.has_gaps)
         scaled = standardized(_log_scaled(values, self.knee), self.center, self.unit)
-        return np.c_[scaled, GAP * np.isnan(values)][:, : self.width]
+        return np.c_[scaled, GAP_MARK * np.isnan(values)][:, : self.width]
 
 
 def _log_scaled(values: Floats, knee: float | None) -> Floats:

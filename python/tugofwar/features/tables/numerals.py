@@ -44,7 +44,11 @@ FAMILIES: list[dict[str, float]] = [
     | {"d": 86400, "day": 86400, "week": 604800, "month": 2629746, "year": 31556952},
     {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
 ]
-ENOUGH = 3  # cells of each form, to tell thousands from fractions by the numbers' sizes
+# These are judgements.
+MIN_EVIDENCE = (
+    3  # So many cells like 987, and as many like 1,234, show that the comma groups digits.
+)
+SAMPLE_ROWS, SAMPLE_COLUMNS = 200, 50  # These are searched for the decimal mark of a whole table.
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,8 @@ class Notation:
 
 
 class Numerals(NamedTuple):
-    values: Floats  # NaN for gaps and strays
-    strays: pa.Array  # the cells that are neither numbers nor gaps
+    values: Floats  # NaN for gaps and invalid cells
+    invalid: pa.Array  # the cells that are neither numbers nor gaps
     notation: Notation
 
 
@@ -80,7 +84,7 @@ def read_numbers(
             return Numerals(_finite(values), nothing, Notation())
     parts = _parts(cells)
     mark = declared or _decimal_mark(frame, column, parts, conventions, fitted)
-    numbers, unit = _converted(_magnitudes(parts, mark), parts, column, fitted)
+    numbers, unit = _converted(_signed_values(parts, mark), parts, column, fitted)
     if (unread := np.isnan(numbers)).any():
         numbers[unread] = _other_forms(cells.filter(unread), with_yes=fitted is not None)
     values[filled] = numbers
@@ -88,13 +92,17 @@ def read_numbers(
 
 
 def look_like_numbers(cells: pa.Array) -> Flags:
-    """Under either decimal mark. This raises no error, so it suits a first look at any column."""
-    found = matches(cells, r"(?i)^([-+]?(\d+\.?\d*(e[-+]?\d+)?|inf|infinity)|true|false)$")
-    if (is_open := ~found & matches(cells, r"\d")).any():
-        parts = _parts(rest := cells.filter(is_open))
-        readings = [_magnitudes(parts, ","), _magnitudes(parts, "."), _other_forms(rest, False)]
-        found[is_open] = ~np.isnan(readings).all(axis=0)
-    return found
+    """Which cells are numbers under either decimal mark. It never raises an error."""
+    is_number = matches(cells, r"(?i)^([-+]?(\d+\.?\d*(e[-+]?\d+)?|inf|infinity)|true|false)$")
+    if (is_undecided := ~is_number & matches(cells, r"\d")).any():
+        parts = _parts(rest := cells.filter(is_undecided))
+        readings = [
+            _signed_values(parts, ","),
+            _signed_values(parts, "."),
+            _other_forms(rest, False),
+        ]
+        is_number[is_undecided] = ~np.isnan(readings).all(axis=0)
+    return is_number
 
 
 def written_units(cells: pa.Array) -> Counter[str]:
@@ -120,17 +128,17 @@ def _finite(values: Floats) -> Floats:
 
 def _parts(cells: pa.Array) -> dict[str, pa.Array]:
     """The groups of ``NUMERAL``, which are null where a cell is no numeral."""
-    found = pc.extract_regex(cells, NUMERAL)
-    return {field.name: part for field, part in zip(found.type, found.flatten(), strict=True)}
+    groups = pc.extract_regex(cells, NUMERAL)
+    return {field.name: part for field, part in zip(groups.type, groups.flatten(), strict=True)}
 
 
 def _readable(digits: pa.Array, mark: str) -> Flags:
-    """With this decimal mark, any other mark must stand between thousands (or Indian lakhs)."""
+    """Which digits suit this decimal mark. Other marks must separate thousands, or lakhs."""
     groups = rf"[1-9]\d{{0,2}}(?:(?:,\d\d)*[{',' if mark == '.' else '.'} '’]\d{{3}})+"
     return matches(digits, rf"^(?:{groups}|\d*)(?:\{mark}\d*)?$")
 
 
-def _magnitudes(parts: dict[str, pa.Array], mark: str) -> Floats:
+def _signed_values(parts: dict[str, pa.Array], mark: str) -> Floats:
     digits = pc.replace_substring_regex(parts["digits"], rf"[^\d{mark}]", "")
     empty = pa.scalar("", digits.type)
     plain = pc.binary_join_element_wise(
@@ -156,6 +164,11 @@ def _decimal_mark(
     conventions: Conventions,
     fitted: Notation | None,
 ) -> str:
+    """The column's decimal mark. A cell that only one mark can read decides it.
+
+    Otherwise all marked cells are like ``1,234``. We then go by the column's other numbers, by the
+    table's other columns, and by the fitted rows, in that order. Last, a point is taken as decimal.
+    """
     digits, kinds = parts["digits"].drop_null(), {m: kind for kind, m in DECIMAL_KINDS.items()}
     for_table = Advice(" For all columns at once, see ", Argument("decimal"), ".")
     cure = Message(declare(column, *DECIMAL_KINDS), for_table)
@@ -171,7 +184,7 @@ def _decimal_mark(
         # Beside 987, or after a currency, 1,234 is hardly a fraction.
         hundreds = int(np.sum(matches(digits, r"^\d{3}$")))
         is_money = matches(parts["currency"], ".").any() or matches(parts["unit"], r"\p{Sc}").any()
-        if is_money or min(hundreds, len(unclear)) >= ENOUGH:
+        if is_money or min(hundreds, len(unclear)) >= MIN_EVIDENCE:
             assumed = "." if used == "," else ","
         assumed = assumed or _mark_of_table(frame, column) or (fitted.decimal if fitted else None)
         assumed = assumed or ("." if used == "." else None)
@@ -183,7 +196,7 @@ def _decimal_mark(
 
 def _mark_of_table(frame: pd.DataFrame, besides: Any) -> str | None:
     """The decimal mark on which the table's other columns of numbers agree."""
-    marks, rows = set[str](), frame.iloc[:: 1 + len(frame) // 200, :50]
+    marks, rows = set[str](), frame.iloc[:: 1 + len(frame) // SAMPLE_ROWS, :SAMPLE_COLUMNS]
     for name, series in rows.items():
         if name != besides and series.dtype.kind in "fO":
             cells = cell_texts(series)
@@ -200,7 +213,7 @@ def _units(parts: dict[str, pa.Array]) -> pa.Array:
 def _converted(
     values: Floats, parts: dict[str, pa.Array], column: Any, fitted: Notation | None
 ) -> tuple[Floats, str]:
-    """In one unit: the fitted one, or else the commonest. Rare other units are strays."""
+    """The values in the fitted unit, or else the commonest. A rare foreign unit gives NaN."""
     coded = _units(parts).fill_null("").dictionary_encode()
     units, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
     counts = np.bincount(codes[~np.isnan(values)], minlength=len(units))
@@ -212,16 +225,15 @@ def _converted(
     if counts[np.isnan(factors)].sum() > counts.sum() / 10:
         other = next(unit for unit in written if np.isnan(_factor(unit, target)))
         problem = f"column {column!r} has numbers in {other!r} where others are in {target!r}. "
-        raise ColumnError(
-            Message(problem, "Convert them to one unit. Or: ", declare(column, "categories"))
-        )
+        cure = Message("Convert them to one unit. Or: ", declare(column, "categories"))
+        raise ColumnError(Message(problem, cure))
     return values * factors[codes], target
 
 
 def _without_multiplier(unit: str) -> tuple[str, float]:
     """``$1.2M`` has the unit ``$`` and the multiplier a million."""
-    found = re.fullmatch(r"(\W?)(k|K|M|mn|B|bn)", unit)
-    return (found[1], FAMILIES[0][found[2]]) if found else (unit, 1.0)
+    match = re.fullmatch(r"(\W?)(k|K|M|mn|B|bn)", unit)
+    return (match[1], FAMILIES[0][match[2]]) if match else (unit, 1.0)
 
 
 def _factor(unit: str, target: str) -> float:

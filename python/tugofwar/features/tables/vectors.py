@@ -1,4 +1,4 @@
-"""Numbers that share one scale, such as coordinates, pixels and embeddings. They keep it."""
+"""Numbers that share one scale, such as pixels and embeddings, and so are not scaled one by one."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -10,27 +10,28 @@ import scipy.sparse as sp
 
 from ..._base.arguments import Floats
 from ...graph.convert import matrices
-from ...graph.convert.matrices import Features
+from ...graph.convert.matrices import Features, as_dense, is_list, sample_rows
+from ..cells import SAMPLE_ROWS
 from ..part import Findings, Resources
 from .drift import MANY_COLUMNS, Ranges
 from .numbers import are_placeholders, real_range, without_outliers
 from .numerals import Notation, read_numbers
 
-# Columns share a scale if the widest spreads at most so many times as far as the narrowest.
-# Measurements pass 10 when their units differ. Within an embedding, some directions hardly vary.
-EVEN_MEASURES, EVEN_EMBEDDING = 10.0, 300.0
-# In an embedding the widest direction still stays within this factor of the typical one.
-DOMINANT = 30.0
-EMBEDDING_COLUMNS, IMAGE_COLUMNS = 16, 64  # the least that such tables have
-SAMPLE_CELLS, SAMPLE_ROWS = 2**17, 200
+# These are judgements. Columns share a scale if the widest spreads at most so many times as far as
+# the narrowest. Measurements in different units exceed the first ratio. An embedding is allowed the
+# second, since some of its directions hardly vary.
+MAX_RATIO, MAX_EMBEDDING_RATIO = 10.0, 300.0
+DOMINANT = 30.0  # An embedding's widest direction stays within this factor of a typical one.
+MAX_RISE = 0.2  # A sampled principal component may spread this share more than the one before.
+EMBEDDING_COLUMNS, IMAGE_COLUMNS = 16, 64  # Such tables have at least so many columns.
+SCALE_SAMPLE, FIT_SAMPLE = (2**17, 200), (2**20, 1000)  # Each is a number of cells, and of rows.
 
 
 def share_a_scale(table: Features) -> bool:
     """Whether the distances between these rows mean something as they stand."""
     if sp.issparse(table) or (table.shape[1] == 1 and len(table) < 3):
         return True
-    step = 1 + min(table.size // SAMPLE_CELLS, len(table) // SAMPLE_ROWS)
-    sample = np.asarray(table[::step], np.float64)
+    sample = np.asarray(sample_rows(table, *SCALE_SAMPLE), np.float64)
     if table.shape[1] < MANY_COLUMNS and any(map(_has_placeholders, table.T)):
         return False
     with np.errstate(all="ignore"):
@@ -46,21 +47,19 @@ def share_a_scale(table: Features) -> bool:
         is_centred = np.median(np.abs(sample.mean(axis=0)) / widths) < 1
     n_columns = widths.size
     if table.shape[1] >= IMAGE_COLUMNS or (n_columns >= EMBEDDING_COLUMNS and is_centred):
-        are_principal_components = is_centred and np.all(np.diff(widths) < 0.2 * widths[1:])
+        are_principal_components = is_centred and np.all(np.diff(widths) < MAX_RISE * widths[1:])
         limit = DOMINANT * np.quantile(steps, 0.4, method="lower")
         if table.shape[1] < IMAGE_COLUMNS:  # wider ones have dead directions, or dark margins
-            limit = min(limit, EVEN_EMBEDDING * steps.min())
-        is_smooth = np.all(widths[1:] > widths[:-1] / EVEN_MEASURES)
+            limit = min(limit, MAX_EMBEDDING_RATIO * steps.min())
+        is_smooth = np.all(widths[1:] > widths[:-1] / MAX_RATIO)
         return bool((are_principal_components and is_smooth) or widths.max() <= limit)
     # An outlier must not make a narrow column look wide.
     shrinkage = np.array([without_outliers(column).std() for column in sample.T]) / widths
-    limit = EVEN_MEASURES * np.min(steps * shrinkage)
+    limit = MAX_RATIO * np.min(steps * shrinkage)
     # A column may be wide because its clusters lie far apart, and then that width is no accident.
     wide = sample.T[widths > limit]
-    return bool(
-        widths.max() <= EVEN_MEASURES * limit
-        and all(_within_clusters(own) <= limit for own in wide)
-    )
+    is_moderate = widths.max() <= MAX_RATIO * limit
+    return bool(is_moderate and all(_within_clusters(column) <= limit for column in wide))
 
 
 def _within_clusters(column: Floats) -> float:
@@ -78,7 +77,7 @@ def _has_placeholders(column: Any) -> bool:
 
 
 def _means(table: Any) -> Floats:
-    """Of the columns, without their gaps."""
+    """The mean of each column, ignoring gaps."""
     counts = np.maximum(np.sum(~np.isnan(table), axis=0), 1)
     return np.nansum(table / counts, axis=0, dtype=np.float64)
 
@@ -113,11 +112,10 @@ class Vectors:
         if not isinstance(table, np.ndarray):
             return cls(columns, table.shape[1], centers, units)
         # A large array is measured on a sample, so that this takes no noticeable time.
-        sample = table if columns else table[:: 1 + min(table.size // 2**20, len(table) // 1000)]
+        sample = table if columns else sample_rows(table, *FIT_SAMPLE)
         means, has_gaps = _means(sample), bool(np.isnan(sample).any())
-        return cls(
-            columns, table.shape[1], centers, units, means, Ranges.fit(sample), has_gaps, notations
-        )
+        ranges = Ranges.fit(sample)
+        return cls(columns, table.shape[1], centers, units, means, ranges, has_gaps, notations)
 
     @property
     def title(self) -> str:
@@ -153,7 +151,7 @@ class Vectors:
             return table
         if self.centers is None and isinstance(table, sp.csr_array):
             return sp.csr_array(table @ sp.diags_array(1 / self.units))
-        scaled = np.array(table.toarray() if isinstance(table, sp.csr_array) else table)
+        scaled = np.array(as_dense(table))
         scaled -= 0 if self.centers is None else self.centers
         scaled /= self.units
         return scaled
@@ -171,8 +169,10 @@ def stacked(
         is_plain = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
         if not (is_plain or holds_vectors(block[name])):
             known = None if fitted is None else fitted.get(name, Notation())
-            values, strays, notations[name] = read_numbers(frame, name, findings.conventions, known)
-            findings.add_strays(name, strays)
+            values, invalid, notations[name] = read_numbers(
+                frame, name, findings.conventions, known
+            )
+            findings.add_invalid(name, invalid)
             block = block.copy(deep=False)
             block[name] = values
     table = matrices.features(block)
@@ -181,9 +181,10 @@ def stacked(
 
 
 def holds_vectors(column: pd.Series) -> bool:
-    """Whether its first cell that is no gap is a list of numbers."""
+    """Whether its first cell that is not None is a list of numbers."""
     if column.dtype.kind != "O":
         return False
-    first: Any = next((cell for cell in column.iloc[:1000] if cell is not None), None)
-    is_list = hasattr(first, "__len__") and not isinstance(first, str | bytes | dict)
-    return is_list and np.size(first) > 0 and np.asarray(matrices.plain(first)).dtype.kind in "biuf"
+    first: Any = next((cell for cell in column.iloc[:SAMPLE_ROWS] if cell is not None), None)
+    if not is_list(first) or np.size(first) == 0:
+        return False
+    return np.asarray(matrices.plain(first)).dtype.kind in "biuf"

@@ -1,7 +1,7 @@
-"""Texts by a pretrained model.
+"""Encodes texts with a pretrained model.
 
-The default adds the leading components of the texts' own TF-IDF. They tell apart texts that the
-model finds alike, and they see the words past its length and those of other languages.
+With the default model we add topics, which are the leading components of the texts' TF-IDF. They
+separate texts that the model finds alike, and cover words past its length or in other languages.
 """
 
 from collections.abc import Hashable, Iterator
@@ -15,15 +15,17 @@ from sklearn.utils.extmath import randomized_svd
 
 from ..._base.arguments import Integers, Singles
 from ..._base.runtime import serial_blas
-from ..cache import Embedded, digest
 from ..part import Findings, Resources
-from ..pretrained import Pretrained
+from ..pretrained import Embedded, Pretrained, digest
 from .templates import Templates, joined_texts, without_references
-from .terms import STEMS, Terms, sample
+from .words import STEMS, Terms, sample
 
-DEFAULT = "sentence-transformers/all-MiniLM-L12-v2"
-TOPICS, TOPIC_TERMS, TOPIC_WEIGHT = 256, 2**13, 0.55
-ENOUGH = 2000  # distinct texts, for their words to have patterns
+DEFAULT = "sentence-transformers/all-MiniLM-L12-v2"  # docs/raw-data.md says how it was chosen.
+# These are judgements.
+TOPICS, TOPIC_TERMS = 256, 2**13
+TOPIC_WEIGHT = 0.55  # The length of a text's topics, beside the model's vector of length 1.
+MIN_TEXTS = 2000  # Fewer distinct texts are too few to learn topics from.
+NEGLIGIBLE = 1e-3  # A topic this much weaker than the first is dropped.
 
 
 @dataclass(frozen=True)
@@ -34,15 +36,15 @@ class Topics:
     @classmethod
     @serial_blas()
     def fit(cls, texts: list[str]) -> Self | None:
-        if len(distinct := list(dict.fromkeys(texts))) < ENOUGH:
+        if len(distinct := list(dict.fromkeys(texts))) < MIN_TEXTS:
             return None
         table = (terms := Terms.fit(STEMS, distinct, TOPIC_TERMS)).matrix(sample(distinct))
         _, sizes, axes = randomized_svd(table, min(TOPICS, *table.shape), n_iter=2, random_state=0)
-        return cls(terms, np.ascontiguousarray(axes[sizes >= 1e-3 * sizes[0]].T, np.float32))
+        return cls(terms, np.ascontiguousarray(axes[sizes >= NEGLIGIBLE * sizes[0]].T, np.float32))
 
-    def beside(self, vectors: Singles, texts: list[str]) -> Singles:
-        own = TOPIC_WEIGHT * normalize(self.terms.matrix(texts) @ self.axes)
-        return normalize(np.hstack([vectors, own]), copy=False)
+    def appended_to(self, vectors: Singles, texts: list[str]) -> Singles:
+        topics = TOPIC_WEIGHT * normalize(self.terms.matrix(texts) @ self.axes)
+        return normalize(np.hstack([vectors, topics]), copy=False)
 
 
 @dataclass(frozen=True)
@@ -71,4 +73,4 @@ class Sentences:
 
         keys = [digest(text.encode()) if text else None for text in texts]
         vectors = self.model.cache(resources).fill(keys, self.model.width, embed, findings)
-        return self.topics.beside(vectors, texts) if self.topics else vectors
+        return self.topics.appended_to(vectors, texts) if self.topics else vectors

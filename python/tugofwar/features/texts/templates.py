@@ -19,9 +19,10 @@ NUMBER = re.compile(
 )
 # A reference, once it is marked by NUL, with the word that introduces it and its brackets.
 REFERENCE = re.compile(r"(?i)[(\[]?(\b(ref|reference|no|nr|id|ticket|case)\b[.:]? ?)?#?\x00[)\]]?")
-# "1 star" to "5 stars" differ in their meaning. A number is taken for a reference only if it has
-# this many characters, or takes at least this many values.
-LONG, MANY_VALUES = 4, 7
+# These are judgements. "1 star" to "5 stars" differ in their meaning, so a number is taken for a
+# reference only if it takes many values, or if it is long and takes a few.
+MANY_VALUES, FEW_VALUES, LONG_NUMBER = 7, 3, 4
+MIN_LETTERS = 4  # A text with fewer letters would be left with nothing, so it keeps its numbers.
 
 # By the digest of a text without its numbers: which of those numbers are references.
 Templates = dict[str, list[int]]
@@ -41,8 +42,7 @@ def find_templates(texts: Sequence[str]) -> Templates:
     templates = {}
     for template, rows in numbers_by_template.items():
         slots = [k for k, values in enumerate(zip(*rows, strict=True)) if _are_references(values)]
-        # A text that is little else than its numbers would be left with nothing.
-        if slots and sum(map(str.isalpha, template)) >= LONG:
+        if slots and sum(map(str.isalpha, template)) >= MIN_LETTERS:
             templates[_digest(template)] = slots
     return templates
 
@@ -50,8 +50,8 @@ def find_templates(texts: Sequence[str]) -> Templates:
 def _are_references(values: Sequence[str]) -> bool:
     """Whether the numbers in one place of a template mostly differ from row to row."""
     distinct = set(values)
-    is_long = min(map(len, distinct)) >= LONG
-    if len(distinct) < (3 if is_long else MANY_VALUES):
+    is_long = min(map(len, distinct)) >= LONG_NUMBER
+    if len(distinct) < (FEW_VALUES if is_long else MANY_VALUES):
         return False
     return len(distinct) > len(values) / 2 or len(distinct) > 3 * MANY_VALUES
 
@@ -69,5 +69,5 @@ def _without_references(text: str, templates: Templates) -> str:
 
 
 def _digest(template: str) -> str:
-    """A saved model holds this, and not the text."""
+    """Saved models hold this in place of the template, so that they reveal no text."""
     return hashlib.sha256(template.encode()).hexdigest()[:16]
