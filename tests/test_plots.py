@@ -25,8 +25,10 @@ def test_the_map_shows_labels_as_typed_and_doubt_as_pallor():
     assert [text.get_text() for text in ax.get_legend().get_texts()] == names[:3].tolist()
     dots, _, stars = ax.collections
     assert_array_equal(stars.get_offsets(), X[Y >= 0])
-    own = model.transduction_ == "c"
-    assert np.corrcoef(dots.get_facecolors()[own].sum(axis=1), model.confidence_[own])[0, 1] < -0.99
+    is_c = model.transduction_ == "c"
+    assert (
+        np.corrcoef(dots.get_facecolors()[is_c].sum(axis=1), model.confidence_[is_c])[0, 1] < -0.99
+    )
 
 
 def test_a_graph_is_laid_out_with_its_clusters_apart():

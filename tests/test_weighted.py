@@ -14,10 +14,12 @@ def test_the_bounds_hold_the_twins_solution(p, columns):
     W = np.triu(random.uniform(0.05, 1, (24, 24)) * (random.random((24, 24)) < 0.15), 2)
     W += np.diag(random.uniform(0.05, 1, 23), 1)
     graph, nodes, values = tow.Graph(W := 7 * (W + W.T)), [0, 9, 17], random.random((3, columns))
-    found = tow.solve(graph, nodes, values, p=p, weighted=True, tol=1e-6)
-    assert_certificate(graph, nodes, values, p, found, weighted=True)
+    solution = tow.solve(graph, nodes, values, p=p, weighted=True, tol=1e-6)
+    assert_certificate(graph, nodes, values, p, solution, weighted=True)
     truth = exact(W, nodes, values[:, -1], p, weighted=True)
-    assert np.all((found.lower[:, -1] <= truth + 1e-10) & (truth - 1e-10 <= found.upper[:, -1]))
+    assert np.all(
+        (solution.lower[:, -1] <= truth + 1e-10) & (truth - 1e-10 <= solution.upper[:, -1])
+    )
 
 
 @pytest.mark.parametrize("p", [3, 10, np.inf])
@@ -25,14 +27,14 @@ def test_the_bounds_hold_the_twins_solution(p, columns):
 def test_on_a_path_each_edge_drops_in_proportion_to_its_resistance(p, n):
     weights = np.random.default_rng(0).uniform(0.2, 1, n)
     path = tow.Graph.from_edges(np.arange(n), np.arange(1, n + 1), weights)
-    found = tow.solve(path, [0, n], [0.0, 1.0], p=p, weighted=True)
+    solution = tow.solve(path, [0, n], [0.0, 1.0], p=p, weighted=True)
     truth = np.r_[0, np.cumsum(1 / weights)] / np.sum(1 / weights)
-    assert np.abs(found.values - truth).max() <= found.error_bound <= 1e-4
+    assert np.abs(solution.values - truth).max() <= solution.error_bound <= 1e-4
 
 
 def test_with_equal_weights_it_is_the_unweighted_form():
     graph = tow.knn_graph(np.random.default_rng(0).random((300, 2)), kernel="uniform")
-    one, other = (tow.solve(graph, [0, 1], [0, 1], p=4, weighted=own) for own in (True, False))
+    one, other = (tow.solve(graph, [0, 1], [0, 1], p=4, weighted=flag) for flag in (True, False))
     assert np.abs(one.values - other.values).max() <= one.error_bound + other.error_bound
 
 

@@ -18,7 +18,7 @@ from .graph import Graph, require_graph
 from .solvers import TOL, Solution, solve
 
 Strategy: TypeAlias = str | ArrayLike
-MAX_STEPS = 2**32 - 1
+MAX_STEPS = 2**32 - 1  # The core counts a game's steps in 32 bits.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,10 +133,8 @@ def play(
     """
     require_graph(graph)
     n, runtime = graph.n_nodes, Runtime(n_jobs, progress)
-    labeled, first = (
-        arguments.positions("nodes", nodes, n),
-        arguments.positions("starts", starts, n),
-    )
+    labeled = arguments.positions("nodes", nodes, n)
+    start_nodes = arguments.positions("starts", starts, n)
     given, games = arguments.floats("values", values), arguments.count("games", games)
     payoffs = _payoffs(n, labeled, given)
     if arguments.count("max_steps", max_steps, least=0) > MAX_STEPS:
@@ -154,28 +152,28 @@ def play(
         arguments.choice(name, strategy, ["optimal", "nearest_label", "random"])
         if strategy != "optimal":
             return strategy
-        # Nobody moves at p = 2. Otherwise each follows the bound that guarantees their payoff:
-        # it drifts their way at every step, so the game ends.
+        # At p = 2 the players never move. Otherwise each is greedy on the bound that guarantees
+        # their payoff. That bound drifts their way at every step, so the game must end.
         return "random" if p == 2 else getattr(solution(), bound)
 
     players = player("maximizer", maximizer, "lower"), player("minimizer", minimizer, "upper")
-    plan = first, games, record, int(max_steps), arguments.seed("seed", seed)
+    plan = start_nodes, games, record, int(max_steps), arguments.seed("seed", seed)
     with runtime.step("Playing") as runner:
         ends, steps, paths = _core.play(graph._core, (labeled, given), p, players, plan, runner)
-    ends, steps = ends.reshape(first.size, games), steps.reshape(first.size, games)
+    ends, steps = ends.reshape(start_nodes.size, games), steps.reshape(start_nodes.size, games)
     paid = payoffs[ends]
-    if (cut := np.isnan(paid)).any():
+    if (is_cut := np.isnan(paid)).any():
         warn(
-            f"{cut.sum()} of {cut.size} games were cut off after {max_steps} steps, and pay the "
-            "solution's value where they stopped. Raise max_steps, or change the strategies."
+            f"{is_cut.sum()} of {is_cut.size} games were cut off after {max_steps} steps, and pay "
+            "the solution's value where they stopped. Raise max_steps, or change the strategies."
         )
-        paid[cut] = solution().values[ends[cut]]
-    finished = games - np.count_nonzero(cut, axis=1)
-    ones = np.ones(finished.sum()), ends[~cut], np.r_[0, np.cumsum(finished)]
-    endings = sp.csr_array(ones, shape=(first.size, n))
+        paid[is_cut] = solution().values[ends[is_cut]]
+    finished = games - np.count_nonzero(is_cut, axis=1)
+    ones = np.ones(finished.sum()), ends[~is_cut], np.r_[0, np.cumsum(finished)]
+    endings = sp.csr_array(ones, shape=(start_nodes.size, n))
     endings.sum_duplicates()
     return Games(
-        starts=first.astype(np.intp),
+        starts=start_nodes.astype(np.intp),
         mean=paid.mean(axis=1),
         stderr=paid.std(axis=1, ddof=1) / np.sqrt(games) if games > 1 else paid[:, 0] * np.nan,
         mean_steps=steps.mean(axis=1),
@@ -185,7 +183,7 @@ def play(
         endings=sp.csr_array(endings / games),
         paths=[
             [path.astype(np.intp) for path in paths[start * record : (start + 1) * record]]
-            for start in range(first.size)
+            for start in range(start_nodes.size)
         ],
     )
 
@@ -198,13 +196,11 @@ def _payoffs(n: int, nodes: NDArray[np.uint32], values: Floats) -> Floats:
             "at least one. For a class, pay 1 on its labels and 0 on the others."
         )
     if (bad := np.flatnonzero(~np.isfinite(values))).size:
-        place = bad[0]
-        raise ValueError(f"values[{place}] is not finite. Leave its node out of nodes.")
+        raise ValueError(f"values[{bad[0]}] is not finite. Leave its node out of nodes.")
     payoffs = np.full(n, np.nan)
     payoffs[nodes] = values
     if len(bad := nodes[payoffs[nodes] != values]):
-        node = bad[0]
-        raise ValueError(f"nodes lists node {node} twice, with different values. Keep one.")
+        raise ValueError(f"nodes lists node {bad[0]} twice, with different values. Keep one.")
     return payoffs
 
 

@@ -25,7 +25,7 @@ with needing("plot"):
 
 __all__ = ["game_paths", "label_map", "learning_curves", "surface"]
 
-MAX_LEGEND = 20
+MAX_LEGEND = 20  # A judgement: a legend of more classes would not fit beside the picture.
 
 
 @documented
@@ -63,11 +63,13 @@ def label_map(model: Any, points: Matrix | None = None, *, ax: Axes | None = Non
     palette = colormaps["tab10" if count <= 10 else "tab20" if count <= 20 else "turbo"]
     colors = palette(np.arange(count) if count <= 20 else np.linspace(0, 1, count))[:, :3]
     strength = 0.2 + 0.8 * model.confidence_[rows, None]
-    shades, lost = 1 - strength * (1 - colors[codes]), ~model.reachable_[rows]
+    shades, unreachable = 1 - strength * (1 - colors[codes]), ~model.reachable_[rows]
     ax, size, given = ax or pyplot.subplots()[1], np.clip(20_000 / rows.size, 1, 30), given[rows]
     x, y = places.T
-    ax.scatter(x[~lost], y[~lost], s=size, c=shades[~lost], linewidths=0)
-    crosses = ax.scatter(x[lost], y[lost], s=size, c="gray", marker="x", linewidths=0.6)
+    ax.scatter(x[~unreachable], y[~unreachable], s=size, c=shades[~unreachable], linewidths=0)
+    crosses = ax.scatter(
+        x[unreachable], y[unreachable], s=size, c="gray", marker="x", linewidths=0.6
+    )
     stars = np.clip(8000 / max(given.sum(), 1), 25, 130)
     ax.scatter(x[given], y[given], stars, shades[given], marker="*", edgecolors="k", linewidths=0.6)
     entries: list[tuple[Artist, str]] = [
@@ -75,7 +77,7 @@ def label_map(model: Any, points: Matrix | None = None, *, ax: Axes | None = Non
         for color, name in zip(colors[:MAX_LEGEND], model.classes_, strict=False)
     ]
     title = f"{MAX_LEGEND} of {count} classes" if count > MAX_LEGEND else None
-    entries += [(crosses, "(unreachable)")] * int(lost.any())
+    entries += [(crosses, "(unreachable)")] * int(unreachable.any())
     _legend(ax, entries, title=title, loc="center left", bbox_to_anchor=(1, 0.5))
     ax.set(xticks=[], yticks=[], title="Stars are given; paler is less sure")
     return ax

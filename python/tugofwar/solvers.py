@@ -1,4 +1,4 @@
-"""The game-theoretic p-Laplace equation."""
+"""Solves the game-theoretic p-Laplace equation. docs/solver.md explains how."""
 
 from dataclasses import dataclass
 
@@ -13,8 +13,7 @@ from ._base.messages import warn_unconverged
 from ._base.runtime import Runtime
 from .graph import Graph, require_graph
 
-TOL = 1e-4
-MAX_ITER = 200_000
+TOL, MAX_ITER = 1e-4, 200_000  # Judgements: the defaults of ``tol`` and ``max_iter``.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -154,15 +153,15 @@ def solve_quietly(
     form = arguments.number("p", p), arguments.flag("weighted", weighted)
     params = *form, arguments.number("tol", tol), limit
     with runtime.step("Solving") as runner:
-        found = _core.solve(graph._core, labeled, _columns(given), guess, params, runner)
+        result = _core.solve(graph._core, labeled, _columns(given), guess, params, runner)
     return Solution(
-        values=found["values"].reshape(shape),
-        lower=found["lower"].reshape(shape),
-        upper=found["upper"].reshape(shape),
-        error_bound=found["error_bound"] if given.ndim == 2 else float(found["error_bound"][0]),
-        converged=found["converged"],
-        reachable=found["reachable"],
-        iterations=found["iterations"],
+        values=result["values"].reshape(shape),
+        lower=result["lower"].reshape(shape),
+        upper=result["upper"].reshape(shape),
+        error_bound=result["error_bound"] if given.ndim == 2 else float(result["error_bound"][0]),
+        converged=result["converged"],
+        reachable=result["reachable"],
+        iterations=result["iterations"],
     )
 
 

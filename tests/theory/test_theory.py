@@ -98,14 +98,16 @@ def test_unreachable_nodes_are_promised_nothing():
 
 
 def test_the_block_formulas():
-    found = theory.block_guarantee([40_000, 20_000], 0.5, 0.002, rate=0.1, sigmas=(1.0, 0.3))
-    assert_allclose(found.threshold, 2 * 1.3 / 0.49 * 40_000 / 19_999)
+    promise = theory.block_guarantee([40_000, 20_000], 0.5, 0.002, rate=0.1, sigmas=(1.0, 0.3))
+    assert_allclose(promise.threshold, 2 * 1.3 / 0.49 * 40_000 / 19_999)
     failure = 4e4 * (np.exp(-15) + 3 * np.exp(-22.5)) + 2e4 * (np.exp(-30) + 3 * np.exp(-11.25))
-    assert_allclose(found.probability, 1 - failure)
-    assert_allclose(found.crossing_bounds, [80 / (80 + 0.35 * 39_999), 160 / (160 + 0.35 * 19_999)])
+    assert_allclose(promise.probability, 1 - failure)
+    assert_allclose(
+        promise.crossing_bounds, [80 / (80 + 0.35 * 39_999), 160 / (160 + 0.35 * 19_999)]
+    )
     best = theory.block_guarantee([40_000, 20_000], 0.5, 0.002, rate=0.1)
     assert best.holds
-    assert best.probability > found.probability
+    assert best.probability > promise.probability
 
 
 @pytest.mark.parametrize("seed", seeds(3))

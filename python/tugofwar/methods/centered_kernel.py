@@ -9,7 +9,7 @@ from .components import by_component
 from .linear import MAX_STEPS, solve_linear
 from .problem import Problem, Scores
 
-MARGIN = 1.05  # the shift, as a multiple of the spectral radius
+MARGIN = 1.05  # The kernel's shift, as a multiple of its spectral radius, as in GraphLearning.
 
 
 def centered_kernel(problem: Problem, *, tol: float = 1e-10, max_iter: int = MAX_STEPS) -> Scores:

@@ -1,4 +1,4 @@
-"""Gives rows to classes so that known class sizes are met."""
+"""Assigns rows to classes so that known class sizes are met."""
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from .problem import Problem
 
 
 class Auction:
-    """Gives the reachable rows to classes of the prior's sizes, with the largest total score.
+    """Assigns the reachable rows to classes of the prior's sizes, with the best total score.
 
-    Given labels count toward the sizes. The given labels, or a class's absence from a component,
-    can make the sizes impossible to meet, and then the result comes as close as it can.
+    Each class has a price, and a row takes the class whose score exceeds its price by the most.
+    Given labels count toward the sizes. They, or a class's absence from a component, can make the
+    sizes impossible to meet, and then the result comes as close as it can.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -29,6 +30,7 @@ class Auction:
         self._barred = np.where(problem.allowed[self._rows], 0.0, -np.inf)
         self._runner = problem.runtime.quiet()
         sizes = problem.shares * len(self._barred)
+        # The 1e-6 keeps rounding from widening the bounds on a size that is a whole number.
         self._least = np.floor(sizes * (1 - problem.slack) + 1e-6).astype(int)
         self._most = np.ceil(sizes * (1 + problem.slack) - 1e-6).astype(int)
         self._prices = np.zeros(problem.n_classes)
@@ -53,6 +55,6 @@ class Auction:
         # How much further the price of one class may rise above that of another.
         room = self._losses - prices[:, None] + prices
         room = np.minimum(room, 2 * room.max(where=np.isfinite(room), initial=0.0))
-        for via in range(len(room)):
+        for via in range(len(room)):  # Floyd and Warshall's shortest paths
             room = np.minimum(room, room[:, [via]] + room[via])
         return (prices + (room - room.T).mean(axis=1) / 2)[:-1]

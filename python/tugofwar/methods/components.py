@@ -9,17 +9,14 @@ from .._base.arguments import Integers
 from .problem import BLANK, Problem, Scores
 
 
-def by_component(
-    problem: Problem, solve: Callable[[Problem], Scores], alone: float, absent: float = 0.0
-) -> Scores:
+def by_component(problem: Problem, solve: Callable[[Problem], Scores], alone: float) -> Scores:
     """Calls ``solve`` on each component that holds two classes or more, with just those classes.
 
-    A class scores ``alone`` on a component that it has to itself, and ``absent`` where it has no
-    label.
+    A class scores ``alone`` on a component that it has to itself, and 0 where it has no label.
     """
     if problem.present.shape[0] == 1 and problem.n_classes > 1 and problem.present.all():
         return solve(problem)
-    values = np.where(problem.present[problem.component], alone, absent)
+    values = np.where(problem.present[problem.component], alone, 0.0)
     values[~problem.reachable] = np.nan
     lower, upper, resolution = values.copy(), values.copy(), np.zeros((len(values), 1))
     results = []

@@ -1,4 +1,4 @@
-"""The p-eikonal equation: the nearest class, by a distance that many paths shorten."""
+"""The p-eikonal equation: a node takes the nearest class, by a distance that counts all paths."""
 
 import numpy as np
 

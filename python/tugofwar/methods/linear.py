@@ -12,7 +12,7 @@ from .._base.runtime import Runtime
 from ..graph.prepared import PreparedGraph
 from .problem import Problem
 
-MAX_STEPS = 2000  # of conjugate gradients
+MAX_STEPS = 2000  # A judgement: the default limit on the steps of conjugate gradients.
 
 
 class Estimate(NamedTuple):
@@ -24,10 +24,10 @@ class Estimate(NamedTuple):
 def solve_poisson(
     problem: Problem, source: Floats, start: Floats | None, tol: float, max_iter: int
 ) -> Estimate:
-    """Solves ``L u = source`` with ``Σ d u = 0`` on each component, where columns must sum to 0.
+    """Solves ``L u = source``, with a degree-weighted mean of 0 on each component.
 
-    On each, the residual is brought below ``tol`` times the mean size of the source, which is the
-    scale on which ``u`` varies away from the sources.
+    Each column of ``source`` must sum to 0 on each component. The residual is brought below ``tol``
+    times the source's mean size, which is the scale on which ``u`` varies away from the sources.
     """
     graph, parts = problem.graph, problem.graph.component
     degrees = np.maximum(graph.degrees, 1e-300)
@@ -49,7 +49,7 @@ def solve_poisson(
 
 
 def _grounds(graph: PreparedGraph) -> Integers:
-    """The first node of the highest degree in each component."""
+    """In each component a node of the highest degree. Fixing ``u`` there makes it unique."""
     highest = np.flatnonzero(
         graph.degrees == graph.component_maxima(graph.degrees)[graph.component]
     )
@@ -65,7 +65,11 @@ def solve_linear(
     max_iter: int,
     runtime: Runtime,
 ) -> Estimate:
-    """``equation`` is the source of Poisson's, the order of Laplace's, or the kernel's shift."""
+    """Solves with ``u`` equal to ``start`` on the nodes ``fixed``.
+
+    The type of ``equation`` selects it: an array is the source of Poisson's equation, an integer
+    the order of Laplace's, and a float the shift of the centred kernel.
+    """
     params = arguments.positive("tol", tol), arguments.count("max_iter", max_iter)
     if isinstance(equation, np.ndarray):
         equation = np.ascontiguousarray(equation)

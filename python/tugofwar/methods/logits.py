@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._base.arguments import Floats
 from .problem import Problem
 
-SHORT = 16  # columns
+SHORT_ROW = 16  # A judgement: up to so many columns, NumPy's own maximum of a row is the slower.
 
 
 def row_sums(table: NDArray[Any]) -> NDArray[Any]:
@@ -18,7 +18,7 @@ def row_sums(table: NDArray[Any]) -> NDArray[Any]:
 
 def row_maxima(table: NDArray[Any]) -> NDArray[Any]:
     """NumPy reduces short rows slowly, so those are compared a column at a time."""
-    if table.shape[1] > SHORT:
+    if table.shape[1] > SHORT_ROW:
         return table.max(axis=1, keepdims=True)
     return reduce(np.maximum, table.T)[:, None]
 

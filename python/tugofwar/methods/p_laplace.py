@@ -14,21 +14,12 @@ def p_laplace(
     tol: float = TOL,
     max_iter: int = MAX_ITER,
 ) -> Scores:
-    # Of two classes one is enough, since 1 - u solves the other.
+    # With two classes one solve is enough, since 1 - u is the other class's solution.
     columns = slice(1 if problem.n_classes == 2 else 0, None)
     given = problem.indicators[:, columns]
     start = None if problem.start is None else problem.start[:, columns]
-    solution = solve_quietly(
-        problem.graph.original,
-        problem.nodes,
-        given,
-        p,
-        weighted,
-        tol,
-        max_iter,
-        start,
-        problem.runtime,
-    )
+    graph, nodes, runtime = problem.graph.original, problem.nodes, problem.runtime
+    solution = solve_quietly(graph, nodes, given, p, weighted, tol, max_iter, start, runtime)
     values, lower, upper = solution.values, solution.lower, solution.upper
     if problem.n_classes == 2:
         values = np.c_[1 - values, values]

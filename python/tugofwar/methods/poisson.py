@@ -9,7 +9,7 @@ from .linear import MAX_STEPS, solve_poisson
 from .logits import row_maxima
 from .problem import Problem, Scores
 
-SAMPLE = 4096  # rows of a component
+SAMPLE_ROWS = 4096  # A judgement: so many rows of a component give the median of its scores.
 
 
 def poisson(
@@ -22,7 +22,7 @@ def poisson(
         start = np.nan_to_num(problem.start) * unit * _contested(problem)[problem.component]
     values, converged, iterations = solve_poisson(problem, source, start, tol, max_iter)
     values /= unit
-    resolution = tol * _typical(problem, values)
+    resolution = tol * _typical_sizes(problem, values)
     values[~problem.reachable] = np.nan
     return Scores(values, resolution, converged, iterations)
 
@@ -32,12 +32,15 @@ def _contested(problem: Problem) -> Flags:
     return problem.present & (problem.present.sum(axis=1, keepdims=True) > 1)
 
 
-def _typical(problem: Problem, values: Floats) -> Floats:
-    """At each node the median size of its component's values, or a millionth of their largest."""
+def _typical_sizes(problem: Problem, values: Floats) -> Floats:
+    """At each node, the median size of its component's scores, which sets what counts as a tie.
+
+    It is at least a millionth of their largest, for a component in which most scores are 0.
+    """
     parts, sizes = problem.component, np.abs(values)
     order, counts = np.argsort(parts, kind="stable"), np.bincount(parts)
-    turns = np.arange(order.size) - (np.cumsum(counts) - counts)[parts[order]]
-    rows = order[turns % (1 + counts // SAMPLE)[parts[order]] == 0]
+    ranks = np.arange(order.size) - (np.cumsum(counts) - counts)[parts[order]]
+    rows = order[ranks % (1 + counts // SAMPLE_ROWS)[parts[order]] == 0]
     places, classes = np.nonzero(_contested(problem)[parts[rows]])
     medians = np.zeros(counts.size)
     if places.size:

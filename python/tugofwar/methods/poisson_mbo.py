@@ -1,18 +1,24 @@
-"""Poisson MBO: sharpens Poisson learning into a cut with known class sizes."""
+"""Poisson MBO: sharpens Poisson learning into a cut with known class sizes.
+
+MBO, the scheme of Merriman, Bence and Osher, alternates between diffusing the classes' indicators
+and rounding them. Volume MBO starts and ends in the same way, with the functions below.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 from tqdm import trange
 
 from .._base import arguments
-from .._base.arguments import Floats
+from .._base.arguments import Floats, Integers
 from .._base.series import chebyshev
 from .class_sizes import Auction
-from .mbo import first_scores, indicators, last_scores
-from .poisson import sources
+from .poisson import poisson, sources
 from .problem import Problem, Scores
 
-# How far the short series may be from the exact diffusion of an indicator.
-SERIES_ERROR = 3e-3
+# These are judgements.
+SERIES_ERROR = 3e-3  # How far the short series may be from the exact diffusion of an indicator.
+TIE = 1e-9  # Smaller differences between scores are rounding.
 
 
 def poisson_mbo(problem: Problem, *, n_rounds: int = 20, n_steps: int = 40) -> Scores:
@@ -41,3 +47,31 @@ def poisson_mbo(problem: Problem, *, n_rounds: int = 20, n_steps: int = 40) -> S
         if np.array_equal(before, codes):
             break
     return last_scores(problem, first, codes, values, taken)
+
+
+def first_scores(problem: Problem) -> Scores:
+    """Poisson learning, from a cold start: an earlier MBO fit's scores are on another scale."""
+    scores = poisson(replace(problem, start=None))
+    return replace(scores, values=np.where(problem.allowed, scores.values, -np.inf))
+
+
+def indicators(codes: Integers, n_classes: int) -> Floats:
+    return np.eye(n_classes).take(codes, axis=0)
+
+
+def last_scores(
+    problem: Problem, first: Scores, codes: Integers, values: Floats, rounds: int
+) -> Scores:
+    """The final scores, with the ties restored that rounding has broken arbitrarily.
+
+    A row is tied if it was tied at the start, and its neighbours are still split evenly.
+    """
+    best = first.values.max(axis=1, keepdims=True)
+    tied = problem.allowed & (first.values >= best - first.resolution)
+    rows = np.flatnonzero(np.count_nonzero(tied, axis=1) > 1)
+    votes = problem.graph.matrix[rows] @ indicators(codes, problem.n_classes)
+    is_even = tied[rows] & np.isclose(votes, votes.max(axis=1, keepdims=True), rtol=TIE, atol=0)
+    is_even &= is_even[np.arange(rows.size), codes[rows], None]
+    values[rows] = np.where(is_even, values[rows, codes[rows], None], values[rows])
+    values[~problem.reachable] = np.nan
+    return Scores(values, TIE, first.converged, rounds)

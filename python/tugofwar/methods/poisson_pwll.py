@@ -1,8 +1,7 @@
-"""Poisson and PWLL learning averaged, and their cut sharpened.
+"""The mean of Poisson learning and Poisson-weighted Laplace learning, sharpened by diffusion.
 
-Poisson learning is at its best on networks, and Poisson-weighted Laplace learning on graphs of
-features. Their mean is close to the better one on both. The constants were chosen on digits,
-Fashion-MNIST, CiteSeer and email-Eu-core.
+The first is at its best on networks, and the second on graphs of features. Their mean is close to
+the better one on both.
 """
 
 from collections.abc import Mapping
@@ -18,9 +17,10 @@ from .poisson import poisson
 from .problem import Problem, Scores
 from .pwll import pwll
 
+# These were chosen on digits, Fashion-MNIST, CiteSeer and email-Eu-core.
 ROUNDS, ROUNDS_WITH_PRIOR = 6, 20
-STEPS, LAST_STEPS = 4.0, 1.5  # of diffusion, in a round and at the end
-# What the mean weighs at the start, and what it and the neighbours' vote weigh in each round.
+STEPS, LAST_STEPS = 4.0, 1.5  # The time of diffusion in each round, and at the end.
+# The weight of the mean at the start, and those of the mean and the neighbours' vote in each round.
 FIRST_WEIGHT, MEAN_WEIGHT, VOTE_WEIGHT = 2.0, 0.5, 6.0
 
 
@@ -34,8 +34,8 @@ def poisson_pwll(
         "pwll": pwll(replace(problem, start=starts.get("pwll")), tol=tol, even=True),
     }
     shares = np.nan_to_num(parts["pwll"].values)
-    views = parts["poisson"].values, shares - problem.means(shares)
-    mean = (standardized(problem, views[0]) + standardized(problem, views[1])) / 2
+    centered = parts["poisson"].values, shares - problem.means(shares)
+    mean = (standardized(problem, centered[0]) + standardized(problem, centered[1])) / 2
     return Scores(
         _sharpened(problem, mean),
         2 * tol,
@@ -48,10 +48,10 @@ def poisson_pwll(
 
 
 def _sharpened(problem: Problem, mean: Floats) -> Floats:
-    """Lets each node's surroundings vote, again and again: MBO with soft labels.
+    """Repeatedly lets each node's surroundings vote on its class. This is MBO with soft labels.
 
-    Without class sizes, a vote for a class counts less the larger the class has grown, which
-    keeps small ones from being swallowed.
+    Without class sizes, a vote for a class counts less the larger the class has grown, which keeps
+    large classes from absorbing small ones.
     """
     graph = problem.graph
     auction = None if problem.shares is None else Auction(problem)

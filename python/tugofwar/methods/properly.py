@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import scipy.sparse as sp
 
 from .._base import arguments
 from .._base.messages import Argument, Message
@@ -13,7 +12,9 @@ from .laplace import laplace
 from .linear import MAX_STEPS
 from .problem import Problem, Scores
 
-PEAK = 1e7  # the weight at a label: the paper's ζ
+# These are GraphLearning's defaults, as is the exponent 2 below.
+PEAK = 1e7  # ζ, the factor on the weights at a label.
+RADIUS = 0.1  # r, which we take as a share of the widest column's range.
 
 
 def properly(
@@ -36,9 +37,8 @@ def properly(
         )
     table = space.table
     if radius is None:
-        ranges = table.max(axis=0) - table.min(axis=0)
-        widest = (ranges.toarray() if isinstance(ranges, sp.coo_array) else ranges).max()
-        radius = 0.1 * (float(widest) if space.metric == "euclidean" and widest else 1.0)
+        widest = (table.max(axis=0) - table.min(axis=0)).max()
+        radius = RADIUS * (float(widest) if space.metric == "euclidean" and widest else 1.0)
     radius = arguments.positive("radius", radius)
     nearest = query(table[problem.nodes], table, 1, space.metric, problem.runtime).distances[:, 0]
     gains = 1 + np.maximum(nearest / radius, (PEAK - 1) ** -0.5) ** -2

@@ -9,6 +9,8 @@ from .laplace import check_order, laplace
 from .linear import MAX_STEPS, solve_poisson
 from .problem import Problem, Scores
 
+FLOOR = 1e-5  # This keeps every weight positive. The value is GraphLearning's.
+
 
 def pwll(
     problem: Problem,
@@ -26,9 +28,9 @@ def pwll(
     source[problem.nodes, 0] += masses
     potential = solve_poisson(problem, source, None, tol, max_iter)
     gains = potential.values[:, 0] + graph.component_maxima(-potential.values[:, 0])[parts]
-    # The floor keeps every weight positive. With even masses it is relative to the potential.
+    # With even masses the floor is relative to the potential.
     highest = graph.component_maxima(gains)
-    gains += 1e-5 * (np.where(highest > 0, highest, 1.0)[parts] if even else graph.unit)
+    gains += FLOOR * (np.where(highest > 0, highest, 1.0)[parts] if even else graph.unit)
     gains /= graph.component_maxima(gains)[parts]
     graph = graph.reweighted(np.multiply(*graph.at_ends(gains)))
     scores = laplace(replace(problem, graph=graph), order=order, tol=tol, max_iter=max_iter)

@@ -10,8 +10,9 @@ from .components import by_component
 from .linear import MAX_STEPS, Estimate, solve_linear
 from .problem import Problem, Scores
 
-# Continuation raises p by this factor, each time the last solution is within ROUGH.
-GROWTH, ROUGH = 1.5, 1e-2
+# These are judgements.
+P_GROWTH, ROUGH_TOL = 1.5, 1e-2  # p is raised by this factor whenever a step is within this size.
+MIN_STEP = 1e-6  # The line search halves a step until the energy falls, or down to this length.
 
 
 def variational(
@@ -58,13 +59,13 @@ def _minimize(part: Problem, u: Floats, last_p: float, tol: float, max_iter: int
         energy = np.sum(weights * stiffness * (gaps / unit) ** 2) * (1 + 1e-9)
         with np.errstate(over="ignore"):  # an overflow counts as too much energy, as it should
             while (
-                length > 1e-6
+                length > MIN_STEP
                 and np.sum(weights * np.abs((gaps + length * change) / unit) ** p) > energy
             ):
                 length /= 2
         u, distance = u + length * direction, np.abs(direction).max()
         if p == last_p and distance <= tol:
             return Estimate(u, harmonic.converged, step)
-        if p == 2 or distance <= ROUGH:
-            p = min(GROWTH * p, last_p)
+        if p == 2 or distance <= ROUGH_TOL:
+            p = min(P_GROWTH * p, last_p)
     return Estimate(u, False, max_iter)

@@ -6,7 +6,7 @@ from tqdm import trange
 from .._base import arguments
 from .._base.arguments import Integers
 from .class_sizes import Auction
-from .mbo import first_scores, indicators, last_scores
+from .poisson_mbo import first_scores, indicators, last_scores
 from .problem import Problem, Scores
 
 TWO_STEPS = np.array([0.5, 0.0, 0.5])  # x², as a Chebyshev series

@@ -102,37 +102,37 @@ def block_guarantee(
     """
     if np.shape(sizes) != (2,):
         raise ValueError(f"sizes is {sizes!r}, but the theorem is about two blocks.")
-    own = np.array([arguments.count("each of sizes", size, least=2) for size in sizes], float)
+    size = np.array([arguments.count("each of sizes", n, least=2) for n in sizes], float)
     for name, chance in [("within", within), ("between", between), ("rate", rate)]:
         if not 0 < arguments.number(name, chance) <= 1:
             raise ValueError(f"{name} is {chance}, but must be above 0 and at most 1.")
-    other, ratio = own[::-1], within / between * rate
-    skew = float(np.max(own / (other - 1)))
+    other_size, ratio = size[::-1], within / between * rate
+    skew = float(np.max(size / (other_size - 1)))
 
-    def failure(first: float, second: float) -> float:
-        crossing = np.exp(-between * other * first**2 / (2 * (1 + first / 3)))
-        return float(own @ (crossing + 3 * np.exp(-rate * within * own * second**2 / 8)))
+    def failure(sigma_1: float, sigma_2: float) -> float:
+        crossing = np.exp(-between * other_size * sigma_1**2 / (2 * (1 + sigma_1 / 3)))
+        return float(size @ (crossing + 3 * np.exp(-rate * within * size * sigma_2**2 / 8)))
 
     if sigmas is None:
         # For each σ₂ the best σ₁ is the largest that (4.32) allows.
-        seconds = np.linspace(0, 1, 1000, endpoint=False)
-        firsts = (1 - 1e-9) * ratio / skew * (1 - seconds) ** 2 / (1 + seconds) - 1
-        pairs = [(float(a), float(b)) for a, b in zip(firsts, seconds, strict=True) if a >= 0]
+        sigmas_2 = np.linspace(0, 1, 1000, endpoint=False)
+        sigmas_1 = (1 - 1e-9) * ratio / skew * (1 - sigmas_2) ** 2 / (1 + sigmas_2) - 1
+        pairs = [(float(a), float(b)) for a, b in zip(sigmas_1, sigmas_2, strict=True) if a >= 0]
         sigmas = min(pairs, key=lambda pair: failure(*pair), default=(0.0, 0.0))
     if np.shape(sigmas) != (2,) or not (0 <= sigmas[0] < np.inf and 0 <= sigmas[1] < 1):
         raise ValueError(f"sigmas is {sigmas!r}, but must be a pair with σ₁ ≥ 0 and 0 ≤ σ₂ < 1.")
-    first, second = sigmas
-    threshold = (1 + first) * (1 + second) / (1 - second) ** 2 * skew
-    across = (1 + first) * between * other
-    crossing = across / (across + (1 - second) * within * (own - 1))
+    sigma_1, sigma_2 = sigmas
+    threshold = (1 + sigma_1) * (1 + sigma_2) / (1 - sigma_2) ** 2 * skew
+    across = (1 + sigma_1) * between * other_size
+    crossing = across / (across + (1 - sigma_2) * within * (size - 1))
     return BlockGuarantee(
         ratio=ratio,
         threshold=threshold,
         holds=bool(ratio > threshold),
-        probability=max(0.0, 1 - failure(first, second)),
+        probability=max(0.0, 1 - failure(sigma_1, sigma_2)),
         crossing_bounds=(float(crossing[0]), float(crossing[1])),
-        labeled_bound=(1 - second) / (1 + second) * rate,
-        sigmas=(first, second),
+        labeled_bound=(1 - sigma_2) / (1 + sigma_2) * rate,
+        sigmas=(sigma_1, sigma_2),
     )
 
 
@@ -168,9 +168,9 @@ def block_shares(graph: Graph, nodes: ArrayLike, blocks: ArrayLike) -> tuple[Flo
         raise ValueError(f"blocks has shape {blocks.shape}, but needs an entry for all {n} nodes.")
     inside = blocks[edges.row] == blocks[edges.col]
     labeled = np.isin(edges.col, arguments.positions("nodes", nodes, n))
-    across, kept, seen = (
+    across, within, to_labels = (
         np.bincount(edges.row, edges.data * chosen, n)
         for chosen in (~inside, inside, inside & labeled)
     )
     with np.errstate(invalid="ignore"):
-        return across / (across + kept), seen / kept
+        return across / (across + within), to_labels / within

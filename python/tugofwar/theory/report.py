@@ -15,8 +15,7 @@ from .._base.docstrings import documented_like
 from .._base.runtime import Runtime
 from ..graph import Graph, require_graph
 from ..solvers import Solution, solve
-from .bounds import exit_chance, horizon
-from .lengths import stalled_lengths
+from .bounds import exit_chance, horizon, stalled_lengths
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,8 +91,8 @@ class Consistency:
                 f"(A1) fails: {self.without_labeled_neighbors:,} nodes have no labelled neighbour, "
                 "so only the last bound applies."
             )
-        if lost := np.count_nonzero(~reachable):
-            lines.append(f"{lost:,} nodes are unreachable, and left out below.")
+        if n_unreachable := np.count_nonzero(~reachable):
+            lines.append(f"{n_unreachable:,} nodes are unreachable, and left out below.")
         lines.append(f"delta = {self.delta:.3g}, gradient norm = {self.gradient_norm:.3g}\n")
         lines.append(f"{'':44}{'actual':>10}{'bound':>10}")
         for title, actual, bound in [
@@ -159,11 +158,11 @@ def consistency(
     solution = solve(graph, labeled, g[labeled], p=p, tol=tol, n_jobs=n_jobs, progress=progress)
     u, walk, is_label = solution.values, _walk(graph), np.isin(np.arange(n), labeled)
     rows, columns = np.repeat(np.arange(n), np.diff(walk.indptr)), walk.indices
-    lonely = n - np.unique(rows[is_label[columns]]).size
+    n_without_label = n - np.unique(rows[is_label[columns]]).size
     delta = min(float((walk @ is_label.astype(float)).min()), 1.0)
     gradient = float(np.abs(g[rows] - g[columns]).max(initial=0.0))
 
-    chance = 0.0 if lonely else exit_chance(p, delta)
+    chance = 0.0 if n_without_label else exit_chance(p, delta)
     error_bound = edge_bound = sharp_bound = safe = math.inf
     if chance > 0:
         k = horizon(float(np.abs(g).max()), gradient, chance)
@@ -183,8 +182,8 @@ def consistency(
         misclassified = ~((u - levels.mean()) * np.sign(g - levels.mean()) > solution.error_bound)
     return Consistency(
         p=p,
-        has_labeled_neighbors=not lonely,
-        without_labeled_neighbors=lonely,
+        has_labeled_neighbors=not n_without_label,
+        without_labeled_neighbors=n_without_label,
         delta=delta,
         exit_chance=chance,
         gradient_norm=gradient,
@@ -204,7 +203,7 @@ def consistency(
 def _walk(graph: Graph) -> sp.csr_array:
     walk = graph.to_scipy()
     counts = np.diff(walk.indptr)
-    # By the largest weight first, so that no sum overflows.
+    # Each row is divided by its largest weight before its sum, so that no sum overflows.
     for total in np.maximum, np.add:
         walk.data /= np.repeat(
             total.reduceat(walk.data, walk.indptr[:-1][counts > 0]), counts[counts > 0]
