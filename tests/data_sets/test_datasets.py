@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tugofwar import datasets
-from tugofwar.datasets import cifar, idx
+from tugofwar.datasets import catalog, idx
 
 
 def idx_bytes(array):
@@ -125,15 +125,15 @@ def test_a_changed_pickle_is_not_opened(data_folder, tmp_path):
 
 def test_an_archive_in_the_format_of_cifar_10(tmp_path, monkeypatch):
     planes = np.random.default_rng(0).integers(256, size=(6, 10, 3, 32, 32), dtype=np.uint8)
-    with tarfile.open(path := tmp_path / cifar.ARCHIVE, "w:gz") as archive:
-        for name, batch in list(zip(cifar.BATCHES, planes, strict=True))[::-1]:
+    with tarfile.open(path := tmp_path / catalog.CIFAR_ARCHIVE, "w:gz") as archive:
+        for name, batch in list(zip(catalog.CIFAR_BATCHES, planes, strict=True))[::-1]:
             content = pickle.dumps({"data": batch.reshape(10, -1), "labels": list(range(10))}, 2)
             member = tarfile.TarInfo(f"cifar-10-batches-py/{name}")
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
     with pytest.raises(ValueError, match="checksum"):
         datasets.load("cifar10", root=tmp_path)
-    monkeypatch.setattr(cifar, "MD5", hashlib.md5(path.read_bytes()).hexdigest())
+    monkeypatch.setattr(catalog, "CIFAR_MD5", hashlib.md5(path.read_bytes()).hexdigest())
     data = datasets.load("cifar10", root=tmp_path)
     assert_array_equal(data.features.reshape(6, 10, 32, 32, 3), np.moveaxis(planes, 2, 4))
     assert data.split("predefined")[2].tolist() == list(range(50, 60))

@@ -120,9 +120,9 @@ def test_other_architectures_run_with_their_own_processor(name, tmp_path, use_fl
     pixels = (torch.tensor(images).permute(0, 3, 1, 2) / 255 - 0.2) / 0.7
     expected = torch.nn.functional.normalize(vector(network, pixels)).detach()
     use_float64()
-    found = embeddings.pretrained(images, model=tmp_path)
-    assert_allclose(found, expected, atol=1e-5)
-    assert found.dtype == np.float32
+    vectors = embeddings.pretrained(images, model=tmp_path)
+    assert_allclose(vectors, expected, atol=1e-5)
+    assert vectors.dtype == np.float32
 
 
 def test_models_that_cannot_run_properly_are_refused(tmp_path):

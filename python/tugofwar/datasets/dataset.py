@@ -13,7 +13,7 @@ from ..graph import Graph
 from ..graph.convert.matrices import Features
 
 Split: TypeAlias = tuple[Integers, Integers, Integers]
-VALIDATION, TEST, TRAIN_A_CLASS = 500, 1000, 20
+VALIDATION, TEST, TRAIN_PER_CLASS = 500, 1000, 20  # The sizes of the published splits of Cora.
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class Dataset:
         if name == "full":
             train = np.sort(known[VALIDATION + TEST :])
         else:
-            train = np.flatnonzero(self.few_labels(TRAIN_A_CLASS, seed=random) >= 0)
+            train = np.flatnonzero(self.few_labels(TRAIN_PER_CLASS, seed=random) >= 0)
         rest = known[~np.isin(known, train)]
         return train, np.sort(rest[:VALIDATION]), np.sort(rest[VALIDATION:][:TEST])
 

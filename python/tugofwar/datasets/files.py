@@ -1,5 +1,6 @@
 """Finds a data set's files, or downloads them."""
 
+import hashlib
 import os
 import pickle
 from collections.abc import Mapping
@@ -49,6 +50,13 @@ class PublishedFiles:
                 f"could not download from {self.url} to {cache} ({type(error).__name__}). Put "
                 f"{', '.join(self.checksums)} in a folder, and pass it as root."
             ) from error
+
+    def check(self, name: str, path: Path, file: Any) -> None:
+        """A pickle can run code, so it is opened only if it is exactly the published file."""
+        algorithm, _, checksum = self.checksums[name].rpartition(":")
+        if hashlib.file_digest(file, algorithm or "sha256").hexdigest() != checksum:
+            raise ValueError(f"{path} fails its checksum. Get it again from {self.url}{name}.")
+        file.seek(0)
 
 
 def _packed_or_not(path: Path) -> Path:

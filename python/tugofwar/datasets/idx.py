@@ -14,6 +14,7 @@ from .._base.docstrings import documented
 from .dataset import Dataset
 from .files import PublishedFiles, Root
 
+# The format's codes for the type of its numbers.
 TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 FILES = [
     f"{part}-{kind}-ubyte.gz"

@@ -12,7 +12,8 @@ from .._base.docstrings import documented
 from .._base.runtime import Runtime
 from .images import Images
 
-HIDDEN = 400
+# Judgements: the width of the hidden layers, and the images to embed at a time after training.
+HIDDEN, EMBEDDING_BATCH = 400, 4096
 
 
 @documented
@@ -70,10 +71,10 @@ def vae(
         for batch in data.shuffled(epochs, batch_size, random):
             mean, log_variance = encoder(flat := batch.flatten(1)).chunk(2, dim=1)
             noise = torch.randn(mean.shape, generator=random, dtype=mean.dtype, device=place)
-            drawn = decoder(mean + noise * torch.exp(log_variance / 2))
+            logits = decoder(mean + noise * torch.exp(log_variance / 2))
             divergence = torch.sum(mean**2 + log_variance.exp() - 1 - log_variance) / 2
-            loss = binary_cross_entropy_with_logits(drawn, flat, reduction="sum") + divergence
+            loss = binary_cross_entropy_with_logits(logits, flat, reduction="sum") + divergence
             optimizer.zero_grad()
             torch.autograd.backward(loss)
             optimizer.step()
-        return data.embed(lambda batch: encoder(batch.flatten(1))[:, :width], 4096)
+        return data.embed(lambda batch: encoder(batch.flatten(1))[:, :width], EMBEDDING_BATCH)

@@ -15,7 +15,7 @@ from .._base.runtime import Runtime
 from .autoencoder import vae
 from .images import Images
 
-TEMPERATURE = 0.5
+TEMPERATURE = 0.5  # A judgement, as are the head's sizes and the strengths of the distortions.
 
 
 @documented_like(vae)
@@ -96,7 +96,7 @@ def _distort(images: Tensor, random: torch.Generator) -> Tensor:
     sides[:, 0] *= torch.where(between(0, 1).flatten() < 0.5, -1, 1)
     frames = torch.cat([torch.diag_embed(sides), centers[:, :, None]], dim=2)
     grid = functional.affine_grid(frames, list(images.shape), align_corners=False)
-    # Stopping at the centres of the outer pixels is border padding, which "mps" long lacked.
+    # Stopping at the centres of the outer pixels is border padding, which "mps" may lack.
     limits = 1 - 1 / grid.new_tensor([images.shape[3], images.shape[2]])
     crops = functional.grid_sample(images, grid.clamp(-limits, limits), align_corners=False)
 

@@ -1,7 +1,8 @@
 """An image encoder that is already trained."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
@@ -13,14 +14,14 @@ from torch.nn import functional
 
 from .._base import arguments, devices
 from .._base.docstrings import documented_like
+from .._base.extras import needing
 from .._base.runtime import Runtime
 from .autoencoder import vae
 from .images import Images
-from .loading import quietly
 
 # DINOv2 was trained on pixels standardised by ImageNet's statistics.
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-SIZE = 224
+SIZE, PATCH_SIZE = 224, 14  # The sides, in pixels, of DINOv2's usual input and of its patches.
 
 Name: TypeAlias = str | os.PathLike[str]
 
@@ -66,7 +67,7 @@ def pretrained(
     ...     pretrained(np.zeros((4, 8, 8)), model=folder, size=28).shape
     (4, 12)
     """
-    place, size = devices.choose(device), arguments.count("size", size, least=14)
+    place, size = devices.choose(device), arguments.count("size", size, least=PATCH_SIZE)
     # Images are resized on the CPU, since "mps" lacks the filter.
     data = Images(images, torch.device("cpu"), progress)
     network = ImageModel(model, None, place, progress, size)
@@ -99,22 +100,22 @@ class ImageModel:
     def encode(self, pixels: Tensor) -> Tensor:
         network, pixels = self._network, pixels.to(self._device, torch.float32)
         # A model of both images and text, such as CLIP, has a method for the images alone.
-        found = getattr(network, "get_image_features", network)(pixel_values=pixels)
-        if not isinstance(found, Tensor):
-            first = not self._has_pooler and found.last_hidden_state.ndim == 3  # the class token
-            found = found.last_hidden_state[:, 0] if first else found.get("pooler_output")
-        if found is None:
+        output = getattr(network, "get_image_features", network)(pixel_values=pixels)
+        if not isinstance(output, Tensor):  # Without a trained pooler, we take the class token.
+            by_token = not self._has_pooler and output.last_hidden_state.ndim == 3
+            output = output.last_hidden_state[:, 0] if by_token else output.get("pooler_output")
+        if output is None:
             raise _refusal(self._name, "gives no single vector for an image")
-        return functional.normalize(found.flatten(1))
+        return functional.normalize(output.flatten(1))
 
     def pictures(self, images: list[Any], runtime: Runtime) -> NDArray[np.float32]:
-        """For RGB images of any sizes."""
+        """The vectors of RGB images of any sizes."""
         with devices.threads(runtime), torch.inference_mode():
-            tensors = (torch.from_numpy(np.array(own)).permute(2, 0, 1)[None] for own in images)
-            pixels = [self.prepare(own.float() / 255) for own in tensors]
-            if len({own.shape for own in pixels}) == 1:
-                pixels = [torch.cat(pixels)]
-            parts = [part for own in pixels for part in devices.in_halves(self.encode, own)]
+            tensors = (torch.from_numpy(np.array(image)).permute(2, 0, 1)[None] for image in images)
+            batches = [self.prepare(tensor.float() / 255) for tensor in tensors]
+            if len({batch.shape for batch in batches}) == 1:
+                batches = [torch.cat(batches)]
+            parts = [part for batch in batches for part in devices.in_halves(self.encode, batch)]
             return torch.cat(parts).cpu().numpy()
 
 
@@ -159,8 +160,8 @@ def _preparation(
 
     def prepare(batch: Tensor) -> Tensor:
         pictures = list((255 * batch).round().byte().numpy())
-        found = processor(images=pictures, input_data_format="channels_first", return_tensors="pt")
-        return found["pixel_values"]
+        inputs = processor(images=pictures, input_data_format="channels_first", return_tensors="pt")
+        return inputs["pixel_values"]
 
     return prepare
 
@@ -170,3 +171,21 @@ def _refusal(model: Name, fault: str) -> ValueError:
         f"model {os.fspath(model)!r} {fault}. Choose an image encoder such as "
         "'facebook/dinov2-small' or 'microsoft/resnet-50'."
     )
+
+
+@contextmanager
+def quietly(progress: bool) -> Iterator[None]:
+    """Keeps transformers from printing its reports and, without ``progress``, its bars."""
+    with needing("torch"):
+        from transformers.utils import logging
+
+    level, hidden = logging.get_verbosity(), not progress and logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    if hidden:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        if hidden:
+            logging.enable_progress_bar()

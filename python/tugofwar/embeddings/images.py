@@ -13,7 +13,7 @@ from ..graph.convert.matrices import plain
 
 
 class Images:
-    """Kept as they came, and turned into floats with channels first a batch at a time."""
+    """Checked images. Bytes stay bytes, to save memory, and become floats a batch at a time."""
 
     def __init__(self, images: ArrayLike, device: torch.device, progress: bool) -> None:
         array = arguments.reals("images", plain(images))
@@ -26,10 +26,9 @@ class Images:
         self._unit = 255 if array.dtype.kind in "iu" else 1
         inside = ((array >= 0) & (array <= self._unit)).all(axis=(1, 2, 3))
         if (bad := np.flatnonzero(~inside)).size:
-            image = bad[0]
             raise ValueError(
-                f"image {image} has a pixel outside 0 to {self._unit}. Give integers up to 255, or "
-                "floats up to 1."
+                f"image {bad[0]} has a pixel outside 0 to {self._unit}. Give integers up to 255, "
+                "or floats up to 1."
             )
         kind = np.float32 if self._unit == 1 else np.uint8
         self._pixels = torch.from_numpy(array.astype(kind)).permute(0, 3, 1, 2).to(device)
@@ -38,22 +37,20 @@ class Images:
     def shuffled(self, epochs: int, size: int, random: torch.Generator) -> Iterator[Tensor]:
         """Batches of about ``size``, and never a small remainder."""
         n, size = self.shape[0], arguments.count("batch_size", size, least=2)
-        for _ in trange(
-            arguments.count("epochs", epochs), desc="Training", disable=not self._progress
-        ):
+        epochs = arguments.count("epochs", epochs)
+        for _ in trange(epochs, desc="Training", disable=not self._progress):
             order = torch.randperm(n, generator=random, device=random.device)
             for rows in order.tensor_split(max(1, n // size)):
                 yield self._pixels[rows].float() / self._unit
 
     def embed(self, encode: Callable[[Tensor], Tensor], size: int) -> NDArray[np.float32]:
-        batches = self._pixels.tensor_split(
-            -(-self.shape[0] // arguments.count("batch_size", size))
-        )
+        n_batches = -(-self.shape[0] // arguments.count("batch_size", size))
+        batches = self._pixels.tensor_split(n_batches)
         with torch.inference_mode():
             shown = tqdm(batches, "Embedding", disable=not self._progress)
             codes = [
                 part.cpu().numpy()
                 for batch in shown
-                for part in devices.in_halves(lambda own: encode(own.float() / self._unit), batch)
+                for part in devices.in_halves(lambda raw: encode(raw.float() / self._unit), batch)
             ]
         return np.concatenate(codes)

@@ -12,13 +12,14 @@ from sentence_transformers import SentenceTransformer
 from .._base import devices
 from .._base.arguments import Flags, Integers, Singles
 from .._base.runtime import Runtime
-from .loading import quietly
+from .hub import quietly
 
-CPU_TOKENS, GPU_TOKENS = 2**10, 2**15  # in a batch
-SORTED = 2**13  # texts that are sorted together
-KEPT = 2**14  # tokens' worth of results to gather before they are handed on
-LONGEST = 2**13  # tokens, for a model that states no limit
-CHARACTERS = 32  # that a token is taken to have at most. What lies beyond is not even read.
+# These are judgements.
+CPU_TOKENS, GPU_TOKENS = 2**10, 2**15  # The size of a batch.
+SORTED_TEXTS = 2**13  # So many texts are sorted by length together.
+YIELDED_TOKENS = 2**14  # Vectors go to the caller, who caches them, after about so many tokens.
+MAX_TOKENS = 2**13  # The limit on a text's length, for a model that states none.
+TOKEN_CHARACTERS = 32  # No token is taken to be longer, so a long text's tail need not be read.
 
 
 class TextModel:
@@ -32,27 +33,27 @@ class TextModel:
             # Half precision is slow on a CPU, and would give other vectors on each device.
             self._network = network.float()
             self.width: int = self._encode(["text"]).shape[1]
-        self.max_tokens = int(min(network.max_seq_length or LONGEST, LONGEST))
+        self.max_tokens = int(min(network.max_seq_length or MAX_TOKENS, MAX_TOKENS))
         self._budget = CPU_TOKENS if device.type == "cpu" else GPU_TOKENS
 
     def batches(
         self, texts: Sequence[str], runtime: Runtime
     ) -> Iterator[tuple[Integers, Singles, Flags]]:
         """Places among the texts, their vectors of length 1, and whether each was cut."""
-        most = self.max_tokens
-        for first in range(0, len(texts), SORTED):
-            whole = texts[first : first + SORTED]
-            some = [text[: CHARACTERS * most] for text in whole]
-            lengths = self._lengths(some)
-            cut = (lengths > most) | (np.array([len(text) for text in whole]) > CHARACTERS * most)
-            batches = list(_by_length(np.minimum(lengths, most), self._budget))
-            for start in range(0, len(batches), step := max(KEPT // self._budget, 1)):
+        max_tokens, max_characters = self.max_tokens, TOKEN_CHARACTERS * self.max_tokens
+        for first in range(0, len(texts), SORTED_TEXTS):
+            whole = texts[first : first + SORTED_TEXTS]
+            heads = [text[:max_characters] for text in whole]
+            lengths = self._lengths(heads)
+            cut = (lengths > max_tokens) | (np.array([*map(len, whole)]) > max_characters)
+            batches = list(_by_length(np.minimum(lengths, max_tokens), self._budget))
+            for start in range(0, len(batches), step := max(YIELDED_TOKENS // self._budget, 1)):
                 group = batches[start : start + step]
                 with devices.threads(runtime):
                     vectors = [
                         part
                         for places in group
-                        for part in devices.in_halves(self._encode, [some[k] for k in places])
+                        for part in devices.in_halves(self._encode, [heads[k] for k in places])
                     ]
                 places = np.concatenate(group)
                 yield first + places, np.concatenate(vectors), cut[places]
@@ -60,12 +61,12 @@ class TextModel:
     def _lengths(self, texts: list[str]) -> Integers:
         tokenizer, lengths = self._network.tokenizer, list[int]()
         for start in range(0, len(texts), 256):
-            some = texts[start : start + 256]
+            chunk = texts[start : start + 256]
             if callable(tokenizer):
                 options = {"truncation": True, "max_length": self.max_tokens + 1}
-                lengths += map(len, tokenizer(some, verbose=False, **options)["input_ids"])
+                lengths += map(len, tokenizer(chunk, verbose=False, **options)["input_ids"])
             else:  # a model of static vectors
-                lengths += (len(text.split()) for text in some)
+                lengths += (len(text.split()) for text in chunk)
         return np.array(lengths, np.intp)
 
     def _encode(self, texts: list[str]) -> Singles:

@@ -15,10 +15,8 @@ from ..graph.convert.matrices import Features, Matrix, plain
 from ..graph.ids import Ids
 
 Validation: TypeAlias = tuple[Any, Any] | None
-# Sums of squares of such values still fit in float32.
-LARGEST = 1e15
-# A table with fewer entries than this share is stored as a sparse one.
-SPARSE = 0.2
+MAX_VALUE = 1e15  # Sums of the squares of such values still fit in float32.
+MAX_SPARSE_SHARE = 0.2  # A judgement: a table with fewer nonzero entries is stored as a sparse one.
 
 
 def features(X: Matrix) -> Features:
@@ -31,20 +29,16 @@ def _table(X: Matrix | None) -> Features:
         raise ValueError("X has links but no features. For a graph alone use AutoClassifier.")
     table: Any = matrices.features(X)
     values = table.data if isinstance(table, sp.csr_array) else table
-    if not -LARGEST <= values.min(initial=0) <= values.max(initial=0) <= LARGEST:
-        place = int(np.argmax(~(np.abs(values) <= LARGEST)))
-        if isinstance(table, sp.csr_array):
-            row, column = np.searchsorted(table.indptr, place, "right") - 1, table.indices[place]
-        else:
-            row, column = divmod(place, table.shape[1])
+    if not -MAX_VALUE <= values.min(initial=0) <= values.max(initial=0) <= MAX_VALUE:
+        place = int(np.argmax(~(np.abs(values) <= MAX_VALUE)))
+        row, column = matrices.entry_position(table, place)
         raise ValueError(
             f"row {row} of the features holds {values.flat[place]} in column {column}. Fill in "
-            f"missing values, and scale the features to below {LARGEST:g}."
+            f"missing values, and scale the features to below {MAX_VALUE:g}."
         )
-    if np.count_nonzero(values) < SPARSE * table.shape[0] * table.shape[1]:
+    if np.count_nonzero(values) < MAX_SPARSE_SHARE * table.shape[0] * table.shape[1]:
         return sp.csr_array(table, dtype=np.float32)
-    dense = table.toarray() if isinstance(table, sp.csr_array) else table
-    return np.require(dense, np.float32, ["C", "W"])
+    return np.require(matrices.as_dense(table), np.float32, ["C", "W"])
 
 
 def attributed(X: Matrix, graph: Any) -> tuple[Features, Graph, Ids | None]:
@@ -81,10 +75,8 @@ def supervision(X: Matrix, y: Any, validation: Validation) -> tuple[Any, Validat
 
 
 def _mask(data: Any, name: str) -> NDArray[np.bool_] | None:
-    if (mask := plain(getattr(data, name, None))) is not None and (mask.ndim, mask.dtype) != (
-        1,
-        bool,
-    ):
+    mask = plain(getattr(data, name, None))
+    if mask is not None and (mask.ndim, mask.dtype) != (1, bool):
         raise ValueError(
             f"{name} has shape {mask.shape} and type {mask.dtype}, but must be one flag for each "
             f"node. Of several splits choose one: data.{name} = data.{name}[:, 0]."

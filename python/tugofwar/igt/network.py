@@ -28,7 +28,7 @@ def layers(widths: list[int], random: torch.Generator) -> nn.ModuleList:
 
 
 def drop(values: Tensor, rate: float, random: torch.Generator | None) -> Tensor:
-    """Dropout from a stream of our own. Without one, nothing is dropped."""
+    """Dropout that draws from ``random``. With None, as in prediction, nothing is dropped."""
     if random is None or rate == 0:
         return values
     draws = torch.rand(values.shape, generator=random, dtype=values.dtype, device=values.device)

@@ -12,7 +12,7 @@ from torch import Tensor
 from .. import _core
 from .._base.runtime import Runtime
 
-WIDE = 10  # columns, from which the core is the faster
+WIDE = 10  # From so many columns on, the core is faster than torch. See docs/benchmarks.md.
 
 
 def csr_tensor(matrix: sp.csr_array, device: torch.device) -> Tensor:
@@ -41,7 +41,7 @@ class TorchMatrix:
 
 
 class CoreMatrix:
-    """The same in the core, which works on 16 columns at a time."""
+    """The same products in the core."""
 
     def __init__(self, matrix: sp.csr_array, runtime: Runtime) -> None:
         structure = matrix.indptr.astype(np.uintp), matrix.indices.astype(np.uint32)
@@ -55,7 +55,7 @@ class CoreMatrix:
 
 
 class CpuMatrix:
-    """Hands each table to the faster of the two, as measured in docs/benchmarks.md."""
+    """Multiplies in the core or in torch, whichever is faster for the table's width."""
 
     def __init__(self, matrix: sp.csr_array, runtime: Runtime) -> None:
         self._core = cache(partial(CoreMatrix, matrix, runtime))

@@ -1,4 +1,4 @@
-"""The low-pass operator ``A_J``."""
+"""The normalised adjacency matrix, and the low-pass operator ``A_J`` that is made from it."""
 
 from typing import Any
 
@@ -12,7 +12,9 @@ from .._base.series import chebyshev
 from ..graph import Graph
 
 OPERATORS = ("normalized", "lazy", "pagerank")
+# Judgements. The limits keep a series short, and PageRank's is cut at this degree and error.
 MAX_SCALE, MAX_DAMPING = 1000, 0.999
+PAGERANK_DEGREE, PAGERANK_ERROR = 400, 1e-6
 
 
 def normalized_adjacency(graph: Graph) -> sp.csr_array:
@@ -33,7 +35,9 @@ def low_pass(operator: str, scale: int, damping: float) -> Floats:
     if not 0 <= arguments.number("damping", damping) <= MAX_DAMPING:
         raise ValueError(f"damping is {damping}, but must be from 0 to {MAX_DAMPING}.")
     if operator == "pagerank":
-        return chebyshev(lambda x: (1 - damping) / (1 - damping * x), 400, 1e-6)
+        return chebyshev(
+            lambda x: (1 - damping) / (1 - damping * x), PAGERANK_DEGREE, PAGERANK_ERROR
+        )
     series: Any = np.ones(1)
     for _ in range(scale):
         series = chebmul(series, [0.5, 0.5] if operator == "lazy" else [0.0, 1.0])

@@ -1,5 +1,6 @@
 """The transform and its expected form."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -19,9 +20,13 @@ from .._base.arguments import Floats, Seed
 from .._base.docstrings import documented, documented_like
 from .._base.runtime import Runtime
 from ..graph import Graph
-from ..graph.convert.matrices import Features, Matrix, plain
-from . import inputs, isometries, products
+from ..graph.convert.matrices import Features, Matrix, as_dense, plain
+from . import inputs, products
 from .smoothing import low_pass, normalized_adjacency
+
+Map = Callable[[Tensor], Tensor]
+# Adam's settings in Grinsztajn et al. The betas are the decay of the gradient's first two moments.
+LEARNING_RATE, BETA_1, BETA_2 = 0.01, 0.9, 0.999
 
 
 @documented
@@ -128,10 +133,8 @@ class IGT(TransformerMixin, BaseEstimator):
         (4, 6)
         """
         table, graph, _ = inputs.attributed(X, graph)
-        order, rank = (
-            arguments.count("order", self.order, least=0),
-            arguments.count("rank", self.rank),
-        )
+        order = arguments.count("order", self.order, least=0)
+        rank = arguments.count("rank", self.rank)
         arguments.choice("isometries", self.isometries, ["learned", "random"])
         if order and rank > table.shape[1]:
             raise ValueError(
@@ -141,7 +144,7 @@ class IGT(TransformerMixin, BaseEstimator):
         series = low_pass(self.operator, self.scale, self.damping)
         random = devices.generator("random_state", self.random_state, torch.device("cpu"))
         starts = [
-            isometries.random_isometry(rank if n else table.shape[1], rank, random).numpy()
+            _random_isometry(rank if n else table.shape[1], rank, random).numpy()
             for n in range(order)
         ]
         result, self.isometries_ = self._cascade(table, graph, series, starts, steps)
@@ -220,17 +223,17 @@ class IGT(TransformerMixin, BaseEstimator):
         starts: list[NDArray[np.float32]],
         steps: int,
     ) -> tuple[NDArray[np.float32], list[NDArray[np.float32]]]:
+        """The transform and its isometries, each learned from ``starts`` for ``steps`` steps."""
         device, runtime = devices.choose_sparse(self.device), Runtime(self.n_jobs)
         adjacency = products.on_device(normalized_adjacency(graph), device, runtime)
         smooth = partial(adjacency.apply, series=series.tolist())
         twice = partial(adjacency.apply, series=chebmul(series, series).tolist())
         with devices.threads(runtime):
-            dense = table.toarray() if isinstance(table, sp.csr_array) else table
-            U: Tensor = torch.from_numpy(dense).to(device)
-            parts, found = [smooth(U)], []
+            U: Tensor = torch.from_numpy(as_dense(table)).to(device)
+            parts, isometries = [smooth(U)], []
             for n, start in enumerate(starts):
-                times: isometries.Map = partial(torch.mm, U)
-                transposed: isometries.Map = partial(torch.mm, U.T)
+                times: Map = partial(torch.mm, U)
+                transposed: Map = partial(torch.mm, U.T)
                 if n == 0 and isinstance(table, sp.csr_array):
                     times = products.on_device(table, device, runtime).apply
                     transposed = products.on_device(table.T.tocsr(), device, runtime).apply
@@ -238,8 +241,42 @@ class IGT(TransformerMixin, BaseEstimator):
                     1, steps + 1, desc=f"Order {n + 1}", disable=not (self.progress and steps)
                 )
                 W = torch.tensor(start, device=device)
-                W = isometries.learn(W, times, transposed, smooth, twice, shown)
+                W = _learn_isometry(W, times, transposed, smooth, twice, shown)
                 U = times(W)
                 parts.append(smooth(U.sub_(smooth(U)).abs_()))
-                found.append(W.cpu().numpy())
-            return torch.cat(parts, dim=1).cpu().numpy(), found
+                isometries.append(W.cpu().numpy())
+            return torch.cat(parts, dim=1).cpu().numpy(), isometries
+
+
+def _random_isometry(rows: int, rank: int, random: torch.Generator) -> Tensor:
+    draws = torch.randn((rows, rank), generator=random, dtype=torch.float32)
+    return torch.linalg.qr(draws)[0].contiguous()
+
+
+def _learn_isometry(
+    W: Tensor, times: Map, transposed: Map, smooth: Map, twice: Map, steps: Iterable[int]
+) -> Tensor:
+    """Climbs ``‖A_J |(I - A_J) U W|‖`` with Adam, keeping the singular values of ``W`` within 1.
+
+    ``times`` and ``transposed`` multiply by ``U`` and its transpose, and ``smooth`` and ``twice``
+    by ``A_J`` and its square. The gradient is written out, so autograd is not needed.
+    """
+    mean, square = torch.zeros_like(W), torch.zeros_like(W)
+    for step in steps:
+        detail = times(W)
+        detail -= smooth(detail)
+        pull = twice(detail.abs()).mul_(detail.sign_())
+        gradient = transposed(pull.sub_(smooth(pull)))
+        # Adam uses only the direction, so we rescale to keep any unit of the features in range.
+        gradient /= gradient.abs().max().clamp(min=1e-37)
+        mean.lerp_(gradient, 1 - BETA_1)
+        square.lerp_(gradient.square_(), 1 - BETA_2)
+        rate = LEARNING_RATE * (1 - BETA_2**step) ** 0.5 / (1 - BETA_1**step)
+        W = _clip_singular_values(W.addcdiv(mean, square.sqrt().add_(1e-10), value=rate))
+    return W
+
+
+def _clip_singular_values(W: Tensor) -> Tensor:
+    """Caps them at 1 through the small Gram matrix, which is far quicker than an SVD."""
+    squares, axes = torch.linalg.eigh(W.T @ W)
+    return W @ (axes * squares.clamp(min=1).rsqrt() @ axes.T)
