@@ -16,7 +16,7 @@ from matplotlib.image import imread
 import tugofwar as tow
 from reference.chance import SEED
 from tugofwar.cli import main
-from tugofwar.experiments import CATALOG, workers
+from tugofwar.experiments import CATALOG, runner
 
 SELF_CONTAINED = {
     *(f"figure{n}" for n in range(1, 5)),
@@ -146,7 +146,7 @@ def test_a_graph_goes_to_each_worker_once(cluster):
 
     graph = tow.knn_graph(np.random.default_rng(0).random((2000, 2)))
     keys = [str(key) for key in range(40)]
-    results = dict(workers.on_cluster(work, graph, keys, cluster.scheduler.address))
+    results = dict(runner.on_cluster(work, graph, keys, cluster.scheduler.address))
     rows = [results[key][0] for key in keys]
     assert {row["edges"] for row in rows} == {graph.n_edges}
     assert list(Counter(row["pid"] for row in rows if row["fresh"]).values()) == [1, 1]
@@ -164,4 +164,4 @@ def test_a_cancelled_trial_is_no_result(cluster, monkeypatch):
 
     monkeypatch.setattr(distributed, "as_completed", cancel_first)
     with pytest.raises(OSError, match="cancelled a trial"):
-        dict(workers.on_cluster(lambda *_: [], None, ["a", "b"], cluster.scheduler.address))
+        dict(runner.on_cluster(lambda *_: [], None, ["a", "b"], cluster.scheduler.address))

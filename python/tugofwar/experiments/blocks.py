@@ -1,4 +1,4 @@
-"""Figure 4: two blocks with r = 0.5 inside, a fifth of the nodes labelled."""
+"""Figure 4: the error on block models, as the two blocks become more separate."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,8 @@ import tugofwar as tow
 from .. import plots
 from .experiment import Experiment, Figure, Row, Settings, binary_errors, grid, overlay
 
-WITHIN, RATE = 0.5, 0.2
+# These are the paper's settings.
+WITHIN, RATE = 0.5, 0.2  # r, the chance of an edge within a block, and the share of labelled nodes
 PANELS = [(1500, 1500, 2), (2000, 1000, 10)]  # the two sizes, and the largest r / q
 
 

@@ -8,6 +8,7 @@ import tugofwar as tow
 from .. import plots
 from .experiment import Experiment, Figure, Row, Settings, grid, share_legend
 
+# These are judgements.
 NEIGHBORS = 150  # on average, so that more points go with a smaller ε
 EPSILON, RATE = 0.05, 0.2  # what one panel holds fixed while the other varies it
 

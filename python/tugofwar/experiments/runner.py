@@ -2,10 +2,13 @@
 
 import importlib
 import json
+import pickle
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,11 +16,14 @@ from tqdm import tqdm
 
 from .._base import arguments
 from .._base.atomic import replacing
+from .._base.cluster import connected
 from .._base.runtime import Runtime
 from ..storage.journals import Journal
 from . import CATALOG
 from .experiment import Experiment, Figure, Row, Settings
-from .workers import on_cluster, on_threads
+
+Work: TypeAlias = Callable[[Any, str], list[Row]]  # Runs the trial that has this key.
+Results: TypeAlias = Generator[tuple[str, list[Row]], None, None]  # In the order of finishing.
 
 
 def find(name: str) -> Experiment:
@@ -70,3 +76,36 @@ def run(
 
 def _trial(name: str, seed: int, shared: Any, key: str) -> list[Row]:
     return find(name).trial(shared, json.loads(key), np.random.default_rng([seed, *key.encode()]))
+
+
+def on_threads(work: Work, shared: Any, keys: Sequence[str], threads: int) -> Results:
+    if threads == 1:
+        yield from ((key, work(shared, key)) for key in keys)
+        return
+    pool = ThreadPoolExecutor(threads)
+    try:
+        futures = {pool.submit(work, shared, key): key for key in keys}
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def on_cluster(work: Work, shared: Any, keys: Sequence[str], address: str) -> Results:
+    with connected(address) as client:
+        import distributed
+
+        # A worker fetches a task's result once and keeps it. Unlike scattered data, the scheduler
+        # can make it again if every worker that holds it dies.
+        on_workers = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
+        futures = {client.submit(work, on_workers, key, pure=False): key for key in keys}
+        # Dask's with_results would hand over a cancelled future's error as if it were the result.
+        for future in distributed.as_completed(futures, loop=client.loop):
+            try:
+                rows = future.result()
+            except CancelledError as error:
+                raise OSError(
+                    f"the Dask scheduler at {address} cancelled a trial, or went away. Run the "
+                    "same command again: the finished trials are kept."
+                ) from error
+            yield futures.pop(future), rows
