@@ -68,8 +68,8 @@ def test_the_search_works_with_a_backend_s_own_precision():
         "import numpy as np, torch, tugofwar as tow\n"
         "torch.backends.cuda.matmul.fp32_precision = 'tf32'\n"
         "X = np.random.default_rng(0).normal(size=(200, 8))\n"
-        "found = [tow.nearest_neighbors(X, 5, device=own)[0] for own in ('cpu', None)]\n"
-        "assert np.array_equal(*found)"
+        "lists = [tow.nearest_neighbors(X, 5, device=d)[0] for d in ('cpu', None)]\n"
+        "assert np.array_equal(*lists)"
     )
     if not hasattr(torch.backends, "fp32_precision"):
         pytest.skip("this torch has no such setting")
@@ -77,10 +77,13 @@ def test_the_search_works_with_a_backend_s_own_precision():
 
 
 def test_a_device_that_is_short_of_memory_gets_smaller_batches(monkeypatch):
-    X, addmm, room = np.random.default_rng(0).normal(size=(300, 8)), torch.addmm, [20_000]
+    """There is room for less than one tile, which here has 50 by 11 distances."""
+    X, addmm, room = np.random.default_rng(0).normal(size=(300, 8)), torch.addmm, [200]
+    refused = []
 
     def short_of_memory(bias, queries, others, **options):
         if len(queries) * others.shape[1] > room[0]:
+            refused.append(len(queries))
             raise torch.OutOfMemoryError("CUDA out of memory")
         return addmm(bias, queries, others, **options)
 
@@ -88,6 +91,7 @@ def test_a_device_that_is_short_of_memory_gets_smaller_batches(monkeypatch):
     assert np.array_equal(
         tow.nearest_neighbors(X, 5, device="cpu")[0], tow.nearest_neighbors(X, 5)[0]
     )
+    assert set(refused) == {50, 25}
     room[0] = 0
     with pytest.raises(MemoryError, match="device='cpu'"):
         tow.nearest_neighbors(X, 5, device="cpu")

@@ -24,8 +24,8 @@ def manifold(n, width, seed=0):
     return np.tanh(random.normal(size=(n, 8)) @ random.normal(size=(8, width)) / 2)
 
 
-def recall(X, found, metric="euclidean"):
-    return np.mean(found <= np.sort(distances(X, metric))[:, [found.shape[1] - 1]] * (1 + 1e-6))
+def recall(X, lengths, metric="euclidean"):
+    return np.mean(lengths <= np.sort(distances(X, metric))[:, [lengths.shape[1] - 1]] * (1 + 1e-6))
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -35,10 +35,10 @@ def recall(X, found, metric="euclidean"):
 )
 def test_exact_search_agrees_with_brute_force(n, width, k, form, metric):
     X = manifold(n, width).astype(np.float32).astype(float)
-    indices, found = tow.nearest_neighbors(FORMS[form](X), k, metric=metric)
+    indices, lengths = tow.nearest_neighbors(FORMS[form](X), k, metric=metric)
     truth = distances(X, metric)
-    assert_allclose(found, np.sort(truth)[:, :k], rtol=1e-6)
-    assert_allclose(found, np.take_along_axis(truth, indices, axis=1), rtol=1e-9)
+    assert_allclose(lengths, np.sort(truth)[:, :k], rtol=1e-6)
+    assert_allclose(lengths, np.take_along_axis(truth, indices, axis=1), rtol=1e-9)
     assert np.all(np.diff(np.sort(indices)) > 0)
 
 
@@ -46,9 +46,9 @@ def test_exact_search_agrees_with_brute_force(n, width, k, form, metric):
 @pytest.mark.parametrize("form", ["f64", "sparse"])
 def test_approximate_search(form, metric):
     X, options = manifold(2000, 40, SEED), {"metric": metric, "method": "approximate", "seed": SEED}
-    indices, found = tow.nearest_neighbors(FORMS[form](X), 10, **options)
-    assert recall(X, found, metric) >= LEAST_RECALL
-    assert_allclose(found, np.take_along_axis(distances(X, metric), indices, axis=1), rtol=1e-9)
+    indices, lengths = tow.nearest_neighbors(FORMS[form](X), 10, **options)
+    assert recall(X, lengths, metric) >= LEAST_RECALL
+    assert_allclose(lengths, np.take_along_axis(distances(X, metric), indices, axis=1), rtol=1e-9)
     assert np.all(np.diff(np.sort(indices)) > 0)
 
 
@@ -66,8 +66,8 @@ def test_approximate_search(form, metric):
 )
 def test_awkward_data(distort, method):
     X = distort(manifold(1200, 30, SEED))
-    found = tow.nearest_neighbors(X, 10, method=method, seed=SEED)[1]
-    assert recall(X, found) >= (1 if method == "exact" else LEAST_RECALL)
+    lengths = tow.nearest_neighbors(X, 10, method=method, seed=SEED)[1]
+    assert recall(X, lengths) >= (1 if method == "exact" else LEAST_RECALL)
 
 
 @pytest.mark.parametrize("method", ["exact", "approximate"])
@@ -121,18 +121,18 @@ def test_a_kept_index_answers_queries(width, method, metric):
     table, queries = X[:6000], X[6000:].astype(np.float32)
     index, exact = Index(10, metric, method, SEED), query(table, queries, 10, metric, runtime)
     index.neighbors(table, runtime)
-    found = index.query(table, queries, runtime)
-    hits = found.distances <= exact.distances[:, -1:] * (1 + 1e-6)
+    lists = index.query(table, queries, runtime)
+    hits = lists.distances <= exact.distances[:, -1:] * (1 + 1e-6)
     assert hits.mean() >= (0.97 if method == "approximate" else 1)
     again = pickle.loads(pickle.dumps(index)).query(table, queries, runtime)
-    assert_array_equal(again.indices, found.indices)
+    assert_array_equal(again.indices, lists.indices)
 
 
 @pytest.mark.parametrize("size", [1e20, 1e60, 1e250])
 def test_a_query_far_beyond_the_table(size):
     table, runtime = manifold(3000, 200, SEED), Runtime()
-    found = Index(3, "euclidean", "approximate", SEED).query(table, size * table[:2], runtime)
-    assert_allclose(found.distances / size, np.linalg.norm(table[:2], axis=1)[:, None] * np.ones(3))
+    lists = Index(3, "euclidean", "approximate", SEED).query(table, size * table[:2], runtime)
+    assert_allclose(lists.distances / size, np.linalg.norm(table[:2], axis=1)[:, None] * np.ones(3))
 
 
 def test_predict_uses_the_index_of_the_fit(monkeypatch):
