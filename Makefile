@@ -16,7 +16,7 @@ endif
 step = @echo '$(1)...'; quietly() { output=$$("$$@" 2>&1) || { printf '%s\n' "$$output" >&2; exit 1; }; }; quietly
 DEVELOP := env VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked
 
-.PHONY: build demo test lint bench
+.PHONY: build demo test lint docs bench
 
 demo: build
 	@echo 'Running the demo...'
@@ -34,6 +34,12 @@ lint: build $(VENV)/.extras $(VENV)/.group-lint
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml tugofwar._core
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
+
+# The pages of the API are made afresh, so that none is left of a name that has gone.
+docs: build $(VENV)/.extras $(VENV)/.group-docs
+	rm -rf docs/_build docs/reference/generated
+	$(BIN)/sphinx-build --fail-on-warning --quiet docs docs/_build
+	@echo 'The manual is in docs/_build/index.html'
 
 bench: build $(VENV)/.extras $(VENV)/.group-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benches $(ONLY)
