@@ -1,1 +1,1 @@
-"""Side-by-side runs against other libraries. docs/benchmarks.md says how to run them."""
+"""Side-by-side runs against other libraries. docs/reference/benchmarks.md says how to run them."""

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._base import arguments
 from ._base.arguments import Floats, Integers, Seed
-from ._base.docstrings import documented_like
+from ._base.docstrings import documented_like, public
 from ._base.messages import warn
 from ._base.runtime import Runtime
 from .graph import Graph, require_graph
@@ -21,6 +21,7 @@ Strategy: TypeAlias = str | ArrayLike
 MAX_STEPS = 2**32 - 1  # The core counts a game's steps in 32 bits.
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Games:
     """The result of :func:`play`, with an entry or a row for each of its s starts.

@@ -1,4 +1,4 @@
-"""Solves the game-theoretic p-Laplace equation. docs/solver.md explains how."""
+"""Solves the game-theoretic p-Laplace equation. docs/explanations/solver.md explains how."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._base import arguments
 from ._base.arguments import Flags, Floats
-from ._base.docstrings import documented
+from ._base.docstrings import documented, public
 from ._base.messages import warn_unconverged
 from ._base.runtime import Runtime
 from .graph import Graph, require_graph
@@ -16,6 +16,7 @@ from .graph import Graph, require_graph
 TOL, MAX_ITER = 1e-4, 200_000  # Judgements: the defaults of ``tol`` and ``max_iter``.
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution:
     """The result of :func:`solve`.

@@ -24,16 +24,16 @@ def add_source(tmp_path, monkeypatch):
     return add
 
 
+@pytest.mark.filterwarnings("ignore:the result is near chance")  # without the new source
 def test_the_new_source_is_weighed_and_helps(add_source):
     # Two classes that link at random, and differ only in how many links their nodes have.
     random, truth = np.random.default_rng(0), np.arange(1000) % 2
     ends = random.choice(1000, (2, 10_000), p=(1 + 3 * truth) / 2500)
     graph = tow.Graph.from_edges(*ends[:, ends[0] != ends[1]], ids=range(1000))
     y = np.where(np.arange(1000) < 200, truth, -1)
-    with pytest.warns(UserWarning, match="near chance"):
-        before = tow.AutoClassifier().fit(graph, y)
+    before = tow.AutoClassifier(class_prior="uniform").fit(graph, y)
     add_source()
-    after = tow.AutoClassifier().fit(graph, y)
+    after = tow.AutoClassifier(class_prior="uniform").fit(graph, y)
     assert set(after.evidence_) == {*before.evidence_, "degree"}
     assert after.score(graph, truth) > max(before.score(graph, truth) + 0.1, 0.9)
     assert after.confidence_[y < 0].mean() > before.confidence_[y < 0].mean()

@@ -143,18 +143,45 @@ def test_a_class_is_not_favoured_for_its_many_labels(random):
     assert_allclose(np.bincount(model.transduction_) / 600, 1 / 3, atol=0.08)
 
 
-def test_the_expected_accuracy_holds_and_narrows(random):
-    X, held, widths = features(random, 2.0), [], []
+def test_the_expected_accuracy_narrows(random):
+    X, widths = features(random, 2.0), []
     for per_class in 1, 5, 40:
         for seed in range(6):
             y = few_labels(TRUTH, per_class, seed)
             model = tow.AutoClassifier().fit(X, y)
             low, estimate, high = model.expected_accuracy_
             assert low < estimate == pytest.approx(model.confidence_[y < 0].mean())
-            held.append(low <= right(model, TRUTH, y) <= high)
             widths.append(high - low)
-    assert np.mean(held) > 0.6
     assert np.all(np.diff(np.reshape(widths, (3, 6)).mean(axis=1)) < 0)
+
+
+@pytest.mark.filterwarnings("ignore:the result is near chance")
+@pytest.mark.parametrize("per_class", [1, 5, 40])
+@pytest.mark.parametrize("kind", ["features", "links"])
+def test_the_range_holds_nine_times_in_ten(kind, per_class, random):
+    """A range that does so fails a case with a chance of 0.0007."""
+    held = 0
+    for seed in range(60):
+        data = features(random, 2.0) if kind == "features" else links(random, 0.6)
+        y = few_labels(TRUTH, per_class, seed)
+        model = tow.AutoClassifier().fit(data, y)
+        low, _, high = model.expected_accuracy_
+        held += low <= right(model, TRUTH, y) <= high
+    assert held >= 46
+
+
+@pytest.mark.xfail(strict=True, reason="the tuned prior outweighs the hidden labels on such data")
+@pytest.mark.filterwarnings("ignore:the result is near chance")
+def test_the_range_holds_where_classes_are_roles_in_a_network(random):
+    """A range that holds nine times in ten fails this with a chance of 0.002."""
+    truth, held = np.arange(1000) % 2, 0
+    for seed in range(20):
+        ends = random.choice(1000, (2, 10_000), p=(1 + 3 * truth) / 2500)
+        graph = tow.Graph.from_edges(*ends[:, ends[0] != ends[1]], ids=range(1000))
+        model = tow.AutoClassifier().fit(graph, y := few_labels(truth, 15, seed))
+        low, _, high = model.expected_accuracy_
+        held += low <= right(model, truth, y) <= high
+    assert held >= 14
 
 
 def test_confidence_stays_honest_on_suggested_labels():

@@ -4,8 +4,10 @@ import dataclasses
 import doctest
 import importlib
 import inspect
+import re
 import subprocess
 import sys
+from functools import cached_property
 
 import numpy as np
 import pytest
@@ -32,14 +34,14 @@ def members(is_wanted):
     found = {}
     for kind in CLASSES:
         for name, member in inspect.getmembers(kind, is_wanted):
-            function = getattr(member, "fget", member)
+            function = getattr(member, "fget", getattr(member, "func", member))
             if not name.startswith("_") and function.__module__.startswith("tugofwar."):
                 found[function.__qualname__] = member
     return found
 
 
-CALLABLES = EXPORTS | members(inspect.isroutine)
-PROPERTIES = members(inspect.isdatadescriptor)
+PROPERTIES = members(lambda member: isinstance(member, property | cached_property))
+CALLABLES = EXPORTS | {k: v for k, v in members(inspect.isroutine).items() if k not in PROPERTIES}
 
 
 def each(targets):
@@ -100,7 +102,7 @@ def test_every_fitted_attribute_and_the_paper(target):
         y = np.where(y < 0, np.nan, y)[:, None]
     if "MBO" in target.__name__:
         model.set_params(class_prior="uniform")
-    needs_graph = target.__module__.startswith("tugofwar.igt.")
+    needs_graph = target.__module__ == "tugofwar.igt"
     model.fit(X, y, **({"graph": tow.knn_graph(X)} if needs_graph else {}))
     fitted = {name for name in dir(model) if name.endswith("_") and not name.startswith("_")}
     # Only a fit on a frame sets feature_names_in_.
@@ -149,3 +151,19 @@ def test_shared_text_takes_the_order_and_defaults_of_the_signature():
 def test_the_package_loads_without_docstrings():
     code = "import tugofwar as tow; print(tow.play.__doc__, tow.knn_graph([[0], [1]]).n_edges)"
     assert subprocess.check_output([sys.executable, "-OO", "-c", code]).split() == [b"None", b"1"]
+
+
+@each(CLASSES)
+def test_the_examples_of_a_class_run(target):
+    """pytest does not collect them, as a public class names its package as its module."""
+    (module,) = (
+        module
+        for name, module in list(sys.modules.items())
+        if name.startswith("tugofwar.")
+        and vars(module).get("__file__", "").endswith(".py")
+        and re.search(rf"\nclass {target.__name__}\b", inspect.getsource(module))
+        and vars(module).get(target.__name__) is target
+    )
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    for test in doctest.DocTestFinder().find(target, module=module, globs=dict(vars(module))):
+        assert not runner.run(test).failed

@@ -25,7 +25,7 @@ def exact(W, nodes, values, p, weighted=False):
 
 
 def assert_certificate(graph, nodes, values, p, solution, weighted=False):
-    """The check that docs/solver.md offers to users."""
+    """The check that docs/explanations/solver.md offers to users."""
     W, n = graph.to_scipy().toarray(), graph.n_nodes
     free = np.setdiff1d(np.arange(n), nodes)
     tables = solution.lower, solution.values, solution.upper

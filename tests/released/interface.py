@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import importlib
 import inspect
+from functools import cached_property
 
 from tugofwar.cli.parser import build
 
@@ -19,7 +20,7 @@ def public():
                 continue
             yield f"{module.__name__}.{name}", value
             for member, found in inspect.getmembers(value) if inspect.isclass(value) else []:
-                code = found.fget if isinstance(found, property) else found
+                code = getattr(found, "fget", getattr(found, "func", found))
                 ours = str(getattr(code, "__module__", "")).startswith("tugofwar")
                 if inspect.isroutine(code) and ours and not member.startswith("_"):
                     yield f"{module.__name__}.{name}.{member}", found
@@ -27,7 +28,7 @@ def public():
 
 def parameters(value):
     """The name, kind and default of each."""
-    if isinstance(value, property):
+    if isinstance(value, property | cached_property):
         return []
     return [
         [own.name, own.kind.name, None if own.default is own.empty else repr(own.default)]

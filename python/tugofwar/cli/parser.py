@@ -1,6 +1,7 @@
 """The commands and their flags. Nothing heavy is imported here, to keep --help quick."""
 
 import codecs
+import os
 import re
 from argparse import (
     SUPPRESS,
@@ -89,6 +90,8 @@ def _bytes(text: str) -> int:
 def _mark(text: str) -> str:
     if not text:
         raise ArgumentTypeError("give what stands between two labels, such as ';'")
+    if os.path.isfile(text):
+        raise ArgumentTypeError(f"{text} is a file. Name the data before this flag, or give a mark")
     return text
 
 

@@ -56,7 +56,7 @@ PLANETOID_SHA256 = {
 
 @documented
 def load(name: str, root: Root = None, *, progress: bool = False) -> Dataset:
-    """Loads a published data set. docs/datasets.md describes each, with its credits.
+    """Loads a published data set. docs/reference/datasets.md describes each, with its credits.
 
     Parameters
     ----------

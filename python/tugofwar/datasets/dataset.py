@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base import arguments
 from .._base.arguments import Integers, Seed
-from .._base.docstrings import documented
+from .._base.docstrings import documented, public
 from ..graph import Graph
 from ..graph.convert.matrices import Features
 
@@ -16,6 +16,7 @@ Split: TypeAlias = tuple[Integers, Integers, Integers]
 VALIDATION, TEST, TRAIN_PER_CLASS = 500, 1000, 20  # The sizes of the published splits of Cora.
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """A labelled data set, as :func:`load` returns it.

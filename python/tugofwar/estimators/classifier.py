@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
@@ -22,8 +23,6 @@ from ..tasks.targets.slips import read_checked_classes
 from ..validation.accuracy import CrossValidation
 from .base import Estimator
 from .graph_estimator import GraphEstimator
-
-MAX_PICKLED = 2**24  # rows times classes. Larger tables are worked out again after unpickling.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -128,8 +127,8 @@ class Classifier(ClassifierMixin, Estimator):
         return self._result.cross_validate(n_folds)
 
     def _results_to_pickle(self) -> list[str]:
-        is_large = self.transduction_.size * self._result.classes.size > MAX_PICKLED
-        return [] if is_large else ["label_distributions_"]
+        # With many classes the fit has only shortlists, and the full table would be huge.
+        return [] if sp.issparse(self._result.induction.values) else ["label_distributions_"]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

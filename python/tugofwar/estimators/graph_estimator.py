@@ -158,8 +158,9 @@ class GraphEstimator(Estimator):
         left_out = inputs.recipe.left_out if inputs.recipe else {}
         if names := [name for name, kind in left_out.items() if kind != CONSTANT]:
             warn(
-                f"the columns {names[:8]} of X are left out, as ids, names or records. Drop them, "
-                "or to use one, declare its kind in an Encoder."
+                f"the columns {names[:8]} of X are left out, as ids, names, paths or records. Drop "
+                "them, "
+                "or to use one, name it or declare its kind in an Encoder."
             )
         return inputs
 

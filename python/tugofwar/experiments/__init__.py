@@ -1,4 +1,4 @@
-"""The papers' experiments, behind ``tugofwar experiment``. See docs/experiments.md."""
+"""The papers' experiments, behind ``tugofwar experiment``. See docs/explanations/experiments.md."""
 
 # Where each experiment is, and what it shows. Modules are loaded on use, since some need torch.
 CATALOG = {

@@ -1,4 +1,4 @@
-"""The experiments with IGT on published networks. docs/igt.md has their results."""
+"""The experiments with IGT on published networks. docs/explanations/igt.md has their results."""
 
 import time
 import warnings

@@ -1,4 +1,4 @@
-"""The experiments with IGT on two random communities. docs/igt.md has their results."""
+"""The experiments with IGT on two random communities. See docs/explanations/igt.md."""
 
 from functools import partial
 from typing import Any

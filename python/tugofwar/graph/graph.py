@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from .._base import arguments
 from .._base.arguments import Integers
-from .._base.docstrings import documented
+from .._base.docstrings import documented, public
 from .._base.runtime import Runtime
 from .._core import Graph as Core
 from ..storage import graphs as storage
@@ -23,6 +23,7 @@ from .ids import Ids, Index, pack, parse, sorted_distinct
 MAX_NODES = 2**31 - 1  # So that a node's position fits a signed 32-bit integer.
 
 
+@public
 @documented
 class Graph:
     """An immutable undirected graph with positive weights.

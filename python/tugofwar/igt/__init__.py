@@ -1,4 +1,4 @@
-"""The Interferometric Graph Transform, and classifiers for nodes with features. See docs/igt.md."""
+"""The Interferometric Graph Transform, and classifiers for nodes with features."""
 
 from .._base.extras import needing
 

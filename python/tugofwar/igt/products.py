@@ -12,7 +12,9 @@ from torch import Tensor
 from .. import _core
 from .._base.runtime import Runtime
 
-WIDE = 10  # From so many columns on, the core is faster than torch. See docs/benchmarks.md.
+WIDE = (
+    10  # From so many columns on, the core is faster than torch. See docs/reference/benchmarks.md.
+)
 
 
 def csr_tensor(matrix: sp.csr_array, device: torch.device) -> Tensor:

@@ -17,7 +17,7 @@ from tqdm import trange
 
 from .._base import arguments, devices
 from .._base.arguments import Floats, Seed
-from .._base.docstrings import documented, documented_like
+from .._base.docstrings import documented, documented_like, public
 from .._base.runtime import Runtime
 from ..graph import Graph
 from ..graph.convert.matrices import Features, Matrix, as_dense, plain
@@ -29,6 +29,7 @@ Map = Callable[[Tensor], Tensor]
 LEARNING_RATE, BETA_1, BETA_2 = 0.01, 0.9, 0.999
 
 
+@public
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class IGT(TransformerMixin, BaseEstimator):

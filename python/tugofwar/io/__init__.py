@@ -1,1 +1,1 @@
-"""Users' own files. docs/files.md gives the formats and the limits."""
+"""Users' own files. docs/reference/files.md gives the formats and the limits."""

@@ -132,7 +132,10 @@ def load(
     raw = replace(raw_options(settings.encoding, keep), shown=shown)
     folder = settings.points and settings.points.is_dir()
     if settings.standardize is not None and (raw.named or settings.encoding.encoder or folder):
-        raise no_effect("standardize", "where an encoder makes the features")
+        raise no_effect(
+            "standardize" if settings.standardize else "no_standardize",
+            "where an encoder makes the features",
+        )
     table, edges = (None, None) if folder else _inputs(settings, notes)
     files = labels_files(settings, labels, notes)
     context = Context(

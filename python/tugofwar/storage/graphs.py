@@ -1,4 +1,4 @@
-"""The stored form of a graph: named arrays, as docs/graphs.md describes them."""
+"""The stored form of a graph: named arrays, as docs/reference/stored-formats.md describes them."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The session's file: an SQLite database, as docs/review.md describes it.
+"""The session's file: an SQLite database, as docs/reference/stored-formats.md describes it.
 
 Each call has a connection of its own, so threads and forks need no care and nothing stays open.
 """

@@ -1,4 +1,4 @@
-"""The guarantees of Calder and Drenska, worked out for a given graph. See docs/theory.md.
+"""The guarantees of Calder and Drenska, worked out for a given graph.
 
 Numbers of theorems and equations are those of "Consistency of semi-supervised learning,
 stochastic tug-of-war games, and the p-Laplacian".

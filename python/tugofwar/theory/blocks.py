@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from .._base import arguments
 from .._base.arguments import Floats
-from .._base.docstrings import documented, documented_like
+from .._base.docstrings import documented, documented_like, public
 from ..graph import Graph, require_graph
 from ..solvers import solve
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class BlockGuarantee:
     """The result of :func:`block_guarantee`.

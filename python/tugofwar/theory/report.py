@@ -11,13 +11,14 @@ from scipy.sparse.csgraph import dijkstra
 from .. import _core
 from .._base import arguments
 from .._base.arguments import Flags, Floats
-from .._base.docstrings import documented_like
+from .._base.docstrings import documented_like, public
 from .._base.runtime import Runtime
 from ..graph import Graph, require_graph
 from ..solvers import Solution, solve
 from .bounds import exit_chance, horizon, stalled_lengths
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Consistency:
     """The result of :func:`consistency`. A bound whose assumption fails is infinite.

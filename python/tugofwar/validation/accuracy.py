@@ -32,6 +32,13 @@ class CrossValidation:
         The positions of the hidden labels.
     predicted : ndarray
         The label that each of them got.
+
+    Examples
+    --------
+    >>> import tugofwar as tow
+    >>> pairs = tow.Graph.from_edges([0, 2], [1, 3])
+    >>> tow.AutoClassifier().fit(pairs, ["a", "a", "b", "b"]).cross_validate(2).rows.tolist()
+    [0, 1, 2, 3]
     """
 
     accuracy: float
@@ -54,6 +61,12 @@ class RegressionValidation:
         The positions of the hidden values.
     predicted : ndarray
         The value that each of them got.
+
+    Examples
+    --------
+    >>> import tugofwar as tow
+    >>> tow.AutoRegressor().fit([[row] for row in range(20)], range(20)).cross_validate().r2 > 0.99
+    True
     """
 
     r2: float

@@ -10,7 +10,9 @@ from ..._base import arguments
 from ..._base.arguments import Floats
 
 Kernel: TypeAlias = str | Callable[[Floats], ArrayLike]
-DECAY = 4  # The Gaussian kernel is exp(-DECAY r² / ε²), as docs/graphs.md defines it.
+DECAY = (
+    4  # The Gaussian kernel is exp(-DECAY r² / ε²), as docs/reference/stored-formats.md defines it.
+)
 MAX_RATIO = 13.0  # exp(-DECAY * 13²) is still a normal float64, so an outlier keeps its edges.
 
 

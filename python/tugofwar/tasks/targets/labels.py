@@ -149,7 +149,7 @@ def read_classes(y: object, n: int, unlabeled: Hashable, ids: Ids | None = None)
             entry = _entry(y, int(np.argmax(inverse == values.index(name))))
             raise ValueError(
                 f"Unknown label type: {entry} is {name!r}, but classes must be integers or text. "
-                "For continuous values use PLaplaceRegressor."
+                "For continuous values use AutoRegressor."
             )
     try:
         names.sort()
@@ -173,7 +173,7 @@ def read_numbers(y: object, n: int, ids: Ids | None = None) -> Floats:
             if not isinstance(value, numbers.Real):
                 raise ValueError(
                     f"{_entry(y, row)} is {value!r}, but must be a number or blank. "
-                    "For classes use PLaplaceClassifier."
+                    "For classes use AutoClassifier."
                 )
         column = np.array(items)
     values = column.astype(np.float64)
