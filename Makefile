@@ -16,7 +16,7 @@ endif
 step = @echo '$(1)...'; quietly() { output=$$("$$@" 2>&1) || { printf '%s\n' "$$output" >&2; exit 1; }; }; quietly
 DEVELOP := env VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked
 
-.PHONY: build demo test lint docs bench
+.PHONY: build demo test test-lowest lint docs bench
 
 demo: build
 	@echo 'Running the demo...'
@@ -25,6 +25,16 @@ demo: build
 test: build $(VENV)/.extras $(VENV)/.group-test
 	cargo test --locked -p tugofwar-core
 	$(BIN)/pytest
+
+# The dependencies are held to their lower bounds, and the test tools are the newest that fit them.
+LOWEST := $(abspath $(VENV))-lowest
+test-lowest: build
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --all-extras \
+		pyproject.toml > $(LOWEST)/lowest.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) -r $(LOWEST)/lowest.txt --group test
+	PYTHONPATH=$(CURDIR)/python $(LOWEST)/bin/python -m pytest $(ONLY)
 
 lint: build $(VENV)/.extras $(VENV)/.group-lint
 	$(BIN)/ruff check

@@ -170,8 +170,8 @@ def test_the_range_holds_nine_times_in_ten(kind, per_class, random):
     assert held >= 46
 
 
-@pytest.mark.xfail(strict=True, reason="the tuned prior outweighs the hidden labels on such data")
-@pytest.mark.filterwarnings("ignore:the result is near chance")
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the prior outweighs the labels")
+@pytest.mark.filterwarnings("ignore:the result is near chance", "ignore:.* rows are unreachable")
 def test_the_range_holds_where_classes_are_roles_in_a_network(random):
     """A range that holds nine times in ten fails this with a chance of 0.002."""
     truth, held = np.arange(1000) % 2, 0
