@@ -1,4 +1,4 @@
-"""The images in a folder, at any depth."""
+"""The images or the Parquet shards in a folder, at any depth."""
 
 import os
 import unicodedata
@@ -10,11 +10,11 @@ import pandas as pd
 from ..features.images.files import SUFFIXES
 from ..features.images.pictures import printable
 
-COLUMN = "path"
+COLUMN = "path"  # the name of the one column that a folder of images has
 
 
 def files_in(folder: Path, hidden: str) -> Iterator[Path]:
-    """At any depth and through links, but for names that start with one of the ``hidden`` signs."""
+    """Follows links, and passes over names that start with one of the characters in ``hidden``."""
     seen = set()
 
     def refuse(error: OSError) -> None:
@@ -25,14 +25,13 @@ def files_in(folder: Path, hidden: str) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(
-            name for name in folders if name[0] not in hidden and name != "__MACOSX"
-        )
+        visible = (name for name in folders if name[0] not in hidden)
+        folders[:] = sorted(set(visible) - {"__MACOSX"})  # which macOS adds to zip archives
         yield from (Path(root, name) for name in sorted(files) if name[0] not in hidden)
 
 
 def list_images(folder: Path, notes: list[str]) -> pd.Series:
-    """Their paths by their ids, in sorted order. Hidden files and folders are passed over."""
+    """The images' paths by their ids, in sorted order. Hidden files and folders are passed over."""
     paths, others = list[Path](), list[Path]()
     for path in files_in(folder, hidden="."):
         (paths if path.name.lower().endswith(SUFFIXES) else others).append(path)
@@ -42,15 +41,13 @@ def list_images(folder: Path, notes: list[str]) -> pd.Series:
             "Name a file, or a folder of images. Only label and predict take one of Parquet files."
         )
     ids = [as_id(printable(path.relative_to(folder).as_posix())) for path in paths]
-    skipped = (
-        f"; passed over {len(others):,} other files, such as {others[0].name}" if others else ""
-    )
-    notes.append(f"{folder}: {len(paths):,} images, whose ids are their paths in it{skipped}")
-    found = pd.Series(list(map(str, paths)), pd.Index(ids, dtype=str), object, COLUMN).sort_index()
-    if found.index.has_duplicates:
-        twice = found.index[found.index.duplicated()][0]
+    skipped = others and f"; passed over {len(others):,} other files, such as {others[0].name}"
+    notes.append(f"{folder}: {len(paths):,} images, whose ids are their paths in it{skipped or ''}")
+    images = pd.Series(list(map(str, paths)), pd.Index(ids, dtype=str), object, COLUMN).sort_index()
+    if images.index.has_duplicates:
+        twice = images.index[images.index.duplicated()][0]
         raise ValueError(f"{folder}: two files have names that read as {twice!r}. Rename one.")
-    return found
+    return images
 
 
 def parquet_files(folder: Path) -> list[Path]:
@@ -66,19 +63,18 @@ def _is_parquet(path: Path) -> bool:
 
 
 def holds_shards(path: Path) -> bool:
-    """A folder of images may have a Parquet file of notes beside them."""
-    if not path.is_dir() or any(
-        own.name.lower().endswith(SUFFIXES) for own in files_in(path, "._")
-    ):
-        return False
-    return bool(parquet_files(path))
+    """Whether it is a folder of Parquet files. One with images is not, whatever else it holds."""
+    names = (file.name.lower() for file in files_in(path, hidden="._"))
+    return (
+        path.is_dir() and not any(n.endswith(SUFFIXES) for n in names) and any(parquet_files(path))
+    )
 
 
 def shown(paths: pd.Series) -> pd.DataFrame:
-    """As a column that can be written."""
+    """The paths as a column that can be written, even if their bytes are no valid text."""
     return paths.map(printable).reset_index(drop=True).to_frame()
 
 
 def as_id(path: str) -> str:
-    """The same on every system: Windows has other slashes, and macOS takes accents apart."""
+    """One spelling on every system: Windows has other slashes, and macOS takes accents apart."""
     return unicodedata.normalize("NFC", path).replace("\\", "/").removeprefix("./")

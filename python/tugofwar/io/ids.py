@@ -11,11 +11,14 @@ from .._base.arguments import Integers
 from .._base.messages import Argument, Message
 from ..graph.ids import Index
 from .folders import as_id
-from .input_file import FileError, InputFile
-from .names import IDS, kind_of_node, words
+from .input_file import FileError, InputFile, see
+from .names import IDS, counts_rows, kind_of_node, words
 from .output import unescape
-from .tables.cells import counts_rows
 from .tables.table import Table
+
+# A whole number that is written as a float, as in 7.0 or R's 1e+05. A double holds 15 digits.
+AS_FLOAT = r"-?((0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+(0[0-9]|1[0-4]))"
+COUNTED_IDS = 1000  # a judgement of how many first ids show that all of them count the rows
 
 
 def row_numbers(n: int, first: int = 0) -> pd.Index:
@@ -26,8 +29,8 @@ def row_numbers(n: int, first: int = 0) -> pd.Index:
 class NodeIds:
     texts: pd.Index
     sides: tuple[str, ...] = ()  # of a bipartite graph, whose ids are side:id
-    are_paths: bool = False  # within a folder
-    are_some: bool = False  # of more than one process holds
+    are_paths: bool = False  # whether the ids are the paths of files within a folder
+    are_some: bool = False  # whether these are only a part of the ids, as in a sharded job
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -46,13 +49,13 @@ class NodeIds:
         return Index(self.texts.to_numpy(object))
 
     def _find_as_typed(self, names: pd.Index) -> Integers:
-        """An id may also come as we wrote it, or as another spelling of its number."""
+        """An id may also have the apostrophe of our output, or be a number in another spelling."""
         names = names.map(as_id).astype(str) if self.are_paths else names
         places = self._index.find(names.to_numpy(object))
         if (escaped := (places < 0) & names.str.startswith("'")).any():
             places[escaped] = self._index.find(names[escaped].map(unescape).to_numpy(object))
-        if (lost := places < 0).any():
-            places[lost] = self._by_number.find(as_integers(names[lost]).to_numpy(object))
+        if (missing := places < 0).any():
+            places[missing] = self._by_number.find(as_integers(names[missing]).to_numpy(object))
         return places
 
     @cached_property
@@ -88,13 +91,14 @@ class NodeIds:
         return np.where(places[0] >= 0, places[0], places.max(axis=0))
 
     def are_shifted(self, cells: pd.Series) -> bool:
-        """Whether they count from 1 where these count from 0, or the other way round."""
+        """Whether the cells count from 1 where the ids count from 0, or the other way round."""
         n = len(self)
-        if self.are_some or not n or not counts_rows(self.texts[:1000].tolist()):
+        if self.are_some or not n or not counts_rows(self.texts[:COUNTED_IDS].tolist()):
             return False
-        first, last, beyond = ("0", n - 1, n) if self.texts[0] == "0" else (str(n), n, 0)
-        present = cells[cells.isin([first, str(beyond)])].unique().tolist()
-        return self.texts[-1] == str(last) and present == [str(beyond)]
+        # Shifted cells hold a number just past one end of the ids, and lack the id at the other.
+        lacked, last, beyond = ("0", n - 1, str(n)) if self.texts[0] == "0" else (str(n), n, "0")
+        present = cells[cells.isin([lacked, beyond])].unique().tolist()
+        return self.texts[-1] == str(last) and present == [beyond]
 
 
 def id_column(table: Table, cells: pd.DataFrame, ids: NodeIds) -> int | None:
@@ -104,15 +108,17 @@ def id_column(table: Table, cells: pd.DataFrame, ids: NodeIds) -> int | None:
     count of the rows last.
     """
     counts = {k: ids.count(cells[k]) for k in cells}
+    # A column may hold the ids if it has at least half as many as the best one: a judgement.
     holding = [k for k, count in counts.items() if 2 * count >= max(counts.values()) > 0]
     counters = [k for k in table.index if counts_rows(table.sample(k))]
     named = [k for k in cells if k not in table.index and words(table.names[k]) & IDS]
     named += [k for k in cells if ids.side(table.names[k])]
-    pool = [k for k in holding if k in named] or [k for k in holding if k not in counters]
-    best = [k for k in pool or holding if counts[k] == max(counts[own] for own in pool or holding)]
+    preferred = [k for k in holding if k in named] or [k for k in holding if k not in counters]
+    most = max((counts[k] for k in preferred or holding), default=0)
+    best = [k for k in preferred or holding if counts[k] == most]
     rivals = [k for k in best[1:] if not cells[k].equals(cells[best[0]])]
-    # The count of a few rows says nothing of which rows of the data they are.
-    if best and not pool and len(cells) < len(ids):
+    # A short table counts its own rows, which need not be the first rows of the data.
+    if best and not preferred and len(cells) < len(ids):
         rivals += named
     if rivals:
         raise two_id_columns(table, best[0], rivals[0])
@@ -124,7 +130,6 @@ def two_id_columns(table: Table, one: int, other: int) -> FileError:
         f"the ids may be in {table.title(one)} or in {table.title(other)}. Call only that column "
         "id in a header, or name it with ",
         Argument("id_column"),
-        ".",
     )
 
 
@@ -139,34 +144,24 @@ def require_distinct(source: InputFile, ids: pd.Series) -> None:
         )
 
 
-AS_FLOAT = r"-?((0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+(0[0-9]|1[0-4]))"
-
-
 def as_integers(texts: pd.Index) -> pd.Index:
-    """With each whole number that is written as a float written as an integer. 007 stays."""
+    """Respells whole numbers that are written as floats, so that 7.0 becomes 7. 007 stays."""
     if not (floats := texts.str.fullmatch(AS_FLOAT)).any():
         return texts
     whole = {text: str(int(float(text))) for text in texts[floats] if float(text).is_integer()}
     return pd.Index([whole.get(text, text) for text in texts.tolist()], dtype=str)
 
 
-def twins(texts: pd.Index, keys: pd.Index) -> dict[str, str]:
-    """From each of the distinct ``texts`` to the plainest with the same key, if that is another."""
-    shared = keys.duplicated(keep=False)
-    plainest: dict[str, str] = {}
-    pairs = list(zip(texts[shared], keys[shared], strict=True))
+def respellings(texts: pd.Index, keys: pd.Index) -> dict[str, str]:
+    """Of distinct ``texts`` that share a key, maps all others to the one with the plainest form."""
+    is_shared = keys.duplicated(keep=False)
+    pairs = list(zip(texts[is_shared], keys[is_shared], strict=True))
     pairs.sort(key=lambda pair: (pair[0] != pair[1], len(pair[0])))
-    return {text: own for text, key in pairs if (own := plainest.setdefault(key, text)) != text}
+    plainest = {key: text for text, key in reversed(pairs)}
+    return {text: plainest[key] for text, key in pairs if plainest[key] != text}
 
 
-def describe(merged: dict[str, str], noun: str) -> Message:
-    other, own = next(iter(merged.items()))
-    more = f", and {len(merged) - 1:,} more likewise" * (len(merged) > 1)
-    return Message(
-        f"took {other!r} and {own!r} as one {noun}{more} (see ", Argument("keep_spellings"), ")"
-    )
-
-
-def folded(texts: pd.Index) -> pd.Index:
-    """Without the differences that are usually slips."""
-    return as_integers(texts.str.normalize("NFKC").str.casefold())
+def respellings_note(merged: dict[str, str], noun: str) -> Message:
+    other, plain = next(iter(merged.items()))
+    more = f", and {len(merged) - 1:,} more likewise" if len(merged) > 1 else ""
+    return Message(f"took {other!r} and {plain!r} as one {noun}{more}", see("keep_spellings"))

@@ -1,14 +1,11 @@
-"""What the names of columns say."""
+"""What the name of a column, and the look of its cells, say about its role."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from .._base.messages import Argument
-from ..features.cells import GAP_WORDS
 from ..features.tables.ids import name_words
-from .input_file import InputFile
-from .tables.cells import counts_rows, is_number
 
+# The usual words in the names of columns. Each list is a judgement.
 SOURCES, TARGETS = {"source", "src", "from"}, {"target", "dst", "tgt", "to", "destination", "dest"}
 WEIGHTS = {"weight", "weights", "w", "value", "count", "similarity", "strength", "score"}
 IDS = {"id", "ids", "node", "vertex", "name", "key", "index", "row", "item", "sample", "user"}
@@ -25,88 +22,82 @@ NEO4J = re.compile(
     r"(?P<name>[^:]*):(?:(?P<role>ID|LABEL|TYPE|START_ID|END_ID)|int|long|float|double|string)"
     r"(\((?P<group>.*)\))?(\{.*\})?"
 )
+NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")  # with either decimal mark
+SPREADSHEET_ERROR = r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!)"  # as Excel shows them
+MAX_LISTED = 12  # a judgement of how many names a message can list and stay readable
+
+
+def is_number(cell: str) -> bool:
+    return NUMBER.fullmatch(cell) is not None
+
+
+def counts_rows(cells: Sequence[str]) -> bool:
+    """Whether the cells are 0, 1, 2... or 1, 2, 3..."""
+    return any(all(cell == str(k) for k, cell in enumerate(cells, first)) for first in (0, 1))
+
+
+def counts_columns(cells: Sequence[str]) -> bool:
+    """Whether the cells are 0, 1, 2..., as pandas calls columns that have no names."""
+    return len(cells) > 1 and cells[0] == "0" and counts_rows(cells)
+
+
+def could_be_ids(cells: Sequence[str]) -> bool:
+    """Whether the cells all differ, and none is a fraction."""
+    return len(set(cells)) == len(cells) and not any("." in c and is_number(c) for c in cells)
+
+
+def is_index(name: str, cells: Sequence[str]) -> bool:
+    """Whether a leading column holds the names that the file's writer gave to the rows."""
+    if name.casefold() in INDEX_NAMES:
+        return could_be_ids(cells)
+    if name == "X":  # R's name for row names that were read back
+        return len(cells) > 2 and cells[0] == "1" and counts_rows(cells)
+    return NAMELESS.fullmatch(name) is not None
 
 
 def words(name: str) -> set[str]:
     return set(name_words(name))
 
 
-def meaning(name: str) -> str:
-    """In lower case, without a comment mark, and by its role if it is Neo4j's."""
+def bare_name(name: str) -> str:
+    """The name in lower case and without a comment mark. Neo4j's ``key:ID`` gives its role."""
     if typed := NEO4J.fullmatch(name):
         name = typed["role"] or typed["name"]
     return name.lstrip("#% ").casefold()
 
 
 def kind_of_node(name: str) -> str:
-    """What a column of ids calls its nodes: its own name, or Neo4j's group."""
+    """What a column of ids calls its nodes: the column's name, or Neo4j's group."""
     if typed := NEO4J.fullmatch(name):
         return typed["group"] or typed["name"]
     return name.lstrip("#% ")
 
 
-def name_rows(cells: Sequence[str]) -> bool:
-    """Whether they could be ids: all different, and none a fraction."""
-    return len(set(cells)) == len(cells) and not any("." in c and is_number(c) for c in cells)
-
-
-def is_index(name: str, cells: Sequence[str]) -> bool:
-    """Whether a leading column holds the names that its writer gave the rows."""
-    if name.casefold() in INDEX_NAMES:
-        return name_rows(cells)
-    if name == "X":  # R's name for row names that were read back
-        return len(cells) > 2 and cells[0] == "1" and counts_rows(cells)
-    return NAMELESS.fullmatch(name) is not None
-
-
-def names_columns(
-    row: Sequence[str], below: Sequence[Sequence[str]], wanted: Collection[str]
-) -> bool:
-    """Whether a row is plainly a header: by a word above numbers, or by a column's usual name."""
-    if any(locate(row, name) for name in wanted):
-        return True
-    for k, cell in enumerate(row):
-        column = [other[k] for other in below if k < len(other) and other[k]]
-        if cell and not is_number(cell) and cell.casefold() not in GAP_WORDS and cell not in column:
-            above_numbers = bool(column) and all(map(is_number, column))
-            if above_numbers or (meaning(cell) in COLUMN_WORDS and not any(map(is_number, row))):
-                return True
-    return False
-
-
 def locate(names: Sequence[str], name: str) -> list[int]:
-    """The columns of that name, or else of that name in another case or without its marks."""
+    """The columns of that name. Failing that, case is ignored, and then comment marks and types."""
     name = name.strip()
-    for same in (str.strip, str.casefold, lambda own: own.lstrip("#% ").split(":")[0].casefold()):
-        key = name if same is str.strip else name.casefold()
-        if places := [place for place, own in enumerate(names) if same(own) == key]:
+    spellings: list[tuple[Callable[[str], str], str]] = [
+        (str.strip, name),
+        (str.casefold, name.casefold()),
+        (lambda other: other.lstrip("#% ").split(":")[0].casefold(), name.casefold()),
+    ]
+    for spell, key in spellings:
+        if places := [place for place, other in enumerate(names) if spell(other) == key]:
             return places
     return []
 
 
+def holds_name(row: Sequence[str], names: Iterable[str | None]) -> bool:
+    """Whether a row holds one of the names that a user gave. A column's number is no name."""
+    return any(name and not name.isdecimal() and locate(row, name) for name in names)
+
+
 def listing(names: Sequence[str]) -> str:
-    return str(list(names) if len(names) <= 12 else [*names[:8], "...", *names[-3:]])
+    """The names as a list in a message. Of too many, the middle ones are left out."""
+    return str(list(names) if len(names) <= MAX_LISTED else [*names[:8], "...", *names[-3:]])
 
 
 def some(names: Sequence[str]) -> str:
-    return ", ".join(names[:12]) + f", and {len(names) - 12:,} more" * (len(names) > 12)
-
-
-def find_column(source: InputFile, names: Sequence[str], name: str, argument: str) -> int:
-    """By its name, or by its number from 1."""
-    if len(places := locate(names, name)) > 1:
-        raise source.error(f"{len(places)} columns are called {name!r}. Rename them.")
-    if places:
-        return places[0]
-    if re.fullmatch("[0-9]{1,9}", name) and 1 <= int(name) <= len(names):
-        return int(name) - 1
-    raise source.error(
-        Argument(argument),
-        f" is {name!r}, but the columns are {listing(names)}. If those are wrong, see ",
-        source.option("separator"),
-        ", ",
-        source.option("skip_rows"),
-        " and ",
-        source.option("header"),
-        ".",
-    )
+    """The first names as a phrase, with a count of the rest."""
+    n_more = len(names) - MAX_LISTED
+    return ", ".join(names[:MAX_LISTED]) + (f", and {n_more:,} more" if n_more > 0 else "")

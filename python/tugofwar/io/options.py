@@ -42,14 +42,14 @@ class EdgeOptions:
 
 @dataclass(frozen=True)
 class RawOptions:
-    """What a job wants of a table beside its ids and labels."""
+    """What a job needs from a table, beside its ids and labels."""
 
-    texts: tuple[str, ...] = ()
-    image: str | None = None
-    others: bool = True  # whether the columns that are not named count too
+    texts: tuple[str, ...] = ()  # the columns of free text
+    image: str | None = None  # the column of paths to images
+    others: bool = True  # whether the columns that are not named are features too
     kinds: Mapping[str, str] = field(default_factory=dict)  # as declared, by column
     keep: tuple[str, ...] | None = None  # to copy to the output. An empty tuple means all.
-    shown: bool = False  # whether to keep, in their place, the columns that a person would read
+    shown: bool = False  # whether to ignore ``keep``, and keep the columns that a person reads
 
     @property
     def named(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Tables that we write."""
+"""Writes tables of results, in a form that a spreadsheet neither runs nor changes."""
 
 import csv
 import re
@@ -11,12 +11,13 @@ import pandas as pd
 
 from .._base.atomic import replacing
 from ..features.images.pictures import printable
-from .names import meaning
+from .input_file import QUOTED_ERROR
+from .names import bare_name
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
-XLSX_ROWS, XLSX_CHARACTERS = 2**20 - 1, 2**15 - 1
-OURS = ("id", "label", "confidence", "status", "novelty")  # columns
-CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+XLSX_ROWS, XLSX_CHARACTERS = 2**20 - 1, 2**15 - 1  # Excel's limits, less a row for the header
+RESULT_COLUMNS = ("id", "label", "confidence", "status", "novelty")
+CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # the characters that XML 1.0 forbids
 # A spreadsheet runs such a cell as a formula, unless it is a plain number or starts with '.
 FORMULA = re.compile(r"(?![-+]?\d*\.?\d+([eE][-+]?\d+)?$)'*[=+\-@\t\r]")
 # Excel reads _x0041_ as the letter A, unless it is split between two runs of text.
@@ -37,12 +38,16 @@ def check_rows(path: Path | None, rows: int) -> None:
 
 
 def beside(table: pd.DataFrame, kept: pd.DataFrame | None) -> pd.DataFrame:
-    """With columns of the input, under other names where ours or a reader's would meet them."""
+    """Adds columns of the input. A name that could be taken for a result's gets a prefix."""
     if kept is None or not kept.shape[1]:
         return table
     names = list(kept.columns)
     for place, name in enumerate(names):
-        while meaning(name) in OURS or name in table or (name != names[place] and name in names):
+        while (
+            bare_name(name) in RESULT_COLUMNS
+            or name in table
+            or (name != names[place] and name in names)
+        ):
             name = f"input_{name}"
         names[place] = name
     return pd.concat([table, kept.set_axis(names, axis=1).set_axis(table.index)], axis=1)
@@ -53,13 +58,13 @@ def write_table(table: pd.DataFrame, path: Path, permissions: int) -> None:
 
 
 def write_tables(tables: Iterable[pd.DataFrame], path: Path, permissions: int) -> None:
-    """One below the other, in the format that the name says."""
+    """Writes the tables one below the other, in the format that the name says."""
     with replacing(path, permissions) as file:
         write_as(tables, file, path)
 
 
 def write_as(tables: Iterable[pd.DataFrame], file: BinaryIO, path: Path) -> None:
-    """To an open file that will go by this name."""
+    """Writes to an open file, in the format that its later name ``path`` says."""
     match path.suffix.lower():
         case ".parquet":
             _write_parquet(tables, file)
@@ -114,11 +119,9 @@ def _write_xlsx(tables: Iterable[pd.DataFrame], file: BinaryIO, path: Path) -> N
     for table in tables:
         check_rows(path, n_rows := n_rows + len(table))
         for cells in [table.columns, *(table[name] for name in _text_columns(table))]:
-            if len(bad := cells[cells.str.contains(CONTROL.pattern)]):
-                text = next(iter(bad))[:200]
-                raise ValueError(
-                    f"{text!r} holds a control character, which .xlsx cannot. Write .csv."
-                )
+            for cell in cells[cells.str.contains(CONTROL.pattern)]:
+                problem = "holds a control character, which .xlsx cannot. Write .csv."
+                raise ValueError(f"{cell[:QUOTED_ERROR]!r} {problem}")
             if cells.str.len().max() > XLSX_CHARACTERS:
                 raise ValueError(
                     f"a cell of .xlsx holds {XLSX_CHARACTERS:,} characters. Write .csv."
@@ -126,14 +129,14 @@ def _write_xlsx(tables: Iterable[pd.DataFrame], file: BinaryIO, path: Path) -> N
         checked.append(table)
     sheet = (book := openpyxl.Workbook(write_only=True)).create_sheet("labels")
 
-    def cell(value: Any) -> Any:
+    def as_cell(value: Any) -> Any:
         if not isinstance(value, str):
             return None if pd.isna(value) else value
         runs = BEFORE_CODE.split(value)
         text = openpyxl.cell.WriteOnlyCell(sheet, CellRichText(runs) if runs[1:] else value or None)
-        text.data_type, text.number_format = "s", "@"  # also for what is typed there later
+        text.data_type, text.number_format = "s", "@"  # so that later entries stay text too
         return text
 
-    for row in chain([checked[0].columns], *(own.itertuples(index=False) for own in checked)):
-        sheet.append([cell(value) for value in row])
+    for row in chain([checked[0].columns], *(table.itertuples(index=False) for table in checked)):
+        sheet.append([as_cell(value) for value in row])
     book.save(file)

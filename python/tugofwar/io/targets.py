@@ -7,10 +7,10 @@ from pathlib import Path
 from .._base.atomic import check_replaceable
 from .._base.messages import silenced
 from .input_file import InputFile
-from .names import meaning
+from .names import bare_name
 from .options import Format
 from .output import TABLES
-from .tables.table import stream_tables
+from .tables.formats import stream_tables
 
 STATUSES = {"given", "predicted", "tied", "unreachable", "unsure", "novel"}
 
@@ -43,7 +43,7 @@ def check_targets(
 
 
 def _may_hold_answers(path: Path) -> bool:
-    """True for any table but an earlier result, and a file of suggestions that is still blank."""
+    """True for any table, except an earlier result or a file of suggestions that is still blank."""
     if not path.stat().st_size:
         return False
     # Latin-1 decodes any bytes, and the words that matter here are ASCII.
@@ -51,7 +51,7 @@ def _may_hold_answers(path: Path) -> bool:
     try:
         with silenced(Warning), closing(stream_tables(source, ["status", "label"], ())) as parts:
             table = next(parts)
-            names = [meaning(name) for name in table.names]
+            names = [bare_name(name) for name in table.names]
             if table.width < 2 or not table.head:
                 return False
             if "status" in names:

@@ -1,1 +1,1 @@
-"""Graphs, one format a file. ``io.networks`` chooses among them."""
+"""Graphs and their tables of nodes. ``reader.read_network`` picks the reader for a file."""

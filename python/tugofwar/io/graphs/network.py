@@ -1,10 +1,11 @@
-"""From the edges that a file lists to an undirected graph."""
+"""Makes an undirected graph of the edges that a file lists, as ids or as a matrix."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from ... import _core
 from ..._base.arguments import Floats, Integers
@@ -12,14 +13,16 @@ from ..._base.messages import Argument, Message
 from ..._base.runtime import Runtime
 from ...graph import Graph
 from ..ids import NodeIds
-from ..input_file import InputFile
+from ..input_file import InputFile, listed, see
 from ..labels.labels_file import Given
 from ..options import Columns, EdgeOptions
 
-WEIGHT_CURE = Message(
-    "Mend it, or use ", Argument("weight_column"), " or ", Argument("unweighted"), "."
-)
-RULES = {"max": "keeping the largest weight", "sum": "adding up", "mean": "taking the mean weight"}
+WEIGHT_CURE = Message("Mend it, or use ", listed("or", "weight_column", "unweighted"))
+REPEAT_NOTES = {
+    "max": "keeping the largest weight",
+    "sum": "adding up",
+    "mean": "taking the mean weight",
+}
 
 
 @dataclass
@@ -27,18 +30,17 @@ class Network:
     graph: Graph
     ids: NodeIds
     given: Given | None = None
-    used: Columns = field(default_factory=Columns)  # the names that were given and are this file's
+    used: Columns = field(default_factory=Columns)  # the user's names that mean this file's columns
 
 
 def refuse_options(source: InputFile, options: EdgeOptions, *names: str) -> None:
     for name in names:
         if getattr(options, name):
-            raise source.error(
-                Argument(name), f" has no effect on a {source.kind} file. Leave it out."
-            )
+            problem = f" has no effect on a {source.kind} file. Leave it out."
+            raise source.error(Argument(name), problem)
 
 
-def join(
+def from_edges(
     source: InputFile,
     ends: tuple[Any, Any],
     values: Any,
@@ -55,7 +57,6 @@ def join(
             f"the edge from {ids.texts[rows[edge]]!r} to {ids.texts[columns[edge]]!r} weighs "
             f"{values[edge]}, but weights must be finite and positive. Drop the edge, or pass ",
             Argument("unweighted"),
-            ".",
             row=None if lines is None else lines[edge],
         )
     loops = rows == columns
@@ -63,24 +64,32 @@ def join(
     n_listed, rule = len(values) - n_loops - n_zeros, options.repeats or "max"
     if rule != "max":
         rows, columns, values = _add_repeats(rows, columns, values, len(ids), mean=rule == "mean")
-    core = _core.Graph.from_entries(
-        len(ids),
-        rows.astype(np.uint32),
-        columns.astype(np.uint32),
-        values,
-        "max",
-        Runtime().quiet(),
-    )
-    if (merged := n_listed - core.n_edges) > 0:
-        source.note(
-            f"merged {merged:,} rows that repeat a pair in either direction, {RULES[rule]} (see ",
-            Argument("repeats"),
-            ")",
-        )
+    rows, columns = rows.astype(np.uint32), columns.astype(np.uint32)
+    core = _core.Graph.from_entries(len(ids), rows, columns, values, "max", Runtime().quiet())
+    if (n_merged := n_listed - core.n_edges) > 0:
+        merged = f"merged {n_merged:,} rows that repeat a pair in either direction, "
+        source.note(merged, REPEAT_NOTES[rule], see("repeats"))
     for count, kind in (n_loops, "from a node to itself"), (n_zeros, "of weight 0"):
         if count:
             source.note(f"left out {count:,} edges {kind}")
     return Network(Graph._wrap(core), ids)
+
+
+def from_matrix(
+    source: InputFile, matrix: sp.coo_array, rows: pd.Index, columns: pd.Index, options: EdgeOptions
+) -> Network:
+    """``rows`` and ``columns`` are the ids along the matrix's two sides."""
+    if matrix.dtype.kind not in "biuf" or not (options.bipartite or len(rows) == len(columns)):
+        raise source.error(
+            f"it holds {matrix.shape} of {matrix.dtype}, but a graph's matrix is square and real. "
+            "Save a list of edges as CSV. If rows and columns are two kinds of node, pass ",
+            Argument("bipartite"),
+        )
+    values = matrix.data != 0 if options.unweighted else matrix.data
+    if not options.bipartite:
+        return from_edges(source, (matrix.row, matrix.col), values, NodeIds(rows), options)
+    ids = NodeIds(("row:" + rows).append("column:" + columns), ("row", "column"))
+    return from_edges(source, (matrix.row, matrix.col + len(rows)), values, ids, options)
 
 
 def _add_repeats(
@@ -92,9 +101,10 @@ def _add_repeats(
     return pairs // n, pairs % n, totals / np.bincount(codes) if mean else totals
 
 
-def number(ends: pd.Series) -> tuple[Integers, pd.Index]:
+def number_ends(ends: pd.Series) -> tuple[Integers, pd.Index]:
     """The position of each end among the sorted ids, in which 2 comes before 10."""
-    if ends.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():  # no two of these are one number
+    # An int64 holds 18 digits. With no leading zeros, no two ids are the same number.
+    if ends.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():
         codes, numbers = pd.factorize(ends.astype("int64[pyarrow]").to_numpy(np.int64), sort=True)
         return codes, pd.Index(pd.array(numbers, "int64[pyarrow]").astype(str), dtype=str)
     codes, ids = pd.factorize(ends, sort=True)

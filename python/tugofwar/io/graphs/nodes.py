@@ -1,4 +1,4 @@
-"""A table of a graph's nodes: their ids, and perhaps their labels."""
+"""A table of a graph's nodes: their ids, and perhaps their labels and features."""
 
 from dataclasses import replace
 from typing import Any
@@ -13,19 +13,18 @@ from ..ids import NodeIds, id_column, require_distinct, row_numbers
 from ..input_file import InputFile
 from ..labels.content import Content
 from ..labels.labels_file import Given
-from ..names import IDS, name_rows, words
+from ..names import IDS, could_be_ids, words
 from ..options import Columns, Context
 from ..rows.arrays import ARRAYS, read_array
 from ..rows.points import feature_columns, raw_table
-from ..rows.raw import ColumnReader, as_typed, titles
+from ..rows.raw import ColumnReader, as_typed
 from ..rows.roles import open_points
-from ..tables.headers import either_way
 
-WIDEST = 50  # columns in which to look for ids
+MAX_SEARCHED = 50  # a judgement of how many columns to search for the ids
 
 
 class NodesFile:
-    """It is read before the edges, and joined to them after."""
+    """It is read before the edges, to help find their header, and is joined to them after."""
 
     def __init__(self, source: InputFile, columns: Columns, context: Context) -> None:
         self._source, self._context = source, context
@@ -37,11 +36,11 @@ class NodesFile:
         named = [k for k in roles.features if words(table.names[k]) & IDS]
         likely = dict.fromkeys([*roles.index, *roles.features[:1], *named])
         self._candidates = [k for k in likely if k not in table.lists]
-        others = (k for k in roles.features[:WIDEST] if k not in likely and k not in table.lists)
-        self._others = [k for k in others if name_rows(table.sample(k))]
+        others = (k for k in roles.features[:MAX_SEARCHED] if k not in {*likely, *table.lists})
+        self._others = [k for k in others if could_be_ids(table.sample(k))]
         if roles.id is not None:
             self._candidates, self._others = [roles.id], []
-        texts = [k for k in {*self._candidates, *self._others, roles.label} if k is not None]
+        texts = [*self._candidates, *self._others, roles.label]
         self._cells, self.used = ColumnReader(table, [], texts).whole(), roles.used
 
     @property
@@ -50,22 +49,24 @@ class NodesFile:
         return {cell for k in self._candidates for cell in self._cells[k].tolist()}
 
     def join(self, ids: NodeIds) -> tuple[NodeIds, Given | None]:
-        """The graph's ids and then those of the rows with no edge."""
+        """The graph's ids followed by those of the rows with no edge, and the table's labels."""
         source, at = self._source, self._id_column(ids)
-        own = pd.Series(row_numbers(len(self._cells)), self._cells.index)
+        row_ids = pd.Series(row_numbers(len(self._cells)), self._cells.index)
         header = ""
         if at is not None:
-            own, header = self._cells[at], self._table.names[at]
-            require_distinct(source, own)
-        self.id_name, places = header, ids.find(own, header, source)
-        lone = places < 0
-        self._check(ids, own, places, has_ids=at is not None)
-        if lone.any():
-            source.note(f"{lone.sum():,} rows have no edge, such as {own[lone].iloc[0]!r}")
+            row_ids, header = self._cells[at], self._table.names[at]
+            require_distinct(source, row_ids)
+        self.id_name, places = header, ids.find(row_ids, header, source)
+        is_isolated = places < 0
+        self._check(ids, row_ids, places, has_ids=at is not None)
+        if is_isolated.any():
+            source.note(
+                f"{is_isolated.sum():,} rows have no edge, such as {row_ids[is_isolated].iloc[0]!r}"
+            )
             prefix = f"{side}:" if (side := ids.side(header)) else ""
-            places[lone] = len(ids) + np.arange(lone.sum())
-            ids = ids.extended(prefix + pd.Index(own[lone], dtype=str))
-        require_distinct(source, matched := pd.Series(ids.texts[places], own.index))
+            places[is_isolated] = len(ids) + np.arange(is_isolated.sum())
+            ids = ids.extended(prefix + pd.Index(row_ids[is_isolated], dtype=str))
+        require_distinct(source, matched := pd.Series(ids.texts[places], row_ids.index))
         self._id_at, self._rows = at, np.full(len(ids), -1)  # the table's row for each node
         self._rows[places] = np.arange(len(places))
         given = None
@@ -80,14 +81,11 @@ class NodesFile:
         """
         rows, options = self._rows, self._context.raw
         if self._source.kind in ARRAYS:
-            array, listed = read_array(self._source), (rows >= 0)[:, None]
+            array, has_row = read_array(self._source), (rows >= 0)[:, None]
             if sp.issparse(array):
-                return sp.csr_array(array[rows] * listed), None, None
-            return (
-                array[rows] if listed.all() else np.where(listed, array[rows], np.nan),
-                None,
-                None,
-            )
+                return sp.csr_array(array[rows] * has_row), None, None
+            ordered = array[rows] if has_row.all() else np.where(has_row, array[rows], np.nan)
+            return ordered, None, None
         table = self._table
         others = [k for k in self._roles.features if k != self._id_at]
         roles = replace(self._roles, features=others)
@@ -96,16 +94,14 @@ class NodesFile:
         reader = ColumnReader(table, columns, [*roles.named, *roles.kept, *declared], [roles.image])
         cells = reader.whole()
         frame = reader.frame(cells)
-        vectors = titles(table, filter(table.holds_vectors, columns))
+        vectors = table.unique_names(filter(table.holds_vectors, columns))
         blanks = {name: np.full_like(frame[name].iloc[0], np.nan) for name in vectors}
         frame = frame.reindex(rows).reset_index(drop=True)
         for name, blank in blanks.items():
-            frame[name] = [
-                cell if row >= 0 else blank for cell, row in zip(frame[name], rows, strict=True)
-            ]
+            frame[name] = [cell if isinstance(cell, np.ndarray) else blank for cell in frame[name]]
         kept = as_typed(table, cells, roles.kept).reindex(rows, fill_value="")
         raw = raw_table(table, roles, options, frame) if columns else None
-        content = Content.of_table(frame, titles(table, reader.numeric))
+        content = Content.of_table(frame, table.unique_names(reader.numeric))
         return raw, kept.reset_index(drop=True), content
 
     def _id_column(self, ids: NodeIds) -> int | None:
@@ -113,7 +109,8 @@ class NodesFile:
             return None
         table, at = self._table, self._roles.id
         if at is None:
-            # A column that nothing marks as ids must name as many nodes as the row numbers do.
+            # A column that nothing marks as ids must name half of the nodes (a judgement), and no
+            # fewer than the row numbers do.
             most = min(len(ids), len(self._cells))
             least = max(most / 2, ids.count(row_numbers(len(self._cells)))) if self._others else 0
             fitting = [k for k in self._others if ids.count(self._cells[k]) >= least]
@@ -121,30 +118,30 @@ class NodesFile:
             if (at := id_column(table, self._cells[distinct], ids)) is None:
                 return None
             self._source.note(f"took the ids from {table.title(at)}")
-        guessed = table.headed and table.source.format.header is None
+        guessed = table.has_header and table.source.format.header is None
         by_number = (self.used.label_column or "").isdecimal()
         if guessed and by_number and ids.count([table.names[at]]):
             raise self._source.error(
                 f"its first row may be a header, but {table.names[at]!r} is a node. Say which: ",
-                either_way(table),
+                self._source.on_or_off("header"),
             )
         return at
 
-    def _check(self, ids: NodeIds, own: pd.Series, places: Integers, has_ids: bool) -> None:
+    def _check(self, ids: NodeIds, row_ids: pd.Series, places: Integers, has_ids: bool) -> None:
         """Rows with no edge and nodes with no row may be the same things under other ids."""
-        source, found = self._source, np.count_nonzero(places >= 0)
+        source, n_joined = self._source, np.count_nonzero(places >= 0)
         if not has_ids:
-            source.note(f"the ids are the rows, from 0 to {len(own) - 1}")
-        if found in (len(own), len(ids)):
+            source.note(f"the ids are the rows, from 0 to {len(row_ids) - 1}")
+        if n_joined in (len(row_ids), len(ids)) or (
+            ids.sides and n_joined
+        ):  # a table may list one side
             return
         unlisted = ids.texts[np.setdiff1d(np.arange(len(ids)), places)]
-        if ids.sides and found:  # a table may list one side
-            return
         problem = (
-            f"{len(own) - found:,} of its rows have no edge, such as {own[places < 0].iloc[0]!r}, "
-            f"and {len(unlisted):,} nodes have no row, such as {unlisted[0]!r}. Check that both "
-            "files have the same ids, or see "
+            f"{len(row_ids) - n_joined:,} of its rows have no edge, such as "
+            f"{row_ids[places < 0].iloc[0]!r}, and {len(unlisted):,} nodes have no row, such as "
+            f"{unlisted[0]!r}. Check that both files have the same ids, or see "
         )
-        if not (found and has_ids) or ids.are_shifted(own):
-            raise source.error(problem, Argument("id_column"), ".")
-        source.warn(problem, Argument("id_column"), ".")
+        if not (n_joined and has_ids) or ids.are_shifted(row_ids):
+            raise source.error(problem, Argument("id_column"))
+        source.warn(problem, Argument("id_column"))

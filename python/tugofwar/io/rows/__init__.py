@@ -1,1 +1,1 @@
-"""The rows to label: points, raw columns, and new rows for a saved model."""
+"""The rows to label: points, their raw columns, and new rows for a saved model."""

@@ -12,11 +12,11 @@ ARRAYS = (".npy", ".npz")
 
 
 def read_array(source: InputFile) -> Features:
-    """With one row for each entry of the first axis."""
+    """The array as a matrix, with one row for each entry of its first axis."""
     array: Any
     if source.kind == ".npy":
         with source.parsing("an array of numbers from numpy.save"):
-            # A map costs nothing, and fails if the file is shorter than its header claims.
+            # Mapping reads nothing yet, and fails if the file is shorter than its header claims.
             array = np.lib.format.open_memmap(source.path, mode="r")
     else:
         with source.parsing("an array from numpy.savez or scipy.sparse.save_npz"):

@@ -6,18 +6,21 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..._base.messages import Argument
 from ..ids import row_numbers
-from ..input_file import InputFile
-from ..names import locate
+from ..input_file import InputFile, listed
+from ..names import MAX_LISTED, holds_name, locate
 from ..options import Columns, Context, RawOptions
-from ..tables.table import Table, stream_tables
+from ..tables.formats import stream_tables
+from ..tables.table import Table
 from .arrays import ARRAYS, read_array
-from .points import from_index
-from .raw import ColumnReader, as_typed, titles
-from .roles import Roles, assign, named
+from .points import ids_in_index
+from .raw import ColumnReader, as_typed
+from .roles import Roles, assign, given_names
 
-BATCH = 2**13  # rows
+BATCH = 2**13  # a judgement of how many rows to predict at a time
+HEADER_NAMES = (
+    20  # a judgement: so many of the names that a model knows are enough to find a header
+)
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,10 @@ class Needs:
     """What a model reads. With no ``columns`` it takes all that a table has, in their order."""
 
     columns: list[str] | None
-    texts: tuple[str, ...] = ()  # those that must stay as they were typed: prose and categories
-    prose: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()  # the columns that must stay as they were typed, such as categories
+    prose: tuple[str, ...] = ()  # those of them that hold free text
     image: str | None = None
-    id_column: str | None = None  # which held the ids when it was fitted
+    id_column: str | None = None  # the column that held the ids when the model was fitted
 
 
 class Batch(NamedTuple):
@@ -40,16 +43,15 @@ class Batch(NamedTuple):
 def batches(
     source: InputFile, needs: Needs, columns: Columns, keep: tuple[str, ...] | None
 ) -> Iterator[Batch]:
-    count = 0
-    for batch in (
-        _array(source, needs) if source.kind in ARRAYS else _table(source, needs, columns, keep)
+    is_array, is_empty = source.kind in ARRAYS, True
+    for ids, rows, kept in (
+        _array(source, needs) if is_array else _table(source, needs, columns, keep)
     ):
-        for start in range(0, len(batch.ids), BATCH):
-            some = slice(start, start + BATCH)
-            yield Batch(*(None if own is None else own[some] for own in batch))
-        count += len(batch.ids)
-    if not count:
-        raise source.error("it holds no rows. Check that it is the right file.")
+        for start in range(0, len(ids), BATCH):
+            part, is_empty = slice(start, start + BATCH), False
+            yield Batch(ids[part], rows[part], None if kept is None else kept[part])
+    if is_empty:
+        raise source.holds_no("rows")
 
 
 def _array(source: InputFile, needs: Needs) -> Iterator[Batch]:
@@ -66,12 +68,10 @@ def _table(
 ) -> Iterator[Batch]:
     prose = [name for name in (*needs.prose, needs.image) if name is not None]
     context, count = Context(raw=RawOptions(keep=keep)), 0
-    wanted = [*named(columns, context), *(needs.columns or [])[:20]]
-    for table in stream_tables(source, wanted, prose):
-        if table.headed is None and any(
-            own and locate(table.head[0], own) for own in wanted if not (own or "").isdecimal()
-        ):
-            table.settle(True)
+    names = [*given_names(columns, context), *(needs.columns or [])[:HEADER_NAMES]]
+    for table in stream_tables(source, names, prose):
+        if table.has_header is None and holds_name(table.head[0], names):
+            table.set_header(True)
         roles = _roles(table, needs, columns, context)
         # Later parts of the file have the ids where the first had them, and need no notes.
         if roles.id is not None and table.names[roles.id]:
@@ -88,28 +88,23 @@ def _table(
 
 
 def _roles(table: Table, needs: Needs, columns: Columns, context: Context) -> Roles:
-    known = needs.id_column
-    roles = assign(table, columns, replace(context, id_columns={known} if known else set()))
+    id_columns = {needs.id_column} if needs.id_column else set()
+    roles = assign(table, columns, replace(context, id_columns=id_columns))
     if roles.id is not None:
         return roles
     # Only the first rows are known yet, so they decide whether an index holds the ids.
     index = pd.DataFrame({k: table.sample(k) for k in roles.index if k not in table.lists})
-    return replace(roles, id=from_index(table, index)) if index.shape[1] else roles
+    return replace(roles, id=ids_in_index(table, index)) if index.shape[1] else roles
 
 
 def _find(table: Table, names: list[str]) -> list[int]:
-    own = titles(table, range(table.width))
-    exact = {name: k for k, name in enumerate(own)}
-    places = [[exact[name]] if name in exact else locate(own, name) for name in names]
-    if missing := [name for name, found in zip(names, places, strict=True) if len(found) != 1]:
+    present = table.unique_names(range(table.width))
+    exact = {name: k for k, name in enumerate(present)}
+    matches = {name: [exact[name]] if name in exact else locate(present, name) for name in names}
+    if missing := [name for name, places in matches.items() if len(places) != 1]:
         raise table.source.error(
-            f"it lacks the columns {missing[:12]}, which the model reads, and has {table.listing}. "
-            "Rename them, or see ",
-            Argument("text_column"),
-            ", ",
-            Argument("image_column"),
-            " and ",
-            table.source.option("separator"),
-            ".",
+            f"it lacks the columns {missing[:MAX_LISTED]}, which the model reads, and has "
+            f"{table.listing}. Rename them, or see ",
+            listed("and", "text_column", "image_column", table.source.option("separator")),
         )
-    return [found[0] for found in places]
+    return [matches[name][0] for name in names]

@@ -8,15 +8,14 @@ import pandas as pd
 
 from ..._base.messages import Argument, Message
 from ..ids import require_distinct, row_numbers
-from ..input_file import InputFile
+from ..input_file import InputFile, see
 from ..labels.content import Content
 from ..labels.labels_file import Given
-from ..names import locate, some
+from ..names import counts_rows, locate, some
 from ..options import Columns, Context, RawOptions
-from ..tables.cells import counts_rows
 from ..tables.table import Table
 from .arrays import ARRAYS, read_array
-from .raw import ColumnReader, RawTable, as_typed, titles
+from .raw import ColumnReader, RawTable, as_typed
 from .roles import Roles, open_points
 
 
@@ -26,7 +25,7 @@ class Points:
     ids: pd.Index
     content: Content
     given: Given | None = None
-    used: Columns = field(default_factory=Columns)  # the names that were given and are this file's
+    used: Columns = field(default_factory=Columns)  # the user's names that mean this file's columns
     kept: pd.DataFrame | None = None  # the columns to copy to the output
     id_name: str | None = None  # of the column that held the ids
     headed: bool = False
@@ -36,24 +35,23 @@ def read_points(source: InputFile, columns: Columns, context: Context) -> Points
     if source.kind not in ARRAYS:
         return _read_table(*open_points(source, columns, context), context)
     if columns.ignore:
-        raise source.error("an array has no named columns. Leave out ", Argument("ignore"), ".")
+        raise source.error("an array has no named columns. Leave out ", Argument("ignore"))
     array = read_array(source)
     source.note(f"the ids are the rows, from 0 to {array.shape[0] - 1}")
     return Points(array, row_numbers(array.shape[0]), Content.of_array(array))
 
 
 def feature_columns(table: Table, roles: Roles, options: RawOptions) -> list[int]:
-    """Those to encode. The summary names the others."""
+    """The columns to encode. The summary names the others."""
     declared = [table.find(name, "kinds") for name in options.kinds]
     fields = [k for k in roles.features if options.others or k in declared]
     if rest := [table.title(k) for k in roles.features if k not in fields]:
-        cure = Message(" (see ", Argument("encoder", "table"), ")")
-        table.source.note(f"left out {some(rest)}", cure)
+        table.source.note(f"left out {some(rest)}", see(Argument("encoder", "table")))
     return [*roles.named, *fields]
 
 
 def raw_table(table: Table, roles: Roles, options: RawOptions, frame: pd.DataFrame) -> RawTable:
-    names = titles(table, range(table.width))
+    names = table.unique_names(range(table.width))
     kinds: dict[Hashable, str] = {
         names[table.find(name, "kinds")]: kind for name, kind in options.kinds.items()
     }
@@ -67,22 +65,21 @@ def raw_table(table: Table, roles: Roles, options: RawOptions, frame: pd.DataFra
 def _read_table(table: Table, roles: Roles, context: Context) -> Points:
     source, options = table.source, context.raw
     if not (roles.features or roles.named):
-        raise source.error(
-            f"no column is left for features, of {table.listing}. See ",
-            source.option("separator"),
-            ".",
-        )
+        problem = f"no column is left for features, of {table.listing}. See "
+        raise source.error(problem, source.option("separator"))
     candidates = [k for k in roles.index if k not in table.lists] if roles.id is None else []
     columns = feature_columns(table, roles, options)
     # A labels file may repeat any column, even one that is no feature.
     others = set(range(table.width)).difference([*columns, roles.id, roles.label, *roles.index])
-    repeated = [k for k in sorted(others) if table.is_plain(k) and _is_repeated(table, k, context)]
+    repeated = [
+        k for k in filter(table.is_plain, sorted(others)) if _is_in_labels_file(table, k, context)
+    ]
     texts = [roles.id, roles.label, *candidates, *roles.named, *roles.kept, *repeated]
     texts += [table.find(name, "kinds") for name in options.kinds]
     reader = ColumnReader(table, columns, texts, [roles.image])
     cells = reader.whole(keep_blank=roles.id is None and not candidates and bool(roles.named))
     if roles.id is None:
-        roles = replace(roles, id=from_index(table, cells[candidates], bool(context.columns)))
+        roles = replace(roles, id=ids_in_index(table, cells[candidates], bool(context.columns)))
     for k in roles.index:
         if k != roles.id:
             source.note(f"left out {table.title(k)}")
@@ -90,25 +87,27 @@ def _read_table(table: Table, roles: Roles, context: Context) -> Points:
     if roles.id is not None:
         require_distinct(source, ids)
     frame = reader.frame(cells)
-    written = reader.frame(cells, find_files=False) if reader.has_paths else frame
+    as_written = reader.frame(cells, find_files=False) if reader.folders else frame
+    numeric = table.unique_names(reader.numeric)
     return Points(
         raw_table(table, roles, options, frame),
         pd.Index(ids),
-        Content.of_table(written, titles(table, reader.numeric), as_typed(table, cells, repeated)),
+        Content.of_table(as_written, numeric, as_typed(table, cells, repeated)),
         None if roles.label is None else Given(source, ids, cells[roles.label]),
         roles.used,
         as_typed(table, cells, roles.kept),
         None if roles.id is None else table.names[roles.id],
-        bool(table.headed),
+        bool(table.has_header),
     )
 
 
-def _is_repeated(table: Table, column: int, context: Context) -> bool:
-    name, theirs = table.names[column], list(context.columns)
-    return bool(table.headed and name and (locate(theirs, name) or locate(theirs, f"input_{name}")))
+def _is_in_labels_file(table: Table, column: int, context: Context) -> bool:
+    name = table.names[column]
+    is_there = any(locate([*context.columns], prefix + name) for prefix in ("", "input_"))
+    return bool(table.has_header and name and is_there)
 
 
-def from_index(table: Table, index: pd.DataFrame, has_labels_files: bool = False) -> int | None:
+def ids_in_index(table: Table, index: pd.DataFrame, has_labels_files: bool = False) -> int | None:
     """The first column of the index that names each row. A bare count of the rows goes last."""
     for k in sorted(index, key=lambda k: not table.names[k] and counts_rows(table.sample(k))):
         if (cells := index[k]).is_unique and (cells != "").all():
@@ -120,9 +119,9 @@ def from_index(table: Table, index: pd.DataFrame, has_labels_files: bool = False
             f"{table.title(index.columns[0])} is an index, but does not name each row once. Name "
             "another column of ids with ",
             Message(Argument("id_column"), ", or number the rows from 0 with "),
-            Message(Argument("ignore", name), "."),
+            Argument("ignore", name),
         )
-        if has_labels_files:  # whose ids could mean either
+        if has_labels_files:  # their ids could mean the index or the row numbers
             raise table.source.error(problem)
         table.source.warn(problem)
     table.source.note(f"the ids are the rows, from 0 to {len(index) - 1}")

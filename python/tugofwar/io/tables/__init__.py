@@ -1,1 +1,1 @@
-"""Tables, one format a file, behind the one view in ``table``."""
+"""Tables. ``formats.open_table`` picks a file's reader, and gives a ``table.Table`` over it."""

@@ -14,26 +14,39 @@ from ..._base.arguments import Flags, Floats
 from ..._base.messages import Argument
 from ...features.cells import as_text
 from ..input_file import InputFile
-from .exports import ANSWERS, flatten_export, is_nested_export
-from .reader import HEAD, Reader
+from .exports import ANSWERS, exporting_tool, table_of_records
+from .margins import LEADING_COLUMNS
+from .table import HEAD, Reader
+
+EXACT_INTEGERS = 2**53  # a double holds every integer below this exactly
 
 
 class ArrowReader(Reader):
+    is_typed = True
+
     def __init__(
-        self, source: InputFile, table: pa.Table, index: Collection[int] = (), first: int = 1
+        self, source: InputFile, table: pa.Table, index: Collection[int] = (), first_row: int = 1
     ) -> None:
-        """``first`` is the number of its first row in the file."""
         super().__init__(source)
-        self._first = first
-        if is_nested_export(table.column_names):
-            table, index = flatten_export(source, table.to_pylist()), ()
-        self.answers = json.loads((table.schema.metadata or {}).get(ANSWERS, b"[]"))
-        self.categorical = {k for k, c in enumerate(table.schema) if pa.types.is_dictionary(c.type)}
+        source.limit(rows=table.num_rows)
+        if exporting_tool(table.column_names):
+            table, index = table_of_records(source, table.to_pylist()), ()
         self.names, self.index = [name.strip() for name in table.column_names], list(index)
-        self._columns = [_unwrapped(column) for column in table.columns]
-        self.lists = {k for k, c in enumerate(self._columns) if _is_nested(c.type)}
+        answers = json.loads((table.schema.metadata or {}).get(ANSWERS, b"[]"))
+        self.answers = [k for k, name in enumerate(self.names) if name in answers]
+        self._columns, self._first_row = [_unwrapped(column) for column in table.columns], first_row
+        for k, (field, column) in enumerate(zip(table.schema, self._columns, strict=True)):
+            if pa.types.is_dictionary(field.type):
+                self.categorical.add(k)
+            elif _is_number(column.type) or pa.types.is_duration(column.type):
+                self.numeric.add(k)
+            if _is_nested(column.type):
+                self.lists.add(k)
+        self.vector_columns = {k for k in self.lists if _holds_numbers(self._columns[k].type)}
         # A table may be very wide, and only its leading columns can be an index.
-        samples = [self._head(k, HEAD if k < 16 else 1) for k in range(len(self._columns))]
+        samples = [
+            self._head(k, HEAD if k < LEADING_COLUMNS else 1) for k in range(len(self.names))
+        ]
         self.head = [
             [cells[row] for cells in samples if row < len(cells)]
             for row in range(min(HEAD, table.num_rows))
@@ -41,14 +54,9 @@ class ArrowReader(Reader):
 
     def _head(self, k: int, n_rows: int) -> list[str]:
         column = self._columns[k][:n_rows]
-        texts = (
-            pc.if_else(column.is_valid(), "[...]", "") if k in self.lists else arrow_texts(column)
-        )
-        return texts.to_pylist()
-
-    def is_numeric(self, column: int) -> bool:
-        kind = self._columns[column].type
-        return column not in self.categorical and (_is_number(kind) or pa.types.is_duration(kind))
+        if k in self.lists:
+            return pc.if_else(column.is_valid(), "[...]", "").to_pylist()
+        return arrow_texts(column).to_pylist()
 
     def pieces(
         self, skip_first: bool, texts: Collection[int], numbers: Collection[int]
@@ -65,61 +73,43 @@ class ArrowReader(Reader):
                 else:
                     columns[k] = np.where(column.is_valid(), np.float32(1), np.float32("nan"))
         frame = pd.DataFrame(columns, copy=False)
-        yield frame.set_axis(frame.index + self._first)
-
-    def spelled_out(self, piece: pd.DataFrame) -> Flags:
-        return np.ones(len(piece), bool)
-
-    def last_row(self, piece: pd.DataFrame, filled: Flags) -> int:
-        return piece.index[-1]
-
-    def holds_vectors(self, column: int) -> bool:
-        kind = self._columns[column].type
-        while _is_list(kind):
-            kind = getattr(kind.value_type, "storage_type", kind.value_type)
-        return column in self.lists and _is_number(kind)
+        yield frame.set_axis(frame.index + self._first_row)
 
     def vectors(self, column: int, rows: pd.Index) -> Floats:
         """Lists of lists, as images are stored, are flattened."""
+
+        def refuse(is_bad: Flags, problem: str) -> None:
+            if is_bad.any():  # it has equally many entries for each row
+                place = f"the cell in column {(self.names or [])[column]!r} "
+                cure = ". Mend it, or if the column is no feature, name it with "
+                row = rows[is_bad.argmax() * len(rows) // len(is_bad)]
+                raise self.source.error(place, problem, cure, Argument("ignore"), row=row)
+
         cells = self._columns[column]
-        cells = cells if len(rows) == len(cells) else cells.take(rows.to_numpy() - self._first)
-        problem = None
-        while problem is None and _is_list(cells.type):
+        cells = cells if len(rows) == len(cells) else cells.take(rows.to_numpy() - self._first_row)
+        while _is_list(cells.type):
             lengths = pc.list_value_length(cells).fill_null(-1).to_numpy()
-            if (odd := (lengths != lengths[:1]) | (lengths <= 0)).any():
-                problem = "is empty, or differs in length from the others", odd
+            is_uneven = (lengths != lengths[:1]) | (lengths <= 0)
+            refuse(is_uneven, "is empty, or differs in length from the others")
             cells = _unwrapped(pc.list_flatten(cells))
-        if problem is None and not _is_number(cells.type):
-            problem = "is no list of numbers", np.ones(len(rows), bool)
-        if problem is None:
-            values = cells.to_numpy()
-            values = values.astype(np.result_type(values, np.float32), copy=False)
-            if not (odd := ~np.isfinite(values)).any():
-                return values.reshape(len(rows), -1)
-            problem = "holds a gap, or a number that is not finite", odd
-        text, odd = problem
-        raise self.source.error(
-            f"the cell in column {(self.names or [])[column]!r} {text}. Mend it, or if the column "
-            "is no feature, name it with ",
-            Argument("ignore"),
-            ".",
-            row=rows[odd.argmax() * len(rows) // len(odd)],
-        )
+        values = cells.to_numpy()
+        values = values.astype(np.result_type(values, np.float32), copy=False)
+        refuse(~np.isfinite(values), "holds a gap, or a number that is not finite")
+        return values.reshape(len(rows), -1)
 
 
 def arrow_texts(column: Any) -> pa.Array:
     """``as_text`` for an Arrow column of any type. Files and shards spell their ids by this."""
-    column = _unwrapped(
-        column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
-    )
+    is_chunked = isinstance(column, pa.ChunkedArray)
+    column = _unwrapped(column if is_chunked else pa.chunked_array([column]))
     if pa.types.is_integer(column.type) or _is_text(column.type):
-        return pc.utf8_trim_whitespace(
-            column.cast(pa.large_string()).fill_null("")
-        ).combine_chunks()
+        texts = column.cast(pa.large_string()).fill_null("")
+        return pc.utf8_trim_whitespace(texts).combine_chunks()
     if pa.types.is_floating(column.type):
-        with suppress(pa.ArrowInvalid):  # unless all are whole, as ids beside a gap are
+        # pandas stores integer ids as floats if one is missing. The cast fails on true fractions.
+        with suppress(pa.ArrowInvalid):
             numbers = pa.array(column.to_numpy().astype(np.float64), from_pandas=True)
-            if (pc.max(pc.abs(numbers)).as_py() or 0) < 2**53:
+            if (pc.max(pc.abs(numbers)).as_py() or 0) < EXACT_INTEGERS:
                 return arrow_texts(numbers.cast(pa.int64()))
     values = column.to_pylist()
     return pa.array(map(as_text, values), pa.large_string(), size=len(values))
@@ -139,13 +129,19 @@ def _is_number(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
 
 
+def _holds_numbers(kind: pa.DataType) -> bool:
+    while _is_list(kind):
+        kind = getattr(kind.value_type, "storage_type", kind.value_type)
+    return _is_number(kind)
+
+
 def _is_list(kind: pa.DataType) -> bool:
     types = pa.types
     return types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
 
 
 def _unwrapped(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The values of categories, and the lists that hold a tensor."""
+    """The column in a plain type: categories become their values, and tensors become lists."""
     kind = column.type
     if pa.types.is_dictionary(kind):
         return _unwrapped(column.cast(kind.value_type))

@@ -7,7 +7,7 @@ Studio, are plain tables already.
 
 import json
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -20,6 +20,19 @@ ANSWERS = b"tugofwar answers"  # the key of the metadata that lists the columns 
 # Columns that a tool adds to a plain table. They are neither content nor labels.
 LABEL_STUDIO_COLUMNS = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 DOCCANO_COLUMNS = {"Comments"}
+# The keys of a nested export that are not the content of its row.
+ARGILLA_KEYS = {"status", "_server_id", "fields", "metadata", "responses", "suggestions", "vectors"}
+PRODIGY_KEYS = {
+    "label",
+    "answer",
+    "accept",
+    "options",
+    "config",
+    "meta",
+    "spans",
+    "tokens",
+    "score",
+}
 
 
 class Task(NamedTuple):
@@ -34,11 +47,9 @@ def bookkeeping_columns(names: Collection[str]) -> set[str]:
     return DOCCANO_COLUMNS & set(names) if {"id", "label"} <= set(names) else set()
 
 
-def is_nested_export(names: Collection[str]) -> bool:
-    return _tool(set(names)) is not None
-
-
-def _tool(names: set[str]) -> str | None:
+def exporting_tool(keys: Iterable[str]) -> str | None:
+    """The tool whose nested export has these keys, if any."""
+    names = set(keys)
     if {"data", "annotations"} <= names:
         return "Label Studio"
     if {"fields", "responses"} <= names or any(name.endswith(".responses") for name in names):
@@ -51,25 +62,27 @@ def _tool(names: set[str]) -> str | None:
     return "Prodigy" if "answer" in names and has_task else None
 
 
-def flatten_export(source: InputFile, records: list[Record]) -> pa.Table:
-    tool = _tool({name for record in records for name in record})
-    answers = {record.get("answer") for record in records if tool == "Prodigy"}
-    if not answers <= {"accept", "reject", "ignore", None}:  # a column that happens to be so called
-        return table_of(records)
+def table_of_records(source: InputFile, records: list[Record]) -> pa.Table:
+    """The records as a table, which is flattened if they are a labelling tool's export."""
+    tool = exporting_tool(name for record in records for name in record)
+    # Prodigy has only these answers. Others are in a column that just happens to be so called.
+    answers = (record.get("answer") for record in records if tool == "Prodigy")
+    if tool is None or any(a not in ("accept", "reject", "ignore", None) for a in answers):
+        return _typed_table(records)
     read = {"Label Studio": _label_studio, "Argilla": _argilla, "Argilla 1": _argilla_1}
     with source.parsing(f"an export of {tool}"):
-        tasks = _prodigy(records) if tool == "Prodigy" else [*map(read[str(tool)], records)]
+        tasks = _prodigy(records) if tool == "Prodigy" else [*map(read[tool], records)]
     questions = list(dict.fromkeys(name for task in tasks for name in task.answers)) or ["label"]
     rows = []
     for number, task in enumerate(tasks, 1):
         labels = {name: _agreed(source, task.answers.get(name, []), number) for name in questions}
         rows.append(task.content | labels)
     source.note(f"read it as an export of {tool}")
-    return table_of(rows).replace_schema_metadata({ANSWERS: json.dumps(questions)})
+    return _typed_table(rows).replace_schema_metadata({ANSWERS: json.dumps(questions)})
 
 
-def table_of(records: list[Record]) -> pa.Table:
-    """A column for each key. It has the values' own type, or text if they have none in common."""
+def _typed_table(records: list[Record]) -> pa.Table:
+    """A column for each key. It holds text if its values have no type in common."""
 
     def column(values: list[Any]) -> pa.Array:
         try:
@@ -98,9 +111,9 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _label_studio(task: Record) -> Task:
-    annotations = [own for own in task.get("annotations") or [] if not own.get("was_cancelled")]
+    annotations = [a for a in task.get("annotations") or [] if not a.get("was_cancelled")]
     answers = defaultdict(list)
-    for annotation in [own for own in annotations if own.get("ground_truth")] or annotations:
+    for annotation in [a for a in annotations if a.get("ground_truth")] or annotations:
         for result in annotation.get("result") or []:
             value = result.get("value") or {}
             # A taxonomy gives each label as its path from the root.
@@ -113,7 +126,7 @@ def _label_studio(task: Record) -> Task:
 
 def _argilla(record: Record) -> Task:
     """A nested record, or a flat one with ``NAME.responses`` and ``NAME.responses.status``."""
-    responses = {name: own or [] for name, own in (record.get("responses") or {}).items()}
+    responses = {name: given or [] for name, given in (record.get("responses") or {}).items()}
     for key in [key for key in record if key.endswith(".responses")]:
         values = [] if record[key] is None else _listed(record[key])
         statuses = _listed(record.get(f"{key}.status") or [None] * len(values))
@@ -127,11 +140,10 @@ def _argilla(record: Record) -> Task:
         ]
         for name, given in responses.items()
     }
-    others = ("status", "_server_id", "fields", "metadata", "responses", "suggestions", "vectors")
     flat = {
         key: value
         for key, value in record.items()
-        if key not in others and ".responses" not in key and ".suggestion" not in key
+        if key not in ARGILLA_KEYS and ".responses" not in key and ".suggestion" not in key
     }
     return Task(flat | (record.get("metadata") or {}) | (record.get("fields") or {}), answers)
 
@@ -159,18 +171,9 @@ def _prodigy(records: list[Record]) -> list[Task]:
         labels = sorted(set(confirmed[input_of(record)])) if labels is None else labels
         # An accepted task with no option chosen says that none applies.
         is_given = record.get("answer") == "accept" and (labels or record.get("accept") is not None)
-        others = (
-            "label",
-            "answer",
-            "accept",
-            "options",
-            "config",
-            "meta",
-            "spans",
-            "tokens",
-            "score",
-        )
-        content = {k: v for k, v in record.items() if k not in others and not k.startswith("_")}
-        meta = {k: v for k, v in (record.get("meta") or {}).items() if k not in others}
+        content = {
+            k: v for k, v in record.items() if k not in PRODIGY_KEYS and not k.startswith("_")
+        }
+        meta = {k: v for k, v in (record.get("meta") or {}).items() if k not in PRODIGY_KEYS}
         tasks.append(Task(meta | content, {"label": [labels] * bool(is_given)}))
     return tasks

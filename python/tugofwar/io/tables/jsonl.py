@@ -1,98 +1,89 @@
-"""Tables in JSON Lines: an object a line, and a column for each key."""
+"""Tables in JSON Lines, with an object a line, or in JSON, with a list of objects.
+
+pyarrow reads JSON Lines about twice as fast as the json module, but it refuses a column of mixed
+types, and it converts dates and very long integers. The json module reads such files instead.
+"""
 
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..input_file import InputFile
-from .arrow import ArrowReader
-from .exports import flatten_export, is_nested_export, table_of
+from .arrow import EXACT_INTEGERS, ArrowReader
+from .exports import table_of_records
 
-BLOCK = 2**25  # bytes, which no line may exceed
-STREAMED = 2**22  # characters in a part
+MAX_LINE = 2**25  # bytes, a judgement. pyarrow parses blocks of this size, and a line must fit one.
+STREAMED = 2**22  # a judgement: the characters in one part of a stream
 KIND = "JSON Lines, with an object a line"
 
 
 def read_jsonl(source: InputFile) -> ArrowReader:
     with source.parsing(KIND):
-        return ArrowReader(source, _parsed(source, source.read_text(), 0))
+        return ArrowReader(source, _parse_lines(source, source.read_text()))
 
 
 def stream_jsonl(source: InputFile) -> Iterator[ArrowReader]:
     """Each part has the keys of all before it, since a line may leave out what is empty."""
     n_lines, n_rows, names = 0, 0, list[str]()
     with source.parsing(KIND), source.open_text() as file:
-        while text := source.checked(file.read(STREAMED) + file.readline(BLOCK)):
-            table = _parsed(source, text, n_lines)
-            for name in (own for own in names if own not in table.column_names):
+        while text := file.read(STREAMED) + file.readline(MAX_LINE):
+            table = _parse_lines(source, text, n_lines + 1)
+            for name in [name for name in names if name not in table.column_names]:
                 table = table.append_column(name, pa.nulls(table.num_rows))
             if table.num_rows:
-                yield ArrowReader(source, table, first=n_rows + 1)
-            n_lines, n_rows, names = (
-                n_lines + text.count("\n"),
-                n_rows + len(table),
-                table.column_names,
-            )
-
-
-def _parsed(source: InputFile, text: str, lines_before: int) -> pa.Table:
-    import pyarrow.json  # slow to import
-
-    if stray := re.search(r"\n[ \t]*+[^{\s]", "\n" + text):
-        raise source.error(
-            "each line must hold one JSON object. Save it so: in pandas, with "
-            "orient='records', lines=True.",
-            row=lines_before + text.count("\n", 0, stray.start()) + 1,
-        )
-    options = pyarrow.json.ReadOptions(block_size=BLOCK)
-    try:
-        table = pyarrow.json.read_json(pa.BufferReader(text.encode()), options)
-        table.validate(full=True)
-    except pa.ArrowInvalid:
-        table = None
-    # pyarrow has one type for a column, and it converts dates and very long integers.
-    if table is None or any(map(_is_changed, table.columns)):
-        table = _as_typed(source, text, lines_before)
-    source.limit(rows=table.num_rows)
-    return table
-
-
-def _is_changed(column: pa.ChunkedArray) -> bool:
-    if pa.types.is_floating(column.type):
-        return (pc.max(pc.abs(column)).as_py() or 0) >= 2**53
-    return pa.types.is_timestamp(column.type)
-
-
-def _as_typed(source: InputFile, text: str, lines_before: int) -> pa.Table:
-    rows = []
-    for number, line in enumerate(text.split("\n"), lines_before + 1):
-        try:
-            rows += [json.loads(line)] if line.strip() else []
-        except json.JSONDecodeError as error:
-            raise source.error(f"it is not JSON ({error.msg}). Mend it.", row=number) from None
-    return _from_records(source, rows)
+                yield ArrowReader(source, table, first_row=n_rows + 1)
+            n_lines += text.count("\n")
+            n_rows, names = n_rows + len(table), table.column_names
 
 
 def read_json(source: InputFile) -> ArrowReader:
-    """A list of objects, as Label Studio and Argilla export it."""
     with source.parsing("JSON, with a list of objects"):
         text = source.read_text()
         if text.lstrip().startswith("{") and re.search(r"}\s*\n\s*{", text):
-            return ArrowReader(source, _parsed(source, text, 0))  # JSON Lines by another name
+            return ArrowReader(source, _parse_lines(source, text))  # JSON Lines by another name
         records = json.loads(text)
         if not (isinstance(records, list) and all(isinstance(row, dict) for row in records)):
             raise source.error(
                 "it is a JSON document, but no list of objects. Save it so: in pandas, with "
                 "orient='records'."
             )
-        source.limit(rows=len(records))
-        return ArrowReader(source, _from_records(source, records))
+        return ArrowReader(source, table_of_records(source, records))
 
 
-def _from_records(source: InputFile, records: list[dict[str, Any]]) -> pa.Table:
-    is_export = is_nested_export({name for record in records for name in record})
-    return flatten_export(source, records) if is_export else table_of(records)
+def _parse_lines(source: InputFile, text: str, first_line: int = 1) -> pa.Table:
+    import pyarrow.json  # slow to import
+
+    if stray := re.search(r"\n[ \t]*+[^{\s]", "\n" + text):
+        raise source.error(
+            "each line must hold one JSON object. Save it so: in pandas, with "
+            "orient='records', lines=True.",
+            row=first_line + text.count("\n", 0, stray.start()),
+        )
+    options = pyarrow.json.ReadOptions(block_size=MAX_LINE)
+    with suppress(pa.ArrowInvalid):
+        table = pyarrow.json.read_json(pa.BufferReader(text.encode()), options)
+        table.validate(full=True)
+        if not any(map(_is_converted, table.columns)):
+            return table
+    records = []
+    for number, line in enumerate(text.split("\n"), first_line):
+        try:
+            records += [json.loads(line)] if line.strip() else []
+        except json.JSONDecodeError as error:
+            raise source.error(f"it is not JSON ({error.msg}). Mend it.", row=number) from None
+    return table_of_records(source, records)
+
+
+def _is_converted(column: pa.ChunkedArray) -> bool:
+    """Whether pyarrow has made a time of a text, or may have rounded an integer, at any depth."""
+    if pa.types.is_struct(column.type):
+        return any(map(_is_converted, column.flatten()))
+    if pa.types.is_list(column.type):
+        return _is_converted(pc.list_flatten(column))
+    if pa.types.is_floating(column.type):
+        return any(abs(end or 0) >= EXACT_INTEGERS for end in pc.min_max(column).as_py().values())
+    return pa.types.is_timestamp(column.type)

@@ -1,178 +1,151 @@
-"""Delimited text as records: which quotation marks enclose a cell, and which lines are comments.
+"""Splits delimited text into records, and rewrites those that pandas would misread.
 
-A quotation mark encloses a cell only if it opens the cell and its partner ends it. ``Scanner``
-rewrites any other use, and blanks the comments, so that pandas reads what was meant. One regular
-expression skips over the text that needs no care.
+CSV libraries apply one rule for quotation marks to a whole file, so that a stray mark swallows the
+rows below it, and they drop either all lines that start with # or none. Here a quotation mark
+encloses a cell only if it opens the cell and its partner ends it, and comments are judged singly.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 SPACES = " "  # the separator that stands for any run of spaces and tabs
-MAX_LINE = 2**25  # characters, of a cell too
-MARKED = r"[ \t]*[#%]"
-PLAINLY_MARKED = r"[ \t]*[#%]+(?![^ \n])"
-QUOTED = r'"((?:[^"]++|"")*+)"'
-ESCAPED = r'"((?:[^"\\]++|\\"?+)*+)"'  # R's write.table puts a backslash before an inner mark
+MARKED = r"[ \t]*[#%]"  # the start of a line that may be a comment
+CLEARLY_MARKED = r"[ \t]*[#%]+(?![^ \n])"  # the same, where the mark is no part of a word
+QUOTED = r'"((?:[^"]++|"")*+)"'  # RFC 4180 doubles a quotation mark within a cell
+ESCAPED = r'"((?:[^"\\]++|\\"?+)*+)"'  # R's write.table puts a backslash before it
 
 
 class Record(NamedTuple):
+    """One row of the file. It runs over several lines if a quoted cell does."""
+
     cells: list[str]
     text: str
-    first: int  # of its lines
-    last: int
+    first_line: int = 0
+    last_line: int = 0
+    n_strays: int = 0  # the cells that start with a quotation mark that encloses nothing
+    is_unclosed: bool = False  # whether the text ends before such a mark has any partner
 
 
-class Grammar:
-    def __init__(self, separator: str) -> None:
-        self.separator = separator
-        self.marks = marks = " \t" if separator == SPACES else re.escape(separator)
-        self.end = end = rf"(?={'' if separator == SPACES else ' *+'}(?:[{marks}\n]|\Z))"
-        self.styles = [re.compile(style + end) for style in (QUOTED, ESCAPED)]
-        self.bare = re.compile(rf"[^{marks}\n]*+")
-        self.cell = re.compile(rf" *+(?:{QUOTED})?([^{marks}\n]*+)")
+class Splitter:
+    def __init__(self, separator: str, n_tabs: int, allows_comments: bool) -> None:
+        """``n_tabs`` is the usual number of tabs in a line of the file."""
+        self.separator, self._n_tabs = separator, n_tabs
+        self.n_comments = self.n_strays = 0  # as met by ``standardize``
+        # Between spaces, a comment may also follow the cells of a line.
+        self._has_trailing_comments = allows_comments and separator == SPACES
+        self._marks = marks = " \t" if separator == SPACES else re.escape(separator)
+        self._cell_end = rf"{'' if separator == SPACES else ' *+'}(?=[{marks}\n]|\Z)"
+        styles = [ESCAPED, QUOTED] if separator == SPACES else [QUOTED, ESCAPED]
+        self._styles = [(re.compile(style + self._cell_end), style is ESCAPED) for style in styles]
+        self._bare = re.compile(rf"[^{marks}\n]*+")
+        self._padding = re.compile(r"[ \t]*" if separator == SPACES else " *")
 
-    def record(self, text: str, start: int) -> tuple[list[str], int]:
-        """The cells from ``start`` on, and where the record ends."""
-        stop = line_end(text, start)
-        if '"' not in (line := text[start:stop]):
-            if self.separator == SPACES:
-                return re.findall(r"[^ \t]+", line), stop
-            return [cell.strip() for cell in line.split(self.separator)], stop
-        cells = []
-        while match := self.cell.match(text, start):
-            if self.separator != SPACES or match[0].strip():
-                cells.append(((match[1] or "").replace('""', '"') + match[2]).strip())
-            if text[match.end() : (start := match.end() + 1)] in ("\n", ""):
+    def records(self, text: str, first_line: int) -> Iterator[Record]:
+        start = 0
+        while start < len(text):
+            record = self._record(text, start)
+            last_line = first_line + record.text.count("\n")
+            yield record._replace(first_line=first_line, last_line=last_line)
+            start, first_line = start + len(record.text) + 1, last_line + 1
+
+    def _record(self, text: str, start: int) -> Record:
+        line = _line(text, start)
+        if '"' not in line and "# " not in line:
+            is_spaced = self.separator == SPACES
+            cells = re.findall(r"[^ \t]+", line) if is_spaced else line.split(self.separator)
+            return Record([cell.strip() for cell in cells], line)
+        record = self._quoted_record(text, start)
+        # Many writers of TSV quote nothing. If each line has the tabs of a whole row, then two
+        # quotation marks in different cells have only met by chance.
+        lines = filter(None, record.text.split("\n"))
+        spans_cells = self.separator == "\t" and (
+            record.text != line or len(record.cells) <= line.count("\t")
+        )
+        if spans_cells and all(other.count("\t") == self._n_tabs for other in lines):
+            parts = [self._quoted_record(cell, 0) for cell in line.split("\t")]
+            n_strays = sum(part.n_strays for part in parts)
+            return Record([part.cells[0] for part in parts], line, n_strays=n_strays)
+        return record
+
+    def _quoted_record(self, text: str, start: int) -> Record:
+        cells, n_strays, is_unclosed, at = list[str](), 0, False, start
+        while True:
+            at += len(_matched(self._padding, text, at))
+            if self._has_trailing_comments and cells and text.startswith("# ", at):
+                at += len(_line(text, at))
+            if self.separator == SPACES and text[at : at + 1] in ("\n", ""):
                 break
-        return cells, start - 1
+            if not (quoted := self._quoted_cell(text, at)) and text.startswith('"', at):
+                n_strays += 1
+                is_unclosed |= not re.compile(QUOTED).match(text, at)
+            cell, at = quoted or (bare := _matched(self._bare, text, at), at + len(bare))
+            cells.append(cell.strip())
+            if text[at : at + 1] in ("\n", ""):
+                break
+            at += 1
+        return Record(cells, text[start:at], n_strays=n_strays, is_unclosed=is_unclosed)
 
+    def _quoted_cell(self, text: str, at: int) -> tuple[str, int] | None:
+        """The cell that starts here and the place where it ends, if quotation marks enclose it."""
+        for style, is_escaped in self._styles:
+            if match := style.match(text, at):
+                return match[1].replace('\\"' if is_escaped else '""', '"'), match.end()
+        # As in pandas, the cell `"Smith, J" jr` loses its marks and keeps its comma.
+        match = re.compile(QUOTED).match(text, at)
+        if match and self.separator != "\t" and "\n" not in match[1]:
+            rest = _matched(self._bare, text, match.end())
+            return match[1].replace('""', '"') + rest, match.end() + len(rest)
+        return None
 
-grammar = cache(Grammar)
+    def is_one_record(self, text: str) -> bool:
+        return len(self._record(text, 0).text) >= len(text.rstrip())
 
+    def join(self, cells: Iterable[str]) -> str:
+        return self.separator.join('"' + cell.replace('"', '""') + '"' for cell in cells)
 
-def line_end(text: str, start: int) -> int:
-    return len(text) if (end := text.find("\n", start)) < 0 else end
+    def standardize(
+        self, text: str, mark: str | None, is_comment: Callable[[Record], bool], may_wait: bool
+    ) -> tuple[str, str]:
+        """The text with its quotation marks as in RFC 4180, and with its comment lines emptied.
 
-
-def _is_open(text: str, at: int) -> bool:
-    return len(text) - at < MAX_LINE and not re.compile(QUOTED).match(text, at)
-
-
-def records(text: str, separator: str, first: int) -> Iterator[Record]:
-    """Those that are not empty, in text whose first line has the number ``first``."""
-    start = 0
-    while start < len(text):
-        cells, end = grammar(separator).record(text, start)
-        last = first + text.count("\n", start, end)
-        if any(cells):
-            yield Record(cells, text[start:end], first, last)
-        start, first = end + 1, last + 1
-
-
-class Unclosed(Exception):
-    """The last line opens a quotation, as in a file that was cut short."""
-
-
-class Scanner:
-    """``mark`` finds the lines that may be comments, and ``is_comment`` judges them.
-
-    ``tabs`` is the usual number of tabs in a line.
-    """
-
-    def __init__(
-        self,
-        separator: str,
-        tabs: int,
-        mark: str | None = None,
-        is_comment: Callable[[list[str], str], bool] | None = None,
-    ) -> None:
-        self._grammar, self._tabs = grammar(separator), tabs
-        self._mark, self._is_comment = mark, is_comment
-        self.n_comments = self.n_strays = 0
-
-    def _plain(self, text: str) -> re.Pattern[str]:
-        """Matches as far as the text needs no care."""
-        separator = self._grammar.separator
-        inner = '"' + "\t\n" * (separator == "\t") + "\\\\" * ('\\"' in text)
-        quoted = rf'(?<=[{self._grammar.marks}\n])"[^{inner}]*+(?:""[^{inner}]*+)*+"'
-        other = '[^"]++'
-        if self._mark and ("#" in text or "%" in text):
-            other = rf'[^"\n]++|\n(?!{self._mark})'
-            if separator == SPACES:
-                other = rf'[^"\n#]++|\n(?!{self._mark})|(?<![ \t])#|#(?! )'
-        return re.compile(rf"(?:{other}|{quoted}{self._grammar.end})*+")
-
-    def clean(self, text: str, more: Callable[[], str] | None = None) -> str:
-        """``text`` is whole lines. ``more`` gives the next ones, if a cell runs on into them."""
+        ``is_comment`` judges the lines that start with the pattern ``mark``. With ``may_wait``, a
+        record whose quotation may close in text to come is returned as it is, in second place.
+        """
         if '"' not in text and "#" not in text and "%" not in text:
-            return text
-        text, kept, done, at = "\n" + text, [], 1, 0
-        plain = self._plain(text)
-        while (match := plain.match(text, at)) and (at := match.end()) < len(text):
-            if text[at] != '"':
-                at, end, new = self._comment(text, at)
-            elif not self._opens_cell(text, at):
-                end, new = self._bare_end(text, at), None
-            else:
-                while more and _is_open(text, at) and (further := more()):
-                    text += further
-                    plain = self._plain(text)
-                end, new = self._quotation(text, at, strict=more is not None)
-            if new is not None:
-                kept += [text[done:at], new]
-                done = end
-            at = end
-        return "".join([*kept, text[done:]])
+            return text, ""
+        standard, parts, at = self._standard_records(text, mark), [], 0
+        while True:
+            parts.append(_matched(standard, text, at))
+            if (at := at + len(parts[-1])) >= len(text):
+                return "".join(parts), ""
+            record, line = self._record(text, at), _line(text, at)
+            if mark and re.match(mark, line) and is_comment(record._replace(text=line)):
+                self.n_comments += 1
+                record = Record([], line)
+            elif record.is_unclosed and may_wait:
+                return "".join(parts), text[at:]
+            self.n_strays += record.n_strays
+            parts.append(self.join(record.cells) + "\n")
+            at += len(record.text) + 1
 
-    def _comment(self, text: str, at: int) -> tuple[int, int, str | None]:
-        """The start and end of what was judged, and what takes its place, if anything."""
-        if text[at] == "#":  # after the cells of a line
-            return at, line_end(text, at), ""
-        end = line_end(text, start := at + 1)
-        cells = self._grammar.record(text, start)[0]
-        if self._is_comment and not self._is_comment(cells, text[start:end]):
-            return start, start, None
-        self.n_comments += 1
-        return start, end, ""
+    def _standard_records(self, text: str, mark: str | None) -> re.Pattern[str]:
+        """Matches a run of records that need no change, so that Python sees only the others."""
+        # A quoted cell needs a closer look if it may be R's, or may span the cells of a TSV file.
+        special = '"' + "\t\n" * (self.separator == "\t") + "\\\\" * ('\\"' in text)
+        quoted = rf'(?<![^{self._marks}\n])"[^{special}]*+(?:""[^{special}]*+)*+"{self._cell_end}'
+        bare = r'[^"\n#]++|(?<![ \t])#|#(?! )' if self._has_trailing_comments else r'[^"\n]++'
+        # pandas keeps a quotation mark as text if the cell has begun with something else.
+        inner = rf'(?<=[^{self._marks}\n ])"'
+        if self.separator != SPACES:
+            inner += rf'|(?<=[^{self._marks}\n ] )"'
+        unmarked = f"(?!{mark})" if mark else ""
+        return re.compile(rf"(?:{unmarked}(?:{bare}|{quoted}|{inner})*+\n)*+")
 
-    def _opens_cell(self, text: str, at: int) -> bool:
-        if self._grammar.separator == SPACES:
-            return text[at - 1] in " \t\n"
-        while text[at - 1] == " ":
-            at -= 1
-        return text[at - 1] in (self._grammar.separator, "\n")
 
-    def _bare_end(self, text: str, at: int) -> int:
-        return match.end() if (match := self._grammar.bare.match(text, at)) else at
+def _line(text: str, start: int) -> str:
+    return text[start:] if (end := text.find("\n", start)) < 0 else text[start:end]
 
-    def _quotation(self, text: str, at: int, strict: bool) -> tuple[int, str | None]:
-        """Where the cell that opens here ends, and what takes its place, if anything."""
-        separator, (doubled, escaped) = self._grammar.separator, self._grammar.styles
-        for style in (escaped, doubled) if separator == SPACES else (doubled, escaped):
-            if (match := style.match(text, at)) and not self._spans_rows(text, match):
-                inner = match[1].replace('\\"', '""')
-                return match.end(), f'"{inner}"' if style is escaped else None
-        loose, stop = re.compile(QUOTED).match(text, at), line_end(text, at)
-        if separator != "\t" and loose and loose.end() <= stop:  # pandas drops the two marks
-            return self._bare_end(text, loose.end()), None
-        if strict and separator != "\t" and not loose and not text[stop:].strip():
-            raise Unclosed
-        self.n_strays += 1
-        inner = text[at : (end := self._bare_end(text, at))].replace('"', '""')
-        return end, f'"{inner}"'
 
-    def _spans_rows(self, text: str, match: re.Match[str]) -> bool:
-        """Many writers of TSV quote nothing, and then each line is a whole row as it stands."""
-        if self._grammar.separator != "\t" or not re.search("[\t\n]", match[1]):
-            return False
-        start, end = text.rfind("\n", 0, match.start()) + 1, line_end(text, match.end())
-        before, after, lines = text[start : match.start()], text[match.end() : end], text[start:end]
-        # Beside another cell that runs over lines, these are only a part of their row.
-        if re.match(r'(?:[^"]|"")*"\t', before) and before.count('"') % 2:
-            return False
-        if re.search(r'\t"(?:[^"]|"")*$', after) and after.count('"') % 2:
-            return False
-        return all(line.count("\t") == self._tabs for line in lines.split("\n") if line)
+def _matched(pattern: re.Pattern[str], text: str, start: int) -> str:
+    return match[0] if (match := pattern.match(text, start)) else ""
