@@ -14,6 +14,8 @@ from reading import read_features
 from tugofwar.io.input_file import InputFile
 from tugofwar.io.options import Columns
 from tugofwar.io.tables import text
+from tugofwar.jobs.data import load
+from tugofwar.jobs.settings import DataSettings, LabelSettings
 
 LABEL = "label in.csv --id-column name --label-column kind -k 1"
 
@@ -178,3 +180,57 @@ def test_two_awkward_cells_in_a_row(graph, separator, ends):
 def test_a_marked_header_may_have_a_number_for_a_name(run):
     files = {"in.csv": "% fat,2020,name,kind\n0,0,p,a\n1,1,q,\n10,9,r,\n11,9,s,b\n"}
     assert run(LABEL, files).labels == dict(zip("pqrs", "aabb", strict=True))
+
+
+def test_a_first_row_that_may_be_a_comment_is_named(graph):
+    assert "'#tag'" in graph("#tag,cy\nann,bo\nbo,cy\n").warnings
+    graph("#ann,cy\nann,bo\nbo,cy\n").refused("'#ann'", "--comments", "--no-comments")
+    assert graph(None, "--comments", "edges.txt").nodes == ["ann", "bo", "cy"]
+
+
+def test_a_marked_header_may_hold_quoted_names(graph):
+    done = graph('#,"x, cm",source,target\n0,1.5,a,b\n1,2.5,b,c\n', "--unweighted")
+    assert (done.edges, done.warnings) == ({("a", "b"): 1, ("b", "c"): 1}, "")
+
+
+def test_a_table_that_is_read_twice_counts_its_comments_once(run):
+    files = {"nodes.csv": "id,x,kind\n1,0,a\n# later\n2,1,b\n", "edges.txt": "1 2\n"}
+    done = run("label nodes.csv --edges edges.txt --label-column kind", files)
+    assert (done.err.count("comment lines"), "skipped 1 comment" in done.err) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.tsv"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["city", "New York", "Los Angeles", "San Diego", "San Jose"],
+        [
+            "ticket text",
+            "Refund please",
+            "Where is it",
+            "I cannot log in",
+            "It came late once more",
+        ],
+    ],
+)
+def test_one_column_of_phrases_is_not_split_at_its_spaces(tmp_path, name, lines):
+    (path := tmp_path / name).write_text("\n".join(lines))
+    assert load(DataSettings(points=path), LabelSettings()).table.frame.to_dict("list") == {
+        lines[0]: lines[1:]
+    }
+
+
+def test_json_lines_keep_the_values_within_lists_and_records(run):
+    rows = (
+        '{"id": "p", "x": 0, "kind": ["2020-01-01"]}\n{"id": "q", "x": 9, "kind": ["2021-01-01"]}'
+    )
+    done = run("label in.jsonl --label-column kind -k 1", {"in.jsonl": rows})
+    assert done.given == {"p": "2020-01-01", "q": "2021-01-01"}
+    ids = [2**64 - 1, 2**64 - 2]
+    tasks = "".join(f'{{"data": {{"id": {k}, "x": {k % 2}}}, "annotations": []}}\n' for k in ids)
+    assert run("graph in.jsonl -o graph.npz", {"in.jsonl": tasks}).nodes == list(map(str, ids))
+
+
+@pytest.mark.parametrize(("name", "text"), [("in.csv", "1,2\n"), ("in.sif", "a pp b\n")])
+def test_utf_16_without_its_mark_names_the_flag(graph, name, text):
+    graph(text.encode("utf-16-le"), name=name).refused("--encoding")

@@ -43,6 +43,11 @@ def test_a_named_vector_as_labels(run, name):
     assert run(f"label points.txt --ignore kind --labels {name} -k 1").labels == KINDS
 
 
+def test_a_table_with_spaces_may_be_called_csv(run):
+    shutil.copy("vector.txt", "spaced.csv")
+    assert run("label points.txt --ignore kind --labels spaced.csv -k 1").labels == KINDS
+
+
 def test_matrices(graph):
     assert graph(None, name="matrix.txt").edges == {("11", "12"): 1, ("12", "13"): 1}
     assert graph(None, name="adjacency.txt").edges == {("a", "b"): 1, ("b", "c"): 2}
