@@ -27,6 +27,7 @@ test: build $(VENV)/.extras $(VENV)/.group-test
 	$(BIN)/pytest
 
 # The dependencies are held to their lower bounds, and the test tools are the newest that fit them.
+# Old releases call deprecated parts of their own dependencies, so those warnings are no errors here.
 LOWEST := $(abspath $(VENV))-lowest
 test-lowest: build
 	$(BIN)/pip install --quiet uv
@@ -34,7 +35,8 @@ test-lowest: build
 	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --all-extras \
 		pyproject.toml > $(LOWEST)/lowest.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST) -r $(LOWEST)/lowest.txt --group test
-	PYTHONPATH=$(CURDIR)/python $(LOWEST)/bin/python -m pytest $(ONLY)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --no-deps --editable .
+	$(LOWEST)/bin/python -m pytest -W ignore::DeprecationWarning $(ONLY)
 
 lint: build $(VENV)/.extras $(VENV)/.group-lint
 	$(BIN)/ruff check

@@ -25,14 +25,16 @@ pd.DataFrame({"label": labels}).to_csv("out.csv", index_label="id")
 READ = """
 import time
 from pathlib import Path
-from tugofwar.io import features, input_file, networks, options
+from tugofwar.io import input_file, options
+from tugofwar.io.graphs.reader import read_network
+from tugofwar.io.rows.points import read_points
 start, file, columns = time.perf_counter(), input_file.InputFile(Path("in.csv")), options.Columns()
 {}
 print(time.perf_counter() - start)
 """
 READERS = {
-    "Points, 20 columns": "features.read_points(file, columns)",
-    "Edge list": "networks.read_network(file, columns, options.EdgeOptions(), options.Context())",
+    "Points, 20 columns": "read_points(file, columns)",
+    "Edge list": "read_network(file, columns, options.EdgeOptions(), options.Context())",
 }
 
 
