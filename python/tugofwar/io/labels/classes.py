@@ -13,6 +13,7 @@ from ..._base.arguments import Integers
 from ..._base.messages import Advice, Argument, Message, warn
 from ...features.cells import GAP_WORDS, as_text
 from ...features.tables.numerals import look_like_numbers
+from ...tasks.targets.slips import refuse_respellings, refuse_slips
 from ..ids import NodeIds, as_integers, respellings, respellings_note
 from ..input_file import InputFile, listed
 from ..rows.raw import unescaped
