@@ -106,7 +106,9 @@ def test_every_fitted_attribute_and_the_paper(target):
     model.fit(X, y, **({"graph": tow.knn_graph(X)} if needs_graph else {}))
     fitted = {name for name in dir(model) if name.endswith("_") and not name.startswith("_")}
     # Only a fit on a frame sets feature_names_in_.
-    assert described(target, "Attributes").keys() - {"feature_names_in_"} == fitted
+    assert described(target, "Attributes").keys() - {"feature_names_in_"} == fitted - {
+        "feature_names_in_"
+    }
     assert section(target, "References")
 
 

@@ -133,6 +133,7 @@ def test_networks_pickled_in_format_1(name):
         assert_array_equal(model.predict(X, graph=graph)[y < 0], model.transduction_[y < 0])
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")  # a Pipeline
 @pytest.mark.parametrize(
     ("sample", "name"),
     [(key, name) for key, sample in LATER.items() for name in sample["estimators"]],

@@ -58,7 +58,12 @@ def test_linked_folders_and_files_without_a_suffix_count(desk):
         np.arange(N) / 3,
         pd.date_range("2020-01-01", periods=N, freq="h"),
         [f" d{k} " for k in range(N)],
-        pa.array([f"d{k}" for k in range(N)], pa.string_view()),
+        pytest.param(
+            pa.array([f"d{k}" for k in range(N)], pa.string_view()),
+            marks=pytest.mark.skipif(
+                int(pa.__version__.split(".")[0]) < 21, reason="pyarrow cannot write views"
+            ),
+        ),
         pa.array([uuid.UUID(int=k + 2**100).bytes for k in range(N)], pa.uuid()),
     ],
     ids=["large doubles", "fractions", "times", "padding", "views", "UUIDs"],

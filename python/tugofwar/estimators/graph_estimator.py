@@ -12,7 +12,7 @@ from .._base import arguments
 from .._base.arguments import Flags, Floats, Integers
 from .._base.docstrings import documented
 from .._base.messages import warn
-from ..features.frames import is_frame
+from ..features.frames import as_table, is_frame
 from ..features.part import Findings, Resources
 from ..features.recipe import Recipe
 from ..features.request import Request, scaling_for
@@ -129,7 +129,7 @@ class GraphEstimator(Estimator):
         if data.links is None and not is_frame(data.features):
             data = data._replace(features=self._read(data.features, reset=True))
         else:
-            validate_data(self, data.features, skip_check_array=True)
+            self._check_columns(data.features, reset=True)
         return self._encoded(data)
 
     def _read(self, X: Matrix, *, reset: bool) -> Features:
@@ -139,6 +139,11 @@ class GraphEstimator(Estimator):
             if not sp.issparse(X)
             else validate_data(self, X, reset=reset, skip_check_array=True)
         )
+
+    def _check_columns(self, table: Any, *, reset: bool) -> None:
+        """Before release 1.9, scikit-learn sees the columns' names only in a pandas frame."""
+        header = as_table(table[:0]) if is_frame(table) else table
+        validate_data(self, header, reset=reset, skip_check_array=True)
 
     def _pairwise(self, data: Contents) -> Inputs:
         if self.kernel == self.metric:
@@ -198,7 +203,7 @@ class GraphEstimator(Estimator):
             # Plain numbers follow scikit-learn's rules. Any other frame's columns go by their
             # names.
             if recipe.vectors and is_frame(table):
-                validate_data(self, table, reset=False, skip_check_array=True)
+                self._check_columns(table, reset=False)
             elif not is_frame(table) and (recipe.vectors or data.domain.space):
                 table = self._read(table, reset=False)
             features = recipe.encode(table, Resources(self._runtime), findings := Findings())
