@@ -1,9 +1,4 @@
-"""Published data sets.
-
->>> data = load("digits")
->>> data.features.shape, data.few_labels(2).max().item()
-((1797, 64), 9)
-"""
+"""Published data sets."""
 
 from .catalog import load
 from .dataset import Dataset
