@@ -28,7 +28,8 @@ def _saved(run, flowers):
 def test_demo(run):
     out = run("demo").out
     assert float(re.search(r"accuracy +([\d.]+)%", out)[1]) > 80
-    assert float(re.search(r"error bound +(\S+)", out)[1]) <= 1e-4
+    expected = re.search(r"expected +(\d+)% right, likely (\d+)% to (\d+)%", out)
+    assert 50 < int(expected[2]) < int(expected[1]) < int(expected[3]) <= 100
 
 
 def test_help_has_examples_and_imports_nothing_heavy():

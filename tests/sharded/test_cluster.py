@@ -1,6 +1,7 @@
 """On a real cluster, with worker processes."""
 
 import os
+import re
 import signal
 import socket
 import time
@@ -9,10 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 import pytest
 import scipy.sparse as sp
 
 import tugofwar as tow
+from tugofwar.sharded.shards import list_shards
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
@@ -95,8 +98,13 @@ def test_a_stopped_run_frees_the_cluster_and_goes_on(
 
 
 def test_an_error_on_a_worker_names_the_shard(desk, rows, on_cluster):
-    pd.read_parquet("in/s9.parquet").assign(c=np.inf).to_parquet("in/s9.parquet")
-    assert "s9.parquet, row 1" in desk.run(f"{rows} {on_cluster}", 1)
+    # The command itself reads only the footer and the start of each column, which stay whole.
+    table = pd.concat([pd.read_parquet(path := Path("in/s9.parquet"))] * 4)
+    table.to_parquet(path, index=False, row_group_size=2000)
+    start = pyarrow.parquet.read_metadata(path).row_group(1).column(0).data_page_offset
+    path.write_bytes((data := path.read_bytes())[:start] + bytes(100) + data[start + 100 :])
+    list_shards(Path("in"))
+    assert re.search(r"s9\.parquet.*damaged", desk.run(f"{rows} {on_cluster}", 1))
 
 
 def test_a_missing_scheduler(desk, edges, monkeypatch):
