@@ -14,6 +14,7 @@ import pytest
 from PIL import Image
 
 import tugofwar as tow
+from tugofwar.io.labels.content import row_checks
 from tugofwar.storage import sessions as project
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -246,3 +247,23 @@ def test_the_stored_sample_of_format_1_opens_whole(path):
     assert session._work.places().shape == (90, 2)
     assert [session.undo() for _ in range(3)] == [["t2"], ["t1"], ["t30", "t60"]]
     assert (session.undo(), given(session)) == ([], {"t0": "billing"})
+
+
+def test_the_stored_sample_of_format_2_opens_whole(tmp_path):
+    shutil.copytree(SAMPLES, tmp_path, dirs_exist_ok=True)
+    session = tow.Session(tmp_path / "session-2.tow")
+    rows = pd.read_parquet(tmp_path / "session-2.parquet")
+    assert session._work.project.curve()[0][0] == 3
+    assert given(session) == {0: "small", 1: "large", 2: "small"}
+    assert session.table().label.tolist() == ["small", "large"] * 15
+    assert sorted(session.suggest(30)) == [3, *range(5, 30)]
+    assert session._work.fields["plan"].to_pylist() == rows.plan.tolist()
+    assert session._work.content.checks([0, 29]) == row_checks(np.stack(rows.vector[[0, 29]]))
+    assert session._work.has_places()
+    assert session._work.places().shape == (30, 2)
+    session.save_model(tmp_path / "m.tow")
+    assert tow.load(tmp_path / "m.tow").predict(rows).tolist() == ["small", "large"] * 15
+    assert [session.undo() for _ in range(3)] == [[4], [1, 2], []]
+    (tmp_path / "session-2.parquet").unlink()
+    with pytest.warns(UserWarning, match="is gone"):
+        tow.Session(tmp_path / "session-2.tow")

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -107,6 +108,13 @@ def test_a_finished_run_is_kept_and_no_other_is_mixed_in(desk):
     desk.labels({0: "a", 8: "b"})
     assert "other labels" in desk.run(COMMAND, 1)
     assert by_id("out").label.tolist() == ["a"] * 5 + ["b"] * 5
+
+
+def test_the_stored_proof_of_format_2_is_read_back(desk):
+    shutil.copytree(Path(__file__).parent / "samples" / "run-2", ".", dirs_exist_ok=True)
+    said = desk.run("label --edges edges --labels y.csv --method p-laplace -o nodes")
+    for words in "1 files were done already", "39 edges", "8.2e-05, proven; 40 labels certified":
+        assert words in said
 
 
 def test_what_is_refused(desk):

@@ -153,10 +153,14 @@ def test_what_is_refused(desk, digits):
     assert "'d0' is in s0.parquet and again in s99.parquet" in desk.run(COMMAND, 1)
 
 
-def test_the_stored_run_of_format_1_goes_on(desk):
-    shutil.copytree(Path(__file__).parent / "samples" / "run-1", ".", dirs_exist_ok=True)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_run_goes_on(desk, version):
+    shutil.copytree(Path(__file__).parent / "samples" / f"run-{version}", ".", dirs_exist_ok=True)
     assert "1 files were done already" in desk.run(COMMAND)
     assert pd.read_parquet("out").label.tolist() == ["a", "b"] * 20
+    rows = pd.read_parquet("in").drop(columns="id", errors="ignore")
+    assert tow.load("out/_model.tow").predict(rows).tolist() == ["a", "b"] * 20
     record = json.loads(Path("out/_run.json").read_text())
+    assert record["version"] == version
     Path("out/_run.json").write_text(json.dumps(record | {"version": 3}))
     assert "Upgrade tugofwar" in desk.run(COMMAND, 1)
