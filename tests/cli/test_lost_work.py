@@ -14,7 +14,7 @@ import pytest
 
 import tugofwar as tow
 from tugofwar.io.tables import text
-from tugofwar.storage.sessions import Project, sqlite_uri
+from tugofwar.storage.sessions import SessionFile, sqlite_uri
 
 LABEL = "label f.csv --id-column name --label-column species"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and signals")
@@ -136,7 +136,7 @@ def test_a_signal_during_a_write_leaves_no_draft(name, program):
 
 def test_a_step_is_flushed_to_the_drive_itself():
     tow.Session.create("s.tow", [[0], [1], [9]])
-    with Project("s.tow").transaction(writing=True) as base:
+    with SessionFile("s.tow").transaction(writing=True) as base:
         assert base.execute("PRAGMA fullfsync").fetchone() == (1,)
 
 

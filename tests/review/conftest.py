@@ -30,7 +30,7 @@ class Served:
     @property
     def given(self):
         answers = self.session._work.answers()
-        return {row: answers.names[own] for row, own in enumerate(answers.given) if own >= 0}
+        return {row: answers.names[k] for row, k in enumerate(answers.given) if k >= 0}
 
 
 @pytest.fixture
@@ -69,8 +69,8 @@ def page(browser):
     """It fails the test if a script fails, or anything is asked of another host."""
     faults = []
     with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
-        page, own = context.new_page(), ("http://127.0.0.1:", "blob:http://127.0.0.1:")
+        page, local = context.new_page(), ("http://127.0.0.1:", "blob:http://127.0.0.1:")
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
+        page.on("request", lambda asked: asked.url.startswith(local) or faults.append(asked.url))
         yield page
     assert not faults

@@ -62,7 +62,7 @@ def test_from_no_labels_to_an_export(page, serve):
     with page.expect_download() as download:
         page.keyboard.press("Enter")
     table = pd.read_csv(download.value.path())
-    assert np.mean(table.label == [f"digit {own}" for own in digits.labels]) > 0.9
+    assert np.mean(table.label == [f"digit {k}" for k in digits.labels]) > 0.9
 
 
 def test_fast_typing_puts_each_label_on_the_row_that_was_shown(page, texts):
@@ -181,7 +181,7 @@ def test_the_map_follows_the_labels_and_opens_rows(page, serve):
     visit(page, served)
     canvas = page.locator("#map")
     expect(canvas).to_have_attribute("data-steps", "1")
-    places, box = served.session._work.places(), canvas.bounding_box()
+    places, box = served.session._work.map_points(), canvas.bounding_box()
     size = np.array([box["width"], box["height"]])
     x, y = size / 2 + 0.94 * size.min() * (places[11] - 0.5)
     canvas.click(position={"x": float(x), "y": float(y)})

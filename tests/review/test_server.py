@@ -67,7 +67,9 @@ def test_a_malformed_request_gets_a_message(texts, body):
 def test_an_action_counts_once_and_a_bad_one_spoils_no_other(texts):
     before, first = texts.given, label(1, "a", "first")
     ask(texts.address, "api/actions", first)
-    actions = [label(*own)["actions"][0] for own in [(1, "b", "2"), (90, "b", "3"), (-1, "b", "4")]]
+    actions = [
+        label(*case)["actions"][0] for case in [(1, "b", "2"), (90, "b", "3"), (-1, "b", "4")]
+    ]
     _, reply = ask(texts.address, "api/actions", {"actions": actions + first["actions"]})
     assert (list(json.loads(reply)["refused"]), texts.given) == (["3", "4"], before | {1: "b"})
 

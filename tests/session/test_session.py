@@ -15,7 +15,7 @@ from PIL import Image
 
 import tugofwar as tow
 from tugofwar.io.labels.content import row_checks
-from tugofwar.storage import sessions as project
+from tugofwar.storage import sessions
 
 SAMPLES = Path(__file__).parent / "samples"
 # Labels the rows from argv[2] in steps of 2, and prints each once its call has returned.
@@ -87,7 +87,7 @@ def test_any_mix_of_steps_matches_a_stack_of_dicts(path):
             case 0 | 1:
                 labels = {row: ["a", "b", "c", None][random.integers(4)] for row in rows}
                 session.label(labels)
-                states.append({row: own for row, own in (now | labels).items() if own})
+                states.append({row: name for row, name in (now | labels).items() if name})
             case 2:
                 session.skip(rows)
                 states.append(dict.fromkeys(rows, "skipped") | now)
@@ -97,8 +97,8 @@ def test_any_mix_of_steps_matches_a_stack_of_dicts(path):
             case 4:
                 session = tow.Session(path)
         answers = session._work.answers()
-        found = {row: answers.names[own] for row, own in enumerate(answers.given) if own >= 0}
-        assert found == {row: own for row, own in states[-1].items() if own != "skipped"}
+        labels = {row: answers.names[k] for row, k in enumerate(answers.given) if k >= 0}
+        assert labels == {row: name for row, name in states[-1].items() if name != "skipped"}
         assert sorted(session.suggest(12)) == sorted(set(range(12)) - states[-1].keys())
 
 
@@ -119,7 +119,7 @@ def test_two_processes_lose_nothing(session, path):
         assert (one.wait(), other.wait()) == (0, 0)
     answers = session._work.answers()
     assert answers.n_labels == 200
-    assert [answers.names[own] for own in answers.given[:200]] == [f"c{k % 3}" for k in range(200)]
+    assert [answers.names[k] for k in answers.given[:200]] == [f"c{k % 3}" for k in range(200)]
 
 
 def test_undo_takes_back_ones_own_step_first(session, path):
@@ -232,7 +232,7 @@ def test_a_damaged_file_is_named(path, place):
 
 def test_a_newer_format_is_refused(session, path):
     with closing(sqlite3.connect(path)) as base:
-        base.execute(f"PRAGMA user_version = {project.VERSION + 1}")
+        base.execute(f"PRAGMA user_version = {sessions.VERSION + 1}")
     with pytest.raises(ValueError, match="Upgrade tugofwar"):
         tow.Session(path)
 
@@ -243,8 +243,8 @@ def test_the_stored_sample_of_format_1_opens_whole(path):
     assert given(session) == {"t0": "billing", "t30": "delivery", "t60": "login", "t1": "=new"}
     assert "t2" not in session.suggest(90)
     assert session._work.fields["body"][0].as_py() == "My invoice is wrong."
-    assert session._work.has_places()
-    assert session._work.places().shape == (90, 2)
+    assert session._work.has_map()
+    assert session._work.map_points().shape == (90, 2)
     assert [session.undo() for _ in range(3)] == [["t2"], ["t1"], ["t30", "t60"]]
     assert (session.undo(), given(session)) == ([], {"t0": "billing"})
 
@@ -253,14 +253,14 @@ def test_the_stored_sample_of_format_2_opens_whole(tmp_path):
     shutil.copytree(SAMPLES, tmp_path, dirs_exist_ok=True)
     session = tow.Session(tmp_path / "session-2.tow")
     rows = pd.read_parquet(tmp_path / "session-2.parquet")
-    assert session._work.project.curve()[0][0] == 3
+    assert session._work.file.curve()[0][0] == 3
     assert given(session) == {0: "small", 1: "large", 2: "small"}
     assert session.table().label.tolist() == ["small", "large"] * 15
     assert sorted(session.suggest(30)) == [3, *range(5, 30)]
     assert session._work.fields["plan"].to_pylist() == rows.plan.tolist()
     assert session._work.content.checks([0, 29]) == row_checks(np.stack(rows.vector[[0, 29]]))
-    assert session._work.has_places()
-    assert session._work.places().shape == (30, 2)
+    assert session._work.has_map()
+    assert session._work.map_points().shape == (30, 2)
     session.save_model(tmp_path / "m.tow")
     assert tow.load(tmp_path / "m.tow").predict(rows).tolist() == ["small", "large"] * 15
     assert [session.undo() for _ in range(3)] == [[4], [1, 2], []]

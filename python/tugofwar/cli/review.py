@@ -14,19 +14,18 @@ from .spelling import say
 
 def run(flags: Namespace) -> None:
     with needing("review"):
-        from ..review.server import Listener, serve
+        from ..review.server import Listener, Server
 
     job = settings.review_job(flags)
     if not (flags.project or job.data.paths):
         raise ValueError(Message("give the data, or a session with ", Argument("project"), "."))
     path = flags.project or Path(f"{job.data.paths[0].resolve().stem}.tow")
     with Listener(flags.port) as listener:
-        opened = open_or_create(path, job)
-        work = opened.work
-        for note in opened.notes:
+        work, notes = open_or_create(path, job)
+        for note in notes:
             say(f"{'read':13}", note, flags)
-        if work.change:
-            warn(work.change)
+        if work.source_warning:
+            warn(work.source_warning)
 
         def announce(address: str) -> None:
             count = f"{work.answers().n_labels:,} of {work.ids.size:,} rows labelled"
@@ -36,4 +35,5 @@ def run(flags: Namespace) -> None:
             if flags.browser:  # some browsers keep the call waiting until they close
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-        serve(work, listener, announce)
+        announce((server := Server(work, listener)).address)
+        server.run_until_stopped()

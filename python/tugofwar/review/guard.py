@@ -9,10 +9,11 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..storage.sessions import Project
+from ..storage.sessions import SessionFile
 
-MAX_REQUEST = 2**20  # bytes of a body
-LIFETIME = 24 * 3600.0  # seconds from a token's making, in which a restarted server still takes it
+# Judgements: the most bytes in a request, and the seconds for which a token outlives a restart.
+MAX_REQUEST, LIFETIME = 2**20, 24 * 3600.0
+TOKEN_BYTES = 24  # A judgement too: 192 random bits are far past guessing.
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'; require-trusted-types-for 'script'",
@@ -23,21 +24,15 @@ HEADERS = {
 
 
 class Tokens:
-    """A fresh one, and those of recent starts, so that an open page outlives a restart.
+    """The secrets that admit a page: a fresh one, and recent ones for pages that are still open.
 
-    The file holds only digests. They cover its path, so a copy of it takes none of them.
+    The session stores only their digests. Those include its path, so a copy accepts none of them.
     """
 
-    def __init__(self, project: Project) -> None:
-        self.fresh, self._salt, now = (
-            secrets.token_urlsafe(24),
-            os.fsencode(project.path),
-            time.time(),
-        )
-        earlier: dict[str, float] = project.note("tokens") or {}
-        self.stored = {
-            digest: made for digest, made in earlier.items() if 0 <= now - made < LIFETIME
-        }
+    def __init__(self, file: SessionFile) -> None:
+        self.fresh, self._salt = secrets.token_urlsafe(TOKEN_BYTES), os.fsencode(file.path)
+        earlier, now = (file.note("tokens") or {}).items(), time.time()
+        self.stored = {digest: made for digest, made in earlier if 0 <= now - made < LIFETIME}
         self.stored[self._digest(self.fresh)] = now
 
     def __contains__(self, token: str) -> bool:
@@ -48,11 +43,11 @@ class Tokens:
 
 
 class Guard:
-    """The token is the first part of each path. A cookie would also go to other ports."""
+    """Expects a token at the start of each path, since a cookie would go to other ports too."""
 
     def __init__(self, app: ASGIApp, port: int, tokens: Tokens) -> None:
         self._app, self._tokens = app, tokens
-        ending = "" if port == 80 else f":{port}"
+        ending = "" if port == 80 else f":{port}"  # Browsers leave out the default port.
         self._hosts = {f"127.0.0.1{ending}", f"localhost{ending}"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,7 +1,6 @@
 """Runs the page's server on the loopback address until it is interrupted."""
 
 import socket
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -9,16 +8,17 @@ import uvicorn
 
 from .._base.messages import Argument, Message
 from .._base.runtime import serial_blas
-from ..session.work import Work
+from ..session.open_session import OpenSession
 from .app import application
-from .follower import Follower
 from .guard import Guard, Tokens
+from .refitter import Refitter
 
 HOST = "127.0.0.1"
+SHUTDOWN_SECONDS = 5  # A judgement: how long running requests may take to finish after Ctrl-C.
 
 
 class Listener:
-    """A port that is asked for is taken at once, so that a busy one is refused before any work."""
+    """Takes a requested port at once, so that a busy one is refused before any data is read."""
 
     def __init__(self, port: int | None) -> None:
         try:
@@ -29,7 +29,7 @@ class Listener:
             raise OSError(Message(f"cannot listen on port {port}: {reason}. ", cure)) from None
 
     def bound(self, last_port: int | None) -> socket.socket:
-        """By default on the session's last port, where a page that was left open finds it."""
+        """With no port requested it tries the last one, where a page that is still open looks."""
         with suppress(OSError):
             self._socket = self._socket or socket.create_server((HOST, last_port or 0))
         self._socket = self._socket or socket.create_server((HOST, 0))
@@ -46,14 +46,16 @@ class Listener:
 
 
 class Server(uvicorn.Server):
-    def __init__(self, work: Work, listener: Listener) -> None:
-        self._socket, self._follower = listener.bound(work.project.note("port")), Follower(work)
-        port, tokens = self._socket.getsockname()[1], Tokens(work.project)
+    """A browser may connect to ``address`` at once, and is answered when the server runs."""
+
+    def __init__(self, session: OpenSession, listener: Listener) -> None:
+        self._socket, self._refitter = listener.bound(session.file.note("port")), Refitter(session)
+        port, tokens = self._socket.getsockname()[1], Tokens(session.file)
         # This also refuses a session that cannot be written, before anyone labels in it.
-        work.project.write(port=port, tokens=tokens.stored)
+        session.file.write(port=port, tokens=tokens.stored)
         self.address = f"http://{HOST}:{port}/{tokens.fresh}/"
-        app = Guard(application(self._follower), port, tokens)
-        # The log would show the token. No proxy stands before us, whatever a header says.
+        app = Guard(application(self._refitter), port, tokens)
+        # An access log would show the token. There is no proxy, so headers that claim one are lies.
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -61,22 +63,15 @@ class Server(uvicorn.Server):
             proxy_headers=False,
             lifespan="off",
             ws="none",
-            timeout_graceful_shutdown=5,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
         super().__init__(config)
 
     def run_until_stopped(self) -> None:
-        # Threads that each set and restore the limit would undo one another's.
-        with serial_blas(), self._follower:
+        # BLAS is limited once for all threads, which would otherwise undo one another's limits.
+        with serial_blas(), self._refitter:
             self.run([self._socket])
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._follower.stop()  # which ends the requests that wait for news
+        self._refitter.stop()  # This ends the requests that wait for a snapshot.
         await super().shutdown(sockets)
-
-
-def serve(work: Work, listener: Listener, announce: Callable[[str], None]) -> None:
-    """``announce`` gets the address, once a browser may connect."""
-    server = Server(work, listener)
-    announce(server.address)
-    server.run_until_stopped()

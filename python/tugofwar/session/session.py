@@ -22,10 +22,10 @@ from ..graph.ids import Index, pack
 from ..io.targets import check_targets
 from ..jobs.settings import RunSettings
 from ..storage import models
-from ..storage.sessions import Label, Project, Step, new_key
+from ..storage.sessions import Label, SessionFile, Step, new_key
 from ..tasks.data import GraphOptions
 from .history import as_label
-from .work import Work
+from .open_session import OpenSession
 
 
 @public
@@ -54,9 +54,10 @@ class Session:
     def __init__(
         self, path: str | os.PathLike[str], *, n_jobs: int | None = None, progress: bool = False
     ) -> None:
-        self._work, self._keys = Work(Project(path), Runtime(n_jobs, progress)), set[str]()
-        if self._work.change:
-            warn(self._work.change)
+        self._work = OpenSession(SessionFile(path), Runtime(n_jobs, progress))
+        self._step_keys = set[str]()  # The steps that this object wrote, which undo takes first.
+        if self._work.source_warning:
+            warn(self._work.source_warning)
 
     @classmethod
     @documented
@@ -131,36 +132,34 @@ class Session:
         4
         """
         # Opening a session needs no reader of files, so these are imported only here.
-        from .making import MemoryColumns, from_files, from_memory, job_of
+        from .creating import MemoryColumns, from_files, from_memory, job_of
 
-        Project.check_free(path)
-        seed, shared = (
-            arguments.seed("seed", seed),
-            dict[str, Any](n_jobs=n_jobs, progress=progress),
-        )
+        SessionFile.check_free(path)
+        seed = arguments.seed("seed", seed)
         arguments.choice("metric", metric, ["euclidean", "cosine", None])
         columns = {"text_column": text_column, "image_column": image_column}
-        rule: dict[str, Any] = {"n_neighbors": n_neighbors, "metric": metric}
+        neighbors: dict[str, Any] = {"n_neighbors": n_neighbors, "metric": metric}
         if data is None or any(isinstance(part, str | os.PathLike) for part in (data, graph)):
-            options |= columns | rule | {"id_column": id_column, "label_column": label_column}
-            run = RunSettings(seed=seed, device=device, cache=cache, **shared)
-            draft = from_files(
-                job_of(data, graph, run, options | {"encoder": encoder, "kinds": kinds})
+            options |= columns | neighbors | {"id_column": id_column, "label_column": label_column}
+            options |= {"encoder": encoder, "kinds": kinds}
+            run = RunSettings(
+                seed=seed, n_jobs=n_jobs, progress=progress, device=device, cache=cache
             )
+            draft = from_files(job_of(data, graph, run, options))
         elif unknown := options.keys() - {"ignore", "standardize", "keep_spellings"}:
             raise TypeError(f"Session.create has no option {min(unknown)!r} for data in memory.")
         else:
-            rule = {name: value for name, value in rule.items() if value is not None}
+            neighbors = {name: value for name, value in neighbors.items() if value is not None}
             request = Request.of(encoder, text_column, image_column)
             if not request.table:
                 request = replace(request, scaling=scaling_for(options.get("standardize")))
             ignore, as_spelt = several(options.get("ignore")), options.get("keep_spellings", False)
             roles = MemoryColumns(id_column, label_column, ignore, kinds, as_spelt)
             resources = Resources(Runtime(n_jobs, progress), device, cache)
-            graph_options = GraphOptions(**rule, seed=seed, runtime=resources.runtime)
+            graph_options = GraphOptions(**neighbors, seed=seed, runtime=resources.runtime)
             draft = from_memory(data, graph, request, resources, graph_options, roles)
         draft.write(path)
-        return cls(path, **shared)
+        return cls(path, n_jobs=n_jobs, progress=progress)
 
     @documented
     def suggest(self, n: int = 10) -> list[Any]:
@@ -185,8 +184,10 @@ class Session:
         ...     sorted(Session.create(f"{folder}/work.tow", [[0], [1], [9]]).suggest(5))
         [0, 1, 2]
         """
-        work = self._work
-        return work.ids[work.suggest(arguments.count("n", n, least=0), work.answers())].tolist()
+        session = self._work
+        return session.ids[
+            session.suggest(arguments.count("n", n, least=0), session.answers())
+        ].tolist()
 
     @documented
     def label(self, labels: Mapping[Any, Any] | pd.Series, *, keep_spellings: bool = False) -> None:
@@ -256,7 +257,7 @@ class Session:
         ...     Session(f"{folder}/work.tow").undo()
         [2]
         """
-        step = self._work.undo(self._keys)
+        step = self._work.undo(self._step_keys)
         return [self._work.ids.item(row) for row, _ in step.answers] if step else []
 
     @documented
@@ -301,14 +302,14 @@ class Session:
         ...     tow.load(f"{folder}/m.tow").predict([[7]]).tolist()
         ['high']
         """
-        work = self._work
-        check_targets([(Path(path), ())], [work.project.path, *map(Path, work.sources.inputs)])
-        models.save(work.model(), path, permissions_of([work.project.path]))
+        session = self._work
+        check_targets([(Path(path), ())], [session.file.path, *map(Path, session.sources.inputs)])
+        models.save(session.model(), path, permissions_of([session.file.path]))
 
     def _add(self, kind: str, answers: list[tuple[int, Label | None]]) -> None:
         if answers:
-            self._work.project.write([Step(key := new_key(), kind, answers)])
-            self._keys.add(key)
+            self._work.file.write([Step(key := new_key(), kind, answers)])
+            self._step_keys.add(key)
 
     @cached_property
     def _index(self) -> Index:
@@ -319,11 +320,11 @@ class Session:
         return Index(pack(map(str, self._work.ids.tolist())))
 
     def _rows(self, ids: Iterable[Hashable]) -> list[int]:
-        """An id may also be given as its text, or text as the number that it spells."""
+        """The positions of the ids. One that matches no id is compared as text, so "7" is 7."""
         names = pack(ids)
         rows = self._index.find(names)
-        if (lost := rows < 0).any():
-            rows[lost] = self._by_text.find(pack(map(str, names[lost].tolist())))
+        if (missing := rows < 0).any():
+            rows[missing] = self._by_text.find(pack(map(str, names[missing].tolist())))
         if (unknown := np.flatnonzero(rows < 0)).size:
             raise ValueError(
                 f"no row has the id {names.item(unknown[0])!r}, so nothing was changed. The ids "
@@ -332,8 +333,8 @@ class Session:
         return rows.tolist()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self._work.project.path),)
+        return type(self), (str(self._work.file.path),)
 
     def __repr__(self) -> str:
-        work, n_labels = self._work, self._work.answers().n_labels
-        return f"<Session {work.project.name}: {n_labels:,} of {work.ids.size:,} rows labelled>"
+        session, n_labels = self._work, self._work.answers().n_labels
+        return f"<Session {session.file.name}: {n_labels:,} of {session.ids.size:,} rows labelled>"

@@ -1,5 +1,6 @@
 """The session's file: an SQLite database, as docs/reference/stored-formats.md describes it.
 
+It holds a log of steps, small notes in JSON, and large named parts, among them ``SessionData``.
 Each call has a connection of its own, so threads and forks need no care and nothing stays open.
 """
 
@@ -10,17 +11,34 @@ import sqlite3
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, Self
 
+import scipy.sparse as sp
+
+from .._base.arguments import Flags
 from .._base.atomic import check_replaceable, drafting, publish
-from .errors import reading
+from .._base.runtime import Runtime
+from ..auto.views import NodeFeatures
+from ..graph import Graph
+from ..graph.build.copies import DistinctRows
+from ..graph.build.domain import Domain
+from ..graph.build.space import FeatureSpace
+from ..graph.convert.matrices import Features
+from ..graph.ids import Ids
+from ..tasks.data import GraphData
+from ..tasks.new_rows.predictor import Intake
+from .archive import ArchiveFormat
+from .errors import check_version, reading
+from .models import MODEL
 
 VERSION = 2
-APPLICATION = int.from_bytes(b"tows")
-PIECE = 2**20  # bytes of each piece of a part but its last. This is part of the format.
+APPLICATION = int.from_bytes(b"tows")  # SQLite's mark of whose database this is.
+PIECE_BYTES = 2**20  # The format cuts each part into pieces of this size.
 ZIP_HEADER = b"PK\x03\x04"
-WAIT = 60.0  # seconds, for another process's lock
+LOCK_TIMEOUT = 60.0  # A judgement: the seconds to wait while another process writes.
 SCHEMA = f"""
 PRAGMA page_size = 16384;
 PRAGMA application_id = {APPLICATION};
@@ -37,12 +55,42 @@ CREATE TABLE parts (name TEXT, piece INTEGER, data BLOB NOT NULL, PRIMARY KEY (n
 Label = str | int
 
 
+@dataclass(frozen=True)
+class SessionData:
+    """The encoded rows and their graph, from which every fit starts. The fields are stored."""
+
+    ids: Ids
+    weights: sp.csr_array  # of the graph, which has a node for each distinct row
+    distinct: DistinctRows
+    space: FeatureSpace | None  # None if the graph was given
+    node_features: tuple[Features, Flags] | None  # beside a given graph, and which nodes have any
+    intake: Intake  # how an exported model encodes new rows
+    seed: int
+
+    @cached_property
+    def domain(self) -> Domain:
+        return Domain.of(Graph(self.weights), self.distinct, self.space, self.ids)
+
+    def graph_data(self, runtime: Runtime) -> GraphData:
+        features = self.node_features and NodeFeatures(*self.node_features)
+        return GraphData(self.domain, features, self.intake.recipe, self.seed, runtime)
+
+    @property
+    def features(self) -> Features | None:
+        """A table with a row for each node, or None if the session has only links."""
+        return self.space.table if self.space else self.node_features and self.node_features[0]
+
+
+RECORDS = {**MODEL.records, "material": SessionData}
+SESSION = ArchiveFormat("tugofwar session", VERSION, RECORDS, MODEL.upgrades)
+
+
 class Step(NamedTuple):
-    """One action. The log of them only grows: an undo is a step too."""
+    """One action of the person who labels. The log only grows, so an undo is a step too."""
 
     key: str  # chosen by the sender, so that a step that is sent twice counts once
     kind: str  # "import", "label", "skip" or "undo"
-    answers: list[tuple[int, Label | None]]  # by row
+    answers: list[tuple[int, Label | None]]  # pairs of a row's position and its label
     target: str | None = None  # the key that an undo takes back
 
 
@@ -51,7 +99,7 @@ def new_key() -> str:
 
 
 def sqlite_uri(path: PurePath) -> str:
-    """Opens an existing file, and never makes one.
+    """An address at which SQLite opens an existing file, and never makes one.
 
     SQLite takes no host in a URI, so the server of a Windows share goes into the path.
     """
@@ -59,7 +107,7 @@ def sqlite_uri(path: PurePath) -> str:
     return f"{uri if uri.startswith('file:///') else uri.replace('://', ':////', 1)}?mode=rw"
 
 
-class Project:
+class SessionFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name, self.path = os.fspath(path), Path(path).resolve()
         if not self.path.is_file():
@@ -70,19 +118,15 @@ class Project:
                     f"{self.name} is a saved model or another zip archive, and no session. Check "
                     "the path."
                 )
-        with self._connection() as base:
+        with self._connection() as database:
             application, version = (
-                base.execute(f"PRAGMA {name}").fetchone()[0]
+                database.execute(f"PRAGMA {name}").fetchone()[0]
                 for name in ("application_id", "user_version")
             )
             if application != APPLICATION:
                 raise self._damaged("it is empty, or another program's database")
-            if version > VERSION:
-                raise ValueError(
-                    f"{self.name}: the session was stored in format {version}, and this release "
-                    f"reads up to {VERSION}. Upgrade tugofwar."
-                )
-            self.identity: str = _note(base, "identity")
+            check_version(f"session {self.name}", version, VERSION)
+            self.identity: str = _note(database, "identity")
 
     @staticmethod
     def check_free(path: str | os.PathLike[str]) -> None:
@@ -100,20 +144,20 @@ class Project:
         notes: Mapping[str, Any],
         steps: Iterable[Step],
         permissions: int,
-    ) -> "Project":
+    ) -> Self:
         """The file appears whole or not at all, and replaces none."""
         target = Path(path).resolve()
         with drafting(path, permissions) as draft:
             try:
-                with closing(sqlite3.connect(draft)) as base, base:
-                    base.executescript(f"PRAGMA journal_mode = OFF; {SCHEMA}")
-                    _write(base, steps, {**notes, "identity": new_key()})
+                with closing(sqlite3.connect(draft)) as database, database:
+                    database.executescript(f"PRAGMA journal_mode = OFF; {SCHEMA}")
+                    _write(database, steps, {**notes, "identity": new_key()})
                     for name, data in parts.items():
-                        _write_part(base, name, data)
+                        _write_part(database, name, data)
             except sqlite3.OperationalError as error:
                 raise OSError(f"cannot write {path}: {error}. Choose another place.") from None
             cls.check_free(path)
-            target.touch(exist_ok=False)  # of two processes that got this far, one fails here
+            target.touch(exist_ok=False)  # If two processes got this far, one fails here.
             try:
                 publish(draft, target)
             finally:
@@ -124,60 +168,60 @@ class Project:
     @contextmanager
     def transaction(self, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
         """What was written is on disk when the block ends."""
-        with self._connection() as base:
-            base.execute("PRAGMA synchronous = EXTRA")
-            base.execute("PRAGMA fullfsync = ON")  # without it macOS may lose a step in a power cut
-            base.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-            if _note(base, "identity") != self.identity:
+        with self._connection() as database:
+            database.execute("PRAGMA synchronous = EXTRA")
+            database.execute("PRAGMA fullfsync = ON")  # macOS could lose a step in a power cut.
+            database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+            if _note(database, "identity") != self.identity:
                 raise OSError(f"{self.name} was replaced by another session. Open it again.")
-            yield base
-            base.execute("COMMIT")
+            yield database
+            database.execute("COMMIT")
 
     def write(self, steps: Iterable[Step] = (), **notes: Any) -> None:
-        with self.transaction(writing=True) as base:
-            _write(base, steps, notes)
+        with self.transaction(writing=True) as database:
+            _write(database, steps, notes)
 
     def note(self, name: str) -> Any:
-        with self.transaction() as base:
-            return _note(base, name)
+        with self.transaction() as database:
+            return _note(database, name)
 
-    def steps(self, skipped: int) -> list[Step]:
-        """The log, but for so many steps at its start."""
-        with self.transaction() as base:
-            return read_steps(base, skipped)
+    def steps(self, start: int) -> list[Step]:
+        with self.transaction() as database:
+            return read_steps(database, start)
 
     def has_part(self, name: str) -> bool:
-        with self.transaction() as base:
-            return bool(base.execute("SELECT 1 FROM parts WHERE name = ?", [name]).fetchone())
+        with self.transaction() as database:
+            return bool(database.execute("SELECT 1 FROM parts WHERE name = ?", [name]).fetchone())
 
     def read_part(self, name: str, parse: Callable[[IO[bytes]], Any]) -> Any:
-        """Any error in what the part holds becomes a message."""
+        """Whatever ``parse`` raises is reported as damage to the session."""
         cure = "Restore it from a copy."
-        with self.transaction() as base, reading(self.name, "a Session", cure):
-            return parse(io.BufferedReader(_Part(base, name)))
+        with self.transaction() as database, reading(self.name, "a Session", cure):
+            return parse(io.BufferedReader(_PartReader(database, name)))
 
-    def keep_part(self, name: str, data: bytes) -> None:
-        """For what can be made again, so that a file that is read-only still opens."""
-        with suppress(OSError), self.transaction(writing=True) as base:
-            _write_part(base, name, data)
+    def cache_part(self, name: str, data: bytes) -> None:
+        """Stores what can be computed again. It may fail, so that a read-only file works."""
+        with suppress(OSError), self.transaction(writing=True) as database:
+            _write_part(database, name, data)
 
-    def keep_point(self, n_labels: int, expected: tuple[float, float, float] | None) -> None:
-        """Ends the curve of the expected accuracy there."""
-        with suppress(OSError), self.transaction(writing=True) as base:
-            base.execute("DELETE FROM curve WHERE labels >= ?", [n_labels])
+    def end_curve_at(self, n_labels: int, expected: tuple[float, float, float] | None) -> None:
+        """Adds a point to the curve of expected accuracy, and drops any that an undo outdated."""
+        with suppress(OSError), self.transaction(writing=True) as database:
+            database.execute("DELETE FROM curve WHERE labels >= ?", [n_labels])
             if expected is not None:
-                base.execute("INSERT INTO curve VALUES (?, ?, ?, ?)", [n_labels, *expected])
+                database.execute("INSERT INTO curve VALUES (?, ?, ?, ?)", [n_labels, *expected])
 
     def curve(self) -> list[tuple[int, float, float, float]]:
-        with self.transaction() as base:
-            return base.execute("SELECT * FROM curve ORDER BY labels").fetchall()
+        with self.transaction() as database:
+            return database.execute("SELECT * FROM curve ORDER BY labels").fetchall()
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
-            address = sqlite_uri(self.path)
-            with closing(sqlite3.connect(address, WAIT, isolation_level=None, uri=True)) as base:
-                yield base
+            uri = sqlite_uri(self.path)
+            database = sqlite3.connect(uri, LOCK_TIMEOUT, isolation_level=None, uri=True)
+            with closing(database):
+                yield database
         except sqlite3.OperationalError as error:
             raise OSError(
                 f"{self.name}: {error}. Check that it is still there, and can be written."
@@ -192,13 +236,13 @@ class Project:
         )
 
 
-class _Part(io.RawIOBase):
+class _PartReader(io.RawIOBase):
     """A part as a file, so that a large one is not held in memory twice."""
 
-    def __init__(self, base: sqlite3.Connection, name: str) -> None:
-        self._base, self._name, self._position, self._last = base, name, 0, (-1, b"")
+    def __init__(self, database: sqlite3.Connection, name: str) -> None:
+        self._database, self._name, self._position, self._last = database, name, 0, (-1, b"")
         query = "SELECT coalesce(sum(length(data)), 0) FROM parts WHERE name = ?"
-        self._size: int = base.execute(query, [name]).fetchone()[0]
+        self._size: int = database.execute(query, [name]).fetchone()[0]
 
     def readable(self) -> bool:
         return True
@@ -213,43 +257,43 @@ class _Part(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if self._position >= self._size:
             return 0
-        piece, start = divmod(self._position, PIECE)
+        piece, start = divmod(self._position, PIECE_BYTES)
         if self._last[0] != piece:
             query = "SELECT piece, data FROM parts WHERE name = ? AND piece = ?"
-            self._last = self._base.execute(query, [self._name, piece]).fetchone()
+            self._last = self._database.execute(query, [self._name, piece]).fetchone()
         data = memoryview(self._last[1])[start : start + len(buffer)]
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
 
 
-def read_steps(base: sqlite3.Connection, skipped: int) -> list[Step]:
+def read_steps(database: sqlite3.Connection, start: int) -> list[Step]:
     query = "SELECT key, kind, answers, target FROM steps WHERE step > ? ORDER BY step"
-    rows = base.execute(query, [skipped])
+    rows = database.execute(query, [start])
     return [Step(key, kind, json.loads(answers), target) for key, kind, answers, target in rows]
 
 
-def append(base: sqlite3.Connection, steps: Iterable[Step]) -> None:
-    """Steps are numbered from 1 with no gap, as none is ever deleted."""
-    base.executemany(
+def append(database: sqlite3.Connection, steps: Iterable[Step]) -> None:
+    """No step is ever deleted, so ``read_steps`` can rely on numbers from 1 with no gap."""
+    database.executemany(
         "INSERT OR IGNORE INTO steps (key, kind, target, answers) VALUES (?, ?, ?, ?)",
         [(step.key, step.kind, step.target, json.dumps(step.answers)) for step in steps],
     )
 
 
-def _write(base: sqlite3.Connection, steps: Iterable[Step], notes: Mapping[str, Any]) -> None:
-    append(base, steps)
+def _write(database: sqlite3.Connection, steps: Iterable[Step], notes: Mapping[str, Any]) -> None:
+    append(database, steps)
     values = [(name, json.dumps(value)) for name, value in notes.items()]
-    base.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", values)
+    database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", values)
 
 
-def _note(base: sqlite3.Connection, name: str) -> Any:
-    rows = base.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
+def _note(database: sqlite3.Connection, name: str) -> Any:
+    rows = database.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
     return rows and json.loads(rows[0])
 
 
-def _write_part(base: sqlite3.Connection, name: str, data: bytes) -> None:
-    base.execute("DELETE FROM parts WHERE name = ?", [name])
-    starts, view = range(0, len(data), PIECE), memoryview(data)
-    pieces = ((name, piece, view[at : at + PIECE]) for piece, at in enumerate(starts))
-    base.executemany("INSERT INTO parts VALUES (?, ?, ?)", pieces)
+def _write_part(database: sqlite3.Connection, name: str, data: bytes) -> None:
+    database.execute("DELETE FROM parts WHERE name = ?", [name])
+    starts, view = range(0, len(data), PIECE_BYTES), memoryview(data)
+    pieces = ((name, piece, view[at : at + PIECE_BYTES]) for piece, at in enumerate(starts))
+    database.executemany("INSERT INTO parts VALUES (?, ?, ?)", pieces)

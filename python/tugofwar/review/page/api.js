@@ -1,4 +1,7 @@
-// Requests to the server. Addresses are relative, and so carry the token.
+// Requests to the server. Their addresses are relative to the page's, which holds the token.
+
+// Judgements: the seconds before a request is given up, and before a failed one is tried again.
+const [TIMEOUT, RETRY] = [30, 0.5];
 
 export class Refusal extends Error {
   constructor(status, text) {
@@ -7,7 +10,7 @@ export class Refusal extends Error {
   }
 }
 
-export async function request(path, options = {}, seconds = 30) {
+export async function request(path, options = {}, seconds = TIMEOUT) {
   const response = await fetch(`api/${path}`, { ...options, signal: AbortSignal.timeout(1000 * seconds) });
   if (!response.ok) throw new Refusal(response.status, await response.text());
   return response;
@@ -17,19 +20,18 @@ export async function get(path, query = {}) {
   return (await request(`${path}?${new URLSearchParams(query)}`)).json();
 }
 
-export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+export const beforeRetry = () => new Promise((resolve) => setTimeout(resolve, 1000 * RETRY));
 
-// Runs one call at a time. If it is asked for meanwhile, it runs once more afterwards. A failed
-// call is dropped: the connection's watcher shows that, and asks for everything again.
+// Wraps `call` so that it runs once at a time, and once more if it was asked for meanwhile. A failure
+// is dropped, since `poll` in main.js shows a lost connection and then asks for everything again.
 export function coalesced(call) {
-  let running = false;
-  let wanted = false;
+  let [running, isDue] = [false, false];
   return async () => {
-    wanted = true;
+    isDue = true;
     if (running) return;
     running = true;
-    while (wanted) {
-      wanted = false;
+    while (isDue) {
+      isDue = false;
       await call().catch(console.warn);
     }
     running = false;

@@ -1,5 +1,5 @@
-// The classes. The server numbers them for good, and the page goes by their names, since it may
-// know a class that the server has not heard of yet.
+// The names and colours of the classes. The server gives each a lasting number, but the page works
+// with names, since it may know a class that the server has not heard of yet.
 
 import { h } from "./dom.js";
 
@@ -7,14 +7,15 @@ const PALETTE = [
   [47, 111, 222], [232, 119, 46], [30, 158, 106], [214, 64, 100], [142, 92, 214],
   [26, 166, 196], [196, 160, 20], [224, 112, 196], [150, 98, 62], [124, 160, 44],
 ];
-export const GREY = [150, 156, 168];
+const GREY = [150, 156, 168];
 
 let numbered = [];
 let inUse = new Set();
 
 export const nameOf = (number) => numbered[number] ?? null;
-export const numberOf = (name) => numbered.indexOf(name);
+const numberOf = (name) => numbered.indexOf(name);
 
+// Classes are only ever added, so a shorter list comes from an older reply.
 export function learn(names) {
   if (names.length >= numbered.length) numbered = names;
 }
@@ -29,7 +30,7 @@ export const used = () => [...inUse];
 export function colorOf(number) {
   if (number < 0) return GREY;
   if (number < PALETTE.length) return PALETTE[number];
-  // Hues a golden angle apart, at three levels of lightness.
+  // Further classes get hues a golden angle apart, at three levels of lightness, as HSL turned to RGB.
   const [hue, light] = [(number * 137.5) % 360, 0.4 + 0.1 * (number % 3)];
   return [0, 8, 4].map((offset) => {
     const k = (offset + hue / 30) % 12;
@@ -37,7 +38,7 @@ export function colorOf(number) {
   });
 }
 
-export const cssColor = (name) => `rgb(${colorOf(numberOf(name))})`;
+const cssColor = (name) => `rgb(${colorOf(numberOf(name))})`;
 
 export function chip(name) {
   const dot = h("span", { className: "dot" });
@@ -45,14 +46,14 @@ export function chip(name) {
   return h("span", { className: "chip" }, dot, h("bdi", { className: "cut" }, name));
 }
 
-// A bar under an element, as wide as the share.
+// Draws a bar in the class's colour under the element, along that share of its width.
 export function underline(element, name, share) {
   element.style.setProperty("--color", cssColor(name));
   element.style.setProperty("--share", `${100 * share}%`);
   return element;
 }
 
-// The cards of a reply, with names in place of numbers.
+// Gives the cards of a reply with the names of classes in place of their numbers.
 export function named(reply, cards) {
   learn(reply.names);
   const convert = (card) => ({
@@ -60,7 +61,7 @@ export function named(reply, cards) {
     steps: reply.steps,
     label: nameOf(card.label),
     guess: nameOf(card.guess),
-    said: nameOf(card.said),
+    favoured: nameOf(card.favoured),
     choices: card.choices?.map(([number, chance]) => [nameOf(number), chance]),
     neighbors: card.neighbors?.map(convert),
   });

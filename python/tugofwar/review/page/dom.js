@@ -1,7 +1,8 @@
-// Elements and numbers. Strings become text nodes, so users' text is never read as markup.
+// Helpers that make elements and format numbers.
 
 export const $ = (id) => document.getElementById(id);
 
+// Makes an HTML element. Strings become text nodes, so users' text is never read as markup.
 export function h(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children.filter(Boolean));
@@ -14,7 +15,7 @@ export const percent = (share) => `${Math.round(100 * share)}%`;
 // A guess is never certain, and is not rounded up to that.
 export const chanceOf = (share) => percent(Math.min(share, 0.99));
 
-// Keeps the keyboard's place when a list is drawn again.
+// Replaces a list's items, and keeps the keyboard's focus at the same place among them.
 export function refill(parent, children) {
   const focused = [...parent.children].indexOf(document.activeElement);
   parent.replaceChildren(...children);
@@ -32,6 +33,6 @@ export function withArrows(parent) {
 }
 
 export function say(text, isBad = false) {
-  $("said").textContent = text;
-  $("said").classList.toggle("bad", isBad);
+  $("message").textContent = text;
+  $("message").classList.toggle("bad", isBad);
 }

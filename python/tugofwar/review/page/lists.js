@@ -5,6 +5,8 @@ import { nameOf, named } from "./classes.js";
 import { $, count, h, refill, some, withArrows } from "./dom.js";
 import { item } from "./rows.js";
 
+const LOOKAHEAD = 10; // A judgement: more rows are fetched when only this many are left.
+
 export const TABS = {
   doubtful: { key: "D", title: "Doubtful", about: "whose labels the others speak against" },
   novel: { key: "V", title: "Novel", about: "that may be of no known class" },
@@ -14,12 +16,12 @@ export const TABS = {
 };
 
 export class Lists {
-  // `onChoose(number)` is told of the class that is listed, or -1.
-  constructor(flow, onChoose) {
-    const kept = new URLSearchParams(location.hash.slice(1));
-    Object.assign(this, { flow, onChoose, cards: [], total: 0, counts: {}, wanted: 0 });
-    this.name = /^\d+$/.test(kept.get("list")) || Object.hasOwn(TABS, kept.get("list")) ? kept.get("list") : "all";
-    $("search").value = kept.get("text") ?? "";
+  // `onChoose(number)` gets the class whose rows are listed, or -1 for any other list.
+  constructor(controller, onChoose) {
+    const saved = new URLSearchParams(location.hash.slice(1));
+    Object.assign(this, { controller, onChoose, cards: [], total: 0, counts: {}, minRows: 0 });
+    this.name = /^\d+$/.test(saved.get("list")) || Object.hasOwn(TABS, saved.get("list")) ? saved.get("list") : "all";
+    $("search").value = saved.get("text") ?? "";
     $("search").addEventListener("input", () => this.choose(this.name));
     $("search").addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.isComposing) return;
@@ -37,7 +39,7 @@ export class Lists {
   }
 
   choose(name) {
-    Object.assign(this, { name, wanted: 0, isNew: true, isStale: true });
+    Object.assign(this, { name, minRows: 0, isNew: true, isStale: true });
     history.replaceState(null, "", `#${new URLSearchParams({ list: name, text: $("search").value })}`);
     this.onChoose(this.classNumber);
     this.showTabs(this.counts);
@@ -60,21 +62,21 @@ export class Lists {
   // While someone works through a list it keeps its order, so that no row comes twice or never.
   load = coalesced(async () => {
     const { name, isNew } = this;
-    const isHeld = !isNew && this.flow.source === this.source;
+    const keepsOrder = !isNew && this.controller.source === this.source;
     const cards = [];
     let reply;
     this.isNew = false;
     do {
       reply = await get("rows", { list: name, text: $("search").value, start: cards.length });
       cards.push(...named(reply, reply.cards));
-    } while (reply.cards.length && cards.length < Math.min(this.wanted, reply.total));
+    } while (reply.cards.length && cards.length < Math.min(this.minRows, reply.total));
     const fresh = new Map(cards.map((card) => [card.row, card]));
-    const held = isHeld ? this.cards.map((card) => [card.row, fresh.get(card.row) ?? card]) : [];
-    this.cards = [...new Map([...held, ...fresh]).values()];
+    const earlier = keepsOrder ? this.cards.map((card) => [card.row, fresh.get(card.row) ?? card]) : [];
+    this.cards = [...new Map([...earlier, ...fresh]).values()];
     this.total = reply.total;
     this.#draw();
     if (isNew) $("items").scrollTop = 0;
-    this.isStale = this.isNew; // another list was chosen meanwhile
+    this.isStale = this.isNew; // Another list may have been chosen meanwhile.
     if (this.opensFirst && !this.isStale) {
       this.opensFirst = false;
       this.move(1);
@@ -82,7 +84,7 @@ export class Lists {
   });
 
   #more() {
-    this.wanted = this.cards.length + 1;
+    this.minRows = this.cards.length + 1;
     this.load();
   }
 
@@ -91,23 +93,23 @@ export class Lists {
     $("list-note").textContent = `${some(this.total, "row")} ${about}`;
     $("more").hidden = this.cards.length >= this.total;
     const items = this.cards.map((card, place) =>
-      Object.assign(item(card, () => this.flow.show(card, this.source)), { tabIndex: place ? -1 : 0 }),
+      Object.assign(item(card, () => this.controller.show(card, this.source)), { tabIndex: place ? -1 : 0 }),
     );
     refill($("items"), items);
-    this.mark(this.flow.card?.row);
+    this.mark(this.controller.card?.row);
   }
 
   mark(row) {
     [...$("items").children].forEach((element, place) => (element.ariaCurrent = `${this.cards[place].row === row}`));
   }
 
-  // Opens the next or the previous row. From elsewhere, either opens the first.
+  // Opens the next or the previous row. If the row on the screen is not from here, it opens the first.
   move(step) {
     if (this.isStale) return void (this.opensFirst = true);
-    const isHere = this.flow.source === this.source;
-    const place = isHere ? this.cards.findIndex((card) => card.row === this.flow.card?.row) : -1;
+    const isHere = this.controller.source === this.source;
+    const place = isHere ? this.cards.findIndex((card) => card.row === this.controller.card?.row) : -1;
     const card = this.#at(place < 0 ? 0 : place + step);
-    if (card) this.flow.show(card, this.source);
+    if (card) this.controller.show(card, this.source);
   }
 
   #after(answered) {
@@ -116,7 +118,7 @@ export class Lists {
   }
 
   #at(place) {
-    if (place + 10 > this.cards.length && this.cards.length < this.total) this.#more();
+    if (place + LOOKAHEAD > this.cards.length && this.cards.length < this.total) this.#more();
     $("items").children[place]?.scrollIntoView({ block: "nearest" });
     return this.cards[place] ?? null;
   }

@@ -1,47 +1,49 @@
-// Joins the parts of the page, binds the keys, and follows the server's news.
+// Joins the parts of the page, binds the keys, and polls the server for each new fit.
 
-import { Refusal, get, pause, request } from "./api.js";
+import { Refusal, beforeRetry, get, request } from "./api.js";
 import { learn, nameOf, setInUse, used } from "./classes.js";
-import { setUpDialogs } from "./dialogs.js";
+import { Controller } from "./controller.js";
 import { $, count, h, some, withArrows } from "./dom.js";
-import { Flow } from "./flow.js";
 import { Lists, TABS } from "./lists.js";
 import { RowMap } from "./map.js";
 import { Picker } from "./picker.js";
-import { showClasses, showOutlook } from "./progress.js";
+import { showClasses, showAccuracy } from "./progress.js";
 
-let news = null;
-let failure = null; // of the last request for news
+// Judgements: the seconds that an export may take, and for which the browser keeps it for saving.
+const [EXPORT_TIMEOUT, EXPORT_KEPT] = [3600, 60];
 
-const session = await patiently(() => get("session"));
-const map = new RowMap((row) => flow.open(row));
-const flow = new Flow(session.identity, {
+let snapshot = null; // The server's latest overview of all rows.
+let failure = null; // Why the last request for one failed.
+
+const session = await retrying(() => get("session"));
+const map = new RowMap((row) => controller.open(row));
+const controller = new Controller(session.identity, {
   onShow(row) {
     map.setCurrent(row);
     lists.mark(row);
   },
   onSend: showConnection,
 });
-const lists = new Lists(flow, (number) => {
+const lists = new Lists(controller, (number) => {
   map.setListed(number);
   drawClasses();
 });
-const picker = new Picker((name) => flow.label(name), session.maxName);
+const picker = new Picker((name) => controller.label(name), session.maxName);
 
 const BUTTONS = {
   n: ["new", () => picker.open({ prefersNew: true, placeholder: "Name the new class" })],
-  s: ["skip", () => flow.skip()],
-  u: ["undo", () => flow.undo()],
+  s: ["skip", () => controller.skip()],
+  u: ["undo", () => controller.undo()],
   r: ["rename", rename],
   e: ["export", () => $("export-dialog").showModal()],
   "?": ["help", () => $("help-dialog").showModal()],
-  escape: ["back", () => flow.resume()],
+  escape: ["back", () => controller.resume()],
 };
 const KEYS = new Map([
   ...Object.entries(BUTTONS).map(([key, [, act]]) => [key, act]),
   ...Object.entries(TABS).map(([name, { key }]) => [key.toLowerCase(), () => lists.choose(name)]),
   ["/", () => picker.open()],
-  ["x", () => flow.label(null)],
+  ["x", () => controller.label(null)],
   ["j", () => lists.move(1)],
   ["k", () => lists.move(-1)],
   ["f", () => $("search").select()],
@@ -51,7 +53,7 @@ const KEYS = new Map([
 
 function rename() {
   const old = nameOf(lists.classNumber);
-  if (old !== null) picker.open({ prefersNew: true, placeholder: `Rename ${old} to`, take: (name) => flow.rename(old, name) });
+  if (old !== null) picker.open({ prefersNew: true, placeholder: `Rename ${old} to`, take: (name) => controller.rename(old, name) });
 }
 
 function press(event) {
@@ -70,14 +72,28 @@ function press(event) {
 }
 
 function choose(place) {
-  if (!flow.card || place < flow.desk.keys.length) flow.label(flow.desk.keys[place]);
+  if (!controller.card || place < controller.panel.keys.length) controller.label(controller.panel.keys[place]);
+}
+
+async function download(file) {
+  const name = `${session.name.replace(/\.[^.]*$/, "")}.${file}`;
+  $("export-note").textContent = `Making ${name}…`;
+  try {
+    await controller.outbox.flush(); // The file must have the last label too.
+    const href = URL.createObjectURL(await (await request(`export/${file}`, {}, EXPORT_TIMEOUT)).blob());
+    h("a", { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 1000 * EXPORT_KEPT);
+    $("export-note").textContent = `${name} is in your downloads.`;
+  } catch (error) {
+    $("export-note").textContent = `Not exported: ${error.message}`;
+  }
 }
 
 function drawClasses() {
-  if (news) showClasses(news, lists.classNumber, (number) => lists.choose(number === lists.classNumber ? "all" : `${number}`));
+  if (snapshot) showClasses(snapshot, lists.classNumber, (number) => lists.choose(number === lists.classNumber ? "all" : `${number}`));
 }
 
-function showLoss(error, waiting = 0) {
+function showFailure(error, waiting = 0) {
   const kept = waiting ? ` This browser keeps ${some(waiting, "answer")} until the server has ${waiting > 1 ? "them" : "it"}.` : "";
   const cause = error instanceof Refusal ? `The server refuses: ${error.message}` : "The connection is lost. Start tugofwar review again, and this page goes on.";
   $("lost").hidden = !error;
@@ -85,66 +101,72 @@ function showLoss(error, waiting = 0) {
 }
 
 function showConnection() {
-  const { waiting, error } = flow.outbox;
-  showLoss(error ?? failure, waiting.length);
-  $("saved").textContent = waiting.length ? `Saving ${count(waiting.length)}…` : flow.isCurrent ? "Saved" : "Saved, refitting…";
+  const { waiting, error } = controller.outbox;
+  showFailure(error ?? failure, waiting.length);
+  $("saved").textContent = waiting.length ? `Saving ${count(waiting.length)}…` : controller.isCurrent ? "Saved" : "Saved, refitting…";
 }
 
-async function patiently(call) {
+async function retrying(call) {
   for (;;) {
     try {
       return await call();
     } catch (error) {
-      showLoss(error);
-      await pause(0.5);
+      showFailure(error);
+      await beforeRetry();
     }
   }
 }
 
-async function take(fresh) {
-  const changed = (part) => fresh.serials[part] !== news?.serials[part];
-  const [isFitted, isPlanned, isListed] = [changed("fit"), changed("plan"), changed("lists") || !news];
-  [news, flow.fitted] = [fresh, fresh.steps];
-  learn(news.names);
-  const given = news.names.filter((_, number) => news.given[number]);
-  setInUse(flow.isCurrent ? given : [...given, ...used()]);
-  if (news.colors) map.setColors(news.colors, news.steps);
-  $("count").textContent = `${count(news.counts.given)} of ${some(session.rows, "row")} labelled`;
-  if ($("notices").textContent !== news.notices.join("")) {
-    $("notices").replaceChildren(...news.notices.map((text) => h("p", { className: "banner" }, text)));
+async function apply(fresh) {
+  const changed = (part) => fresh.versions[part] !== snapshot?.versions[part];
+  const [isFitted, isSuggested, isListed] = [changed("fit"), changed("suggestions"), changed("lists") || !snapshot];
+  [snapshot, controller.fittedSteps] = [fresh, fresh.steps];
+  learn(snapshot.names);
+  const given = snapshot.names.filter((_, number) => snapshot.given[number]);
+  setInUse(controller.isCurrent ? given : [...given, ...used()]);
+  if (snapshot.colors) map.setColors(snapshot.colors, snapshot.steps);
+  $("count").textContent = `${count(snapshot.counts.given)} of ${some(session.rows, "row")} labelled`;
+  if ($("notices").textContent !== snapshot.notices.join("")) {
+    $("notices").replaceChildren(...snapshot.notices.map((text) => h("p", { className: "banner" }, text)));
   }
-  showOutlook(news, session.rows);
+  showAccuracy(snapshot, session.rows);
   drawClasses();
-  lists.showTabs(news.counts);
-  if (isFitted || isPlanned) flow.refill();
-  if (isPlanned && flow.isCurrent) flow.refresh();
+  lists.showTabs(snapshot.counts);
+  if (isFitted || isSuggested) controller.refill();
+  if (isSuggested && controller.isCurrent) controller.refresh();
   if (isListed) lists.load();
-  if (news.mapped && !map.places) map.setPlaces(await (await request("map")).arrayBuffer());
+  if (snapshot.hasMap && !map.points) map.setPoints(await (await request("map")).arrayBuffer());
 }
 
-// The server holds each request until it has news. After a failure its serials may have begun anew.
-async function follow() {
+// The server holds each request until it has something new. After a failure it may have restarted
+// and be counting its versions anew, so the page then forgets those that it has seen.
+async function poll() {
   for (;;) {
     try {
-      const fresh = await get("news", { after: news?.serial ?? 0, fit: news?.serials.fit ?? 0 });
+      const fresh = await get("snapshot", { after: snapshot?.version ?? 0, fit: snapshot?.versions.fit ?? 0 });
       failure = null;
-      await take(fresh);
+      await apply(fresh);
     } catch (error) {
       console.warn(error);
-      [news, failure] = [null, error];
+      [snapshot, failure] = [null, error];
     }
     showConnection();
-    if (failure) await pause(0.5);
+    if (failure) await beforeRetry();
   }
 }
 
 $("name").textContent = session.name;
 document.title = `${session.name} · tugofwar review`;
-setUpDialogs(session, flow.outbox);
+for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();
+for (const button of document.querySelectorAll("[data-file]")) {
+  const { file } = button.dataset;
+  button.onclick = () => download(file);
+  if (file === "model.tow" && !session.hasModel) Object.assign(button, { disabled: true, textContent: "None, as the rows have no features" });
+}
 withArrows($("classes"));
 map.setListed(lists.classNumber);
 for (const [id, act] of Object.values(BUTTONS)) $(id).onclick = act;
-addEventListener("beforeunload", (event) => flow.outbox.error && flow.outbox.waiting.length && event.preventDefault());
-await patiently(() => flow.start());
+addEventListener("beforeunload", (event) => controller.outbox.error && controller.outbox.waiting.length && event.preventDefault());
+await retrying(() => controller.start());
 addEventListener("keydown", press);
-follow();
+poll();

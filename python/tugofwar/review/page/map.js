@@ -5,28 +5,31 @@ import { $ } from "./dom.js";
 import { GIVEN, paint } from "./paint.js";
 
 const LEGEND = "paler is less sure · □ given · ◯ this row";
-const MARGIN = 0.94; // the share of the frame that the whole map takes
+// These are judgements. Lengths are in CSS pixels, and a move shorter than DRAG is still a click.
+const FILL = 0.94; // The share of the frame that the whole map takes.
+const [MAX_ZOOM, KEY_ZOOM, WHEEL_PER_ZOOM] = [200, 1.5, 400];
+const [STEP, FINE_STEP, DRAG] = [14, 2, 4];
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export class RowMap {
   constructor(open) {
-    Object.assign(this, { open, canvas: $("map"), places: null, classes: null, sureness: null });
+    Object.assign(this, { open, canvas: $("map"), points: null, classes: null, confidence: null });
     Object.assign(this, { zoom: 1, center: [0.5, 0.5], cursor: null, current: null, listed: -1 });
-    this.layer = document.createElement("canvas"); // the rows, which change less often than the marks
+    this.layer = document.createElement("canvas"); // It keeps the painted rows while only the cursor moves.
     new ResizeObserver(() => this.redraw()).observe(this.canvas);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
     this.#listen();
   }
 
-  setPlaces(buffer) {
-    this.places = Float32Array.from(new Uint16Array(buffer), (value) => value / 65535);
+  setPoints(buffer) {
+    this.points = Float32Array.from(new Uint16Array(buffer), (value) => value / 0xffff);
     $("map-note").textContent = LEGEND;
     this.redraw();
   }
 
-  setColors({ classes, sureness }, steps) {
-    this.classes = new Int32Array(unpacked(classes).buffer);
-    Object.assign(this, { sureness: unpacked(sureness), steps });
+  setColors({ classes, confidence }, steps) {
+    this.classes = new Int32Array(fromBase64(classes).buffer);
+    Object.assign(this, { confidence: fromBase64(confidence), steps });
     this.redraw();
   }
 
@@ -45,22 +48,22 @@ export class RowMap {
     this.#schedule();
   }
 
-  // A place times `scale`, plus `left` and `top`, is in CSS pixels.
+  // A point of the unit square lies at `left + scale * x` and `top + scale * y`, in CSS pixels.
   get view() {
     const { clientWidth: width, clientHeight: height } = this.canvas;
-    const scale = MARGIN * Math.min(width, height) * this.zoom;
+    const scale = FILL * Math.min(width, height) * this.zoom;
     return { width, height, scale, left: width / 2 - scale * this.center[0], top: height / 2 - scale * this.center[1] };
   }
 
   #pixelOf(row) {
     const { scale, left, top } = this.view;
-    return [left + scale * this.places[2 * row], top + scale * this.places[2 * row + 1]];
+    return [left + scale * this.points[2 * row], top + scale * this.points[2 * row + 1]];
   }
 
   #schedule() {
     this.frame ??= requestAnimationFrame(() => {
       this.frame = null;
-      if (this.places && this.canvas.clientWidth && this.canvas.clientHeight) this.#draw();
+      if (this.points && this.canvas.clientWidth && this.canvas.clientHeight) this.#draw();
     });
   }
 
@@ -85,10 +88,10 @@ export class RowMap {
 
   #nearest([x, y]) {
     const { scale, left, top } = this.view;
-    const [across, down, { places }] = [(x - left) / scale, (y - top) / scale, this];
+    const [across, down, { points }] = [(x - left) / scale, (y - top) / scale, this];
     let [best, least] = [0, Infinity];
-    for (let row = 0; row < places.length / 2; row++) {
-      const gap = (places[2 * row] - across) ** 2 + (places[2 * row + 1] - down) ** 2;
+    for (let row = 0; row < points.length / 2; row++) {
+      const gap = (points[2 * row] - across) ** 2 + (points[2 * row + 1] - down) ** 2;
       if (gap < least) [best, least] = [row, gap];
     }
     return best;
@@ -96,8 +99,8 @@ export class RowMap {
 
   #describe(point) {
     const row = this.#nearest(point);
-    const [name, sure] = [nameOf(this.classes?.[row]), this.sureness?.[row]];
-    $("map-note").textContent = name === null ? "no guess" : `${name}, ${sure === GIVEN ? "given" : `${Math.min(sure, 99)}%`}`;
+    const [name, percent] = [nameOf(this.classes?.[row]), this.confidence?.[row]];
+    $("map-note").textContent = name === null ? "no guess" : `${name}, ${percent === GIVEN ? "given" : `${Math.min(percent, 99)}%`}`;
   }
 
   #pan(across, down) {
@@ -107,7 +110,7 @@ export class RowMap {
   }
 
   #zoomAt([x, y], factor) {
-    const [zoom, { width, height }] = [Math.max(1, Math.min(this.zoom * factor, 200)), this.view];
+    const [zoom, { width, height }] = [Math.max(1, Math.min(this.zoom * factor, MAX_ZOOM)), this.view];
     const growth = zoom / this.zoom - 1;
     this.zoom = zoom;
     if (zoom === 1) this.center = [0.5, 0.5];
@@ -116,12 +119,12 @@ export class RowMap {
 
   #press(event) {
     const { width, height } = this.view;
-    const [step, factor] = [ARROWS[event.key], { "+": 1.5, "=": 1.5, "-": 1 / 1.5 }[event.key]];
+    const [step, factor] = [ARROWS[event.key], { "+": KEY_ZOOM, "=": KEY_ZOOM, "-": 1 / KEY_ZOOM }[event.key]];
     if (event.ctrlKey || event.metaKey || !(step || factor || event.key === "Enter")) return;
     event.preventDefault();
     this.cursor ??= [width / 2, height / 2];
     if (step) {
-      const moved = this.cursor.map((x, axis) => x + step[axis] * (event.shiftKey ? 2 : 14));
+      const moved = this.cursor.map((x, axis) => x + step[axis] * (event.shiftKey ? FINE_STEP : STEP));
       this.cursor = moved.map((x, axis) => Math.max(0, Math.min(x, [width, height][axis])));
       if (this.zoom > 1) this.#pan(...moved.map((x, axis) => x - this.cursor[axis]));
     } else if (factor) this.#zoomAt(this.cursor, factor);
@@ -131,7 +134,7 @@ export class RowMap {
   }
 
   #listen() {
-    const on = (kind, handle, options) => this.canvas.addEventListener(kind, (event) => this.places && handle(event), options);
+    const on = (kind, handle, options) => this.canvas.addEventListener(kind, (event) => this.points && handle(event), options);
     const at = (event) => [event.offsetX, event.offsetY];
     let dragged = 0;
     on("keydown", (event) => this.#press(event));
@@ -139,12 +142,12 @@ export class RowMap {
     on("pointermove", (event) => {
       if (!event.buttons) return this.#describe(at(event));
       dragged += Math.hypot(event.movementX, event.movementY);
-      if (dragged > 4) this.#pan(-event.movementX, -event.movementY);
+      if (dragged > DRAG) this.#pan(-event.movementX, -event.movementY);
     });
-    on("click", (event) => dragged <= 4 && this.open(this.#nearest(at(event))));
+    on("click", (event) => dragged <= DRAG && this.open(this.#nearest(at(event))));
     on("wheel", (event) => {
       event.preventDefault();
-      this.#zoomAt(at(event), Math.exp(-event.deltaY / 400));
+      this.#zoomAt(at(event), Math.exp(-event.deltaY / WHEEL_PER_ZOOM));
     }, { passive: false });
     on("pointerleave", () => ($("map-note").textContent = LEGEND));
     on("blur", () => {
@@ -155,7 +158,7 @@ export class RowMap {
   }
 }
 
-function unpacked(text) {
+function fromBase64(text) {
   const letters = atob(text);
   const bytes = new Uint8Array(letters.length);
   for (let place = 0; place < bytes.length; place++) bytes[place] = letters.charCodeAt(place);

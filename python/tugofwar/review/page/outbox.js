@@ -1,23 +1,24 @@
 // Actions on their way to the server, in order. Each waits in the browser's storage until the
 // server has it on disk, and has a key by which the server ignores a second copy.
 
-import { Refusal, pause, request } from "./api.js";
+import { Refusal, beforeRetry, request } from "./api.js";
 
-const BATCH = 200; // actions, which stay below the limit of a request
+// Judgements: the actions in one request, which fit the server's limit, and the seconds to wait for it.
+const [BATCH, TIMEOUT] = [200, 10];
 
 export class Outbox {
-  // `place()` gives the row on the screen. `onChange(refusals)` is called when anything moves.
+  // `place()` gives the row on the screen. `onChange(refusals)` is called as requests go and return.
   constructor(identity, place, onChange) {
     Object.assign(this, { prefix: `tugofwar ${identity} `, place, onChange });
     this.waiting = Object.keys(localStorage)
       .filter((name) => name.startsWith(this.prefix))
       .map((name) => JSON.parse(localStorage.getItem(name)))
       .sort((one, other) => one.time - other.time);
-    this.steps = 0; // of the server, when it last took some
-    this.stepOf = new Map(); // by row: its last action counts in replies from this step on
+    this.steps = 0; // The length of the server's log when it last took actions.
+    this.stepOf = new Map(); // For each row, the length from which the log holds its last action.
     this.error = null;
     this.time = 0;
-    this.moved = false;
+    this.moved = false; // Whether the server has yet to hear which row is on the screen.
     this.sending = null;
   }
 
@@ -29,7 +30,7 @@ export class Outbox {
     try {
       localStorage.setItem(this.prefix + entry.key, JSON.stringify(entry));
     } catch (error) {
-      console.warn(error); // the storage is full, but the action is still sent
+      console.warn(error); // The storage is full, but the action is still sent.
     }
     this.flush();
     return entry.key;
@@ -52,19 +53,19 @@ export class Outbox {
   }
 
   async #send() {
-    await null; // so that the action and the next row go together
+    await null; // This lets the caller show the next row first, so that one request tells of both.
     while (this.waiting.length || this.moved) {
       const actions = this.waiting.slice(0, BATCH);
       this.moved = false;
       this.onChange([]);
       try {
         const body = JSON.stringify({ actions, ...this.place() });
-        const reply = await (await request("actions", { method: "POST", body }, 10)).json();
+        const reply = await (await request("actions", { method: "POST", body }, TIMEOUT)).json();
         this.#taken(actions, reply);
       } catch (error) {
         [this.error, this.moved] = [error instanceof Refusal ? error : new Error("lost"), true];
         this.onChange([]);
-        await pause(0.5);
+        await beforeRetry();
       }
     }
     this.sending = null;

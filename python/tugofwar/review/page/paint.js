@@ -2,9 +2,10 @@
 
 import { colorOf, nameOf } from "./classes.js";
 
-export const GIVEN = 255; // in place of a confidence, which goes up to 100
-const CELL = 36; // pixels of the grid in which a class's name finds its place
-const MAX_MARKS = 500; // of given labels. More would hide the rest.
+export const GIVEN = 255; // The server sends this in place of a confidence, which goes up to 100.
+// These are judgements, as are the sizes and shades below.
+const [CELL, SAMPLE] = [36, 20_000]; // Names are placed on a grid of CELL pixels, by a sample of rows.
+const MAX_MARKS = 500; // With more given labels in view none is marked, as they would hide the rest.
 
 export function paint(canvas, map, style) {
   const { width, height } = map.view;
@@ -17,9 +18,10 @@ export function paint(canvas, map, style) {
   names(pen, map, style);
 }
 
-// Pixels are set directly: a call to the canvas for each row would take ten times as long.
-function dots({ width, height }, { view, places, classes, sureness, listed, zoom }, style) {
-  const [n, ratio] = [places.length / 2, devicePixelRatio];
+// Pixels are set directly, since a call to the canvas for each row is far slower. The rows of the
+// listed class are painted a second time, so that they lie on top.
+function dots({ width, height }, { view, points, classes, confidence, listed, zoom }, style) {
+  const [n, ratio] = [points.length / 2, devicePixelRatio];
   const image = new ImageData(width, height);
   const pixels = new Uint32Array(image.data.buffer);
   const ground = style.backgroundColor.match(/\d+/g).map(Number);
@@ -27,7 +29,7 @@ function dots({ width, height }, { view, places, classes, sureness, listed, zoom
   const shadesOf = (number) =>
     Uint32Array.from({ length: 11 }, (_, level) => {
       const strength = listed >= 0 && number !== listed ? 0.12 : number < 0 ? 0.7 : 0.3 + 0.07 * level;
-      const [r, g, b] = colorOf(number).map((own, k) => Math.round(ground[k] + strength * (own - ground[k])));
+      const [r, g, b] = colorOf(number).map((full, k) => Math.round(ground[k] + strength * (full - ground[k])));
       return 0xff000000 + (b << 16) + (g << 8) + r;
     });
   const side = Math.round(ratio * Math.max(1.6, Math.min(7, (view.scale / Math.sqrt(n * zoom)) * 0.45)));
@@ -35,11 +37,11 @@ function dots({ width, height }, { view, places, classes, sureness, listed, zoom
   for (const isListed of listed >= 0 ? [false, true] : [false]) {
     for (let row = 0; row < n; row++) {
       const number = classes ? classes[row] : -1;
-      const x = Math.round(ratio * (view.left + view.scale * places[2 * row]) - side / 2);
-      const y = Math.round(ratio * (view.top + view.scale * places[2 * row + 1]) - side / 2);
+      const x = Math.round(ratio * (view.left + view.scale * points[2 * row]) - side / 2);
+      const y = Math.round(ratio * (view.top + view.scale * points[2 * row + 1]) - side / 2);
       if ((isListed && number !== listed) || x < 0 || y < 0 || x + side > width || y + side > height) continue;
       if (!shades.has(number)) shades.set(number, shadesOf(number));
-      const color = shades.get(number)[classes ? Math.min(Math.round(sureness[row] / 10), 10) : 0];
+      const color = shades.get(number)[classes ? Math.min(Math.round(confidence[row] / 10), 10) : 0];
       for (let down = 0; down < side; down++) {
         for (let across = 0; across < side; across++) {
           const gap = (across - (side - 1) / 2) ** 2 + (down - (side - 1) / 2) ** 2;
@@ -51,14 +53,14 @@ function dots({ width, height }, { view, places, classes, sureness, listed, zoom
   return image;
 }
 
-function marks(pen, { view, places, classes, sureness }, style) {
-  const found = [];
-  for (let row = sureness.indexOf(GIVEN); row >= 0; row = sureness.indexOf(GIVEN, row + 1)) {
-    const [x, y] = [view.left + view.scale * places[2 * row], view.top + view.scale * places[2 * row + 1]];
-    if (x > 0 && y > 0 && x < view.width && y < view.height) found.push([row, x, y]);
+function marks(pen, { view, points, classes, confidence }, style) {
+  const visible = [];
+  for (let row = confidence.indexOf(GIVEN); row >= 0; row = confidence.indexOf(GIVEN, row + 1)) {
+    const [x, y] = [view.left + view.scale * points[2 * row], view.top + view.scale * points[2 * row + 1]];
+    if (x > 0 && y > 0 && x < view.width && y < view.height) visible.push([row, x, y]);
   }
   pen.strokeStyle = style.color;
-  for (const [row, x, y] of found.length <= MAX_MARKS ? found : []) {
+  for (const [row, x, y] of visible.length <= MAX_MARKS ? visible : []) {
     pen.fillStyle = `rgb(${colorOf(classes[row])})`;
     pen.fillRect(x - 2.5, y - 2.5, 5, 5);
     pen.strokeRect(x - 2.5, y - 2.5, 5, 5);
@@ -66,11 +68,11 @@ function marks(pen, { view, places, classes, sureness }, style) {
 }
 
 // Each class is named where it has the most rows, unless that would cover another name.
-function names(pen, { view, places, classes, listed }, style) {
+function names(pen, { view, points, classes, listed }, style) {
   const [across, down] = [Math.ceil(view.width / CELL), Math.ceil(view.height / CELL)];
   const [cells, best] = [new Map(), new Map()];
-  for (let row = 0; row < classes.length; row += Math.ceil(classes.length / 20_000)) {
-    const [x, y] = [view.left + view.scale * places[2 * row], view.top + view.scale * places[2 * row + 1]];
+  for (let row = 0; row < classes.length; row += Math.ceil(classes.length / SAMPLE)) {
+    const [x, y] = [view.left + view.scale * points[2 * row], view.top + view.scale * points[2 * row + 1]];
     const number = classes[row];
     if (number < 0 || x < 0 || y < 0 || x >= view.width || y >= view.height) continue;
     const key = (number * down + Math.floor(y / CELL)) * across + Math.floor(x / CELL);

@@ -3,17 +3,17 @@
 import { chip, used } from "./classes.js";
 import { $, h } from "./dom.js";
 
-const USUAL = "Find a class";
-const SHOWN = 50;
+const PLACEHOLDER = "Find a class";
+const MAX_MATCHES = 50; // A judgement.
 
-// Without accents, case and punctuation, so that a slip finds the class that was meant.
+// Drops accents, case and punctuation, so that a slip in typing still finds the class that was meant.
 const folded = (text) =>
   text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_-]+/g, " ").replace(/(?<=\S)[.,;:! ]+$/, "").trim();
 
 export class Picker {
   constructor(choose, maxLength) {
     Object.assign(this, { choose, options: [], active: 0, box: $("class-box") });
-    Object.assign(this.box, { maxLength, placeholder: USUAL });
+    Object.assign(this.box, { maxLength, placeholder: PLACEHOLDER });
     this.#reset();
     this.box.addEventListener("focus", () => this.#search());
     this.box.addEventListener("input", () => this.#search());
@@ -22,7 +22,7 @@ export class Picker {
   }
 
   // With `prefersNew`, Enter takes the text as it is typed, unless a class is spelled like it.
-  open({ prefersNew = false, placeholder = USUAL, take = this.choose } = {}) {
+  open({ prefersNew = false, placeholder = PLACEHOLDER, take = this.choose } = {}) {
     Object.assign(this, { prefersNew, take });
     this.box.placeholder = placeholder;
     this.box.focus();
@@ -30,20 +30,20 @@ export class Picker {
 
   #reset() {
     Object.assign(this, { prefersNew: false, take: this.choose });
-    Object.assign(this.box, { value: "", placeholder: USUAL, ariaExpanded: "false" });
+    Object.assign(this.box, { value: "", placeholder: PLACEHOLDER, ariaExpanded: "false" });
     $("matches").hidden = true;
   }
 
   #search() {
     const text = this.box.value.trim().normalize("NFC");
-    const wanted = folded(text);
-    const rank = (name) => (name === text ? 0 : folded(name) === wanted ? 1 : folded(name).startsWith(wanted) ? 2 : 3);
-    const found = used()
-      .filter((name) => wanted.split(" ").every((word) => folded(name).includes(word)))
+    const query = folded(text);
+    const rank = (name) => (name === text ? 0 : folded(name) === query ? 1 : folded(name).startsWith(query) ? 2 : 3);
+    const matches = used()
+      .filter((name) => query.split(" ").every((word) => folded(name).includes(word)))
       .sort((one, other) => rank(one) - rank(other) || one.localeCompare(other, undefined, { numeric: true }));
-    this.options = found.slice(0, SHOWN).map((name) => ({ name, isNew: false }));
-    if (text && !found.includes(text)) {
-      const place = this.prefersNew ? found.filter((name) => rank(name) < 2).length : SHOWN;
+    this.options = matches.slice(0, MAX_MATCHES).map((name) => ({ name, isNew: false }));
+    if (text && !matches.includes(text)) {
+      const place = this.prefersNew ? matches.filter((name) => rank(name) < 2).length : MAX_MATCHES;
       this.options.splice(place, 0, { name: text, isNew: true });
     }
     this.#activate(text ? 0 : -1);

@@ -3,14 +3,15 @@
 import { chip, underline } from "./classes.js";
 import { $, count, h, percent, refill, some } from "./dom.js";
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [32, 236, 7, 94]; // of the plot, in the units of its view box
+const [LEFT, RIGHT, TOP, BOTTOM] = [32, 236, 7, 94]; // The plot's edges in the view box of #curve.
+const [TREND_LABELS, TREND_PARTS] = [10, 5]; // A judgement: the trend spans 10 labels, or a fifth of all.
 
-export function showOutlook({ expected, curve, counts }, nRows) {
+export function showAccuracy({ expected, curve, counts }, nRows) {
   $("accuracy").textContent = expected ? percent(expected[1]) : "–";
-  const lacking = counts.given < nRows ? "Label rows of two classes." : "Every row has a label.";
-  $("range").textContent = expected ? `likely ${percent(expected[0])} to ${percent(expected[2])}` : lacking;
+  const whyNone = counts.given < nRows ? "Label rows of two classes." : "Every row has a label.";
+  $("range").textContent = expected ? `likely ${percent(expected[0])} to ${percent(expected[2])}` : whyNone;
   const last = curve.at(-1);
-  const earlier = last && curve.findLast(([n]) => n <= last[0] - Math.max(10, last[0] / 5));
+  const earlier = last && curve.findLast(([n]) => n <= last[0] - Math.max(TREND_LABELS, last[0] / TREND_PARTS));
   const gain = earlier && Math.round(100 * (last[2] - earlier[2]));
   const change = gain ? `${gain < 0 ? "Down" : "Up"} ${some(Math.abs(gain), "point")}` : "No change";
   $("trend").textContent = earlier ? `${change} in the last ${last[0] - earlier[0]} labels` : "";

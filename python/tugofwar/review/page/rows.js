@@ -3,7 +3,8 @@
 import { chip } from "./classes.js";
 import { chanceOf, h, some } from "./dom.js";
 
-const PROSE = 48; // characters from which a field is read as a text
+// Judgements, in characters: from PROSE on a field is set as a paragraph, and past LONG in smaller type.
+const [PROSE, LONG] = [48, 400];
 
 export const pictureAddress = (card, size) => `api/rows/${card.row}/picture/${size}`;
 
@@ -25,7 +26,7 @@ export function body(card, open) {
     card.picture && picture(card, "large"),
     ...prose.flatMap(([name, text]) => [
       prose.length > 1 && h("span", { className: "quiet" }, name),
-      h("p", { className: text.length > 400 ? "prose long" : "prose", dir: "auto" }, text),
+      h("p", { className: text.length > LONG ? "prose long" : "prose", dir: "auto" }, text),
     ]),
     short.length > 0 &&
       h("dl", {}, ...short.map(([name, text]) => h("div", {}, h("dt", {}, name), h("dd", { dir: "auto" }, text || "–")))),
@@ -48,12 +49,12 @@ function summary(card) {
   return [card.id, ...fields.slice(0, 6).map(([, text]) => text.slice(0, 60))].join(" · ");
 }
 
-function standing(card) {
-  if (card.label !== null) return card.said !== null && card.said !== card.label ? `or ${card.said}?` : "given";
+function status(card) {
+  if (card.label !== null) return card.favoured !== null && card.favoured !== card.label ? `or ${card.favoured}?` : "given";
   return `${card.skipped ? "skipped · " : ""}${card.guess === null ? "no guess" : chanceOf(card.confidence)}`;
 }
 
-export function item(card, onclick, remark = standing(card)) {
+export function item(card, onclick, remark = status(card)) {
   const name = card.label ?? card.guess;
   const text = summary(card);
   const about = h("span", { className: "about quiet" }, name !== null && chip(name), h("span", { className: "cut" }, remark));

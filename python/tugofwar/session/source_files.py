@@ -1,57 +1,62 @@
 """The files that a session was made from, and whether they have changed since."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 from ..features.images.pictures import printable
 from ..io import folders
 
 
 @dataclass(frozen=True)
-class Sources:
+class SourceFiles:
+    """The session stores these fields as JSON. All paths are absolute."""
+
     home: str  # the folder that the session's file was in
-    inputs: list[str]  # the data that was named
-    images: list[str]  # the file of each row, or none at all
+    inputs: list[str]  # the files and folders that the user named
+    images: list[str]  # each row's image file; empty if the data has no images
     marks: dict[str, tuple[int, int, str]]  # the size, time and digest of each file
 
     @classmethod
-    def of(cls, project: Path, inputs: Iterable[Path], images: Iterable[str]) -> Self:
+    def of(cls, session: Path, inputs: Iterable[Path], images: Iterable[str]) -> Self:
         named = [os.path.abspath(path) for path in inputs]
         paths, marks = [path and os.path.abspath(path) for path in images], {}
         for path in filter(os.path.isfile, dict.fromkeys([*named, *paths])):
-            with suppress(OSError):  # the encoder has named an image that cannot be read
+            with suppress(OSError):  # The encoder has already reported an unreadable image.
                 marks[path] = *_stamp(path), _digest(path)
-        return cls(str(project.resolve().parent), named, paths, marks)
+        return cls(str(session.resolve().parent), named, paths, marks)
 
-    def locate(self, path: str, project: Path) -> str:
-        """Where a file is now: one that was moved along with the session is taken there."""
-        if str(project.parent) != self.home:
-            with suppress(ValueError):  # it is on another drive
-                moved = os.path.normpath(project.parent / os.path.relpath(path, self.home))
+    @classmethod
+    def read(cls, file: IO[bytes]) -> Self:
+        return cls(**json.load(file))
+
+    def locate(self, path: str, session: Path) -> str:
+        """Where a file is now, given that it may have been moved along with the session."""
+        if str(session.parent) != self.home:
+            with suppress(ValueError):  # Windows has no relative path to another drive.
+                moved = os.path.normpath(session.parent / os.path.relpath(path, self.home))
                 return moved if os.path.exists(moved) else path
         return path
 
-    def is_input(self, path: Path, project: Path) -> bool:
+    def is_input(self, path: Path, session: Path) -> bool:
         """Whether it is one of the inputs, or a copy of one."""
-        if any(
-            path.resolve() == Path(self.locate(name, project)).resolve() for name in self.inputs
-        ):
+        if path.resolve() in (Path(self.locate(name, session)).resolve() for name in self.inputs):
             return True
         digests = [self.marks[name][2] for name in self.inputs if name in self.marks]
         return path.is_file() and _digest(str(path)) in digests
 
-    def change(self, project: Path) -> str | None:
-        """What to say, if anything has changed."""
-        changes = [text for path in self.marks if (text := self._change_of(path, project))]
+    def warning(self, session: Path) -> str | None:
+        """What to tell the user, or None if nothing has changed."""
+        changes = [text for path in self.marks if (text := self._change_of(path, session))]
         for folder in (
-            self.locate(name, project) for name in self.inputs if name not in self.marks
+            self.locate(path, session) for path in self.inputs if path not in self.marks
         ):
-            with suppress(ValueError):  # with no image left, each is named as gone
+            with suppress(ValueError):  # The folder has no images left, which was noted above.
                 if (extra := len(folders.list_images(Path(folder), [])) - len(self.images)) > 0:
                     changes.append(f"{folder} has gained {extra:,} images")
         if not changes:
@@ -63,8 +68,8 @@ class Sources:
             "labels, and start another session with them."
         )
 
-    def _change_of(self, path: str, project: Path) -> str | None:
-        now, (size, time, digest) = self.locate(path, project), self.marks[path]
+    def _change_of(self, path: str, session: Path) -> str | None:
+        now, (size, time, digest) = self.locate(path, session), self.marks[path]
         try:
             stamp = _stamp(now)
             same = stamp == (size, time) or (stamp[0] == size and _digest(now) == digest)
@@ -74,7 +79,7 @@ class Sources:
 
 
 def _stamp(path: str) -> tuple[int, int]:
-    """The time is that of the last change of any kind, which no program can set back."""
+    """The size, and the time of the last change of any kind, which no program can set back."""
     status = os.stat(path)
     return status.st_size, max(status.st_mtime_ns, status.st_ctime_ns)
 

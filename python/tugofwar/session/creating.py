@@ -1,12 +1,12 @@
-"""From files, or from data in memory, to a new session's file."""
+"""Encodes files or data in memory, builds the graph, and writes a new session's file."""
 
 import io
 import json
 import os
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,25 +19,28 @@ from ..features.part import Findings, Resources
 from ..features.recipe import Recipe
 from ..features.request import Request
 from ..features.tables.conventions import Conventions
+from ..features.tables.vectors import Vectors
 from ..features.texts.sentences import Sentences
 from ..features.texts.words import Words
 from ..graph.convert.containers import unpack
 from ..graph.convert.matrices import features
+from ..graph.ids import Index, pack
 from ..io.labels.content import Content
-from ..io.options import Columns, EdgeOptions, Format
+from ..io.options import Format
 from ..jobs.data import counted_already, load
 from ..jobs.methods import graph_options
-from ..jobs.settings import DataSettings, EncoderSettings, LabelJob, LabelSettings, RunSettings
+from ..jobs.settings import DataSettings, LabelJob, LabelSettings, RunSettings
 from ..methods.problem import BLANK
-from ..storage.sessions import Project, Step, new_key
-from ..tasks.data import GraphOptions, encode
+from ..storage.sessions import SESSION, SessionData, SessionFile, Step, new_key
+from ..tasks.data import GraphOptions, Inputs, encode
+from ..tasks.new_rows.predictor import Intake
 from ..tasks.targets.labels import read_classes
 from ..tasks.targets.slips import check_classes
 from .history import as_label
-from .material import SESSION, Material
-from .sources import Sources
+from .source_files import SourceFiles
 
-WHOLE = r"0|-?[1-9][0-9]{0,17}"
+INTEGER = r"0|-?[1-9][0-9]{0,17}"  # It is written back with the same digits, and fits in 64 bits.
+REPEATABLE = ("ignore", "encoder", "text_column", "blank", "labels")  # These options take lists.
 
 
 @dataclass(frozen=True)
@@ -53,28 +56,49 @@ class MemoryColumns:
 
 @dataclass
 class Draft:
-    material: Material
+    """All that a new session's file will hold."""
+
+    data: SessionData
     fields: pd.DataFrame  # what a person reads of each row
-    images: list[str]
+    images: list[str]  # the file of each row, if the data has images
     labels: dict[int, Any]  # by row
-    checks: list[str]  # of each row, if the fields do not show all that it holds
+    checks: list[str]  # a checksum of each row, if the fields do not show all that it holds
     inputs: list[Path] = field(default_factory=list)
     origin: dict[str, Any] | None = None  # how the files were read
     notes: list[str] = field(default_factory=list)
     label_files: tuple[Path, ...] = ()
 
-    def write(self, path: str | os.PathLike[str]) -> Project:
-        ids, sources = self.material.ids, Sources.of(Path(path), self.inputs, self.images)
+    def write(self, path: str | os.PathLike[str]) -> SessionFile:
+        ids, sources = self.data.ids, SourceFiles.of(Path(path), self.inputs, self.images)
         answers = [(row, as_label(label, ids.item(row))) for row, label in self.labels.items()]
         parts = {
-            "material": SESSION.dumps(self.material),
+            "material": SESSION.dumps(self.data),
             "fields": _as_parquet(self.fields),
             "sources": json.dumps(vars(sources)).encode(),
         }
         parts |= {"checks": SESSION.dumps(np.array(self.checks, "S"))} if self.checks else {}
         steps = [Step(new_key(), "import", answers)] * bool(answers)
         permissions = permissions_of([*self.inputs, *self.label_files, *self.images])
-        return Project.create(path, parts, {"origin": self.origin}, steps, permissions)
+        return SessionFile.create(path, parts, {"origin": self.origin}, steps, permissions)
+
+
+def _build(inputs: Inputs, options: GraphOptions, id_column: str | None = None) -> SessionData:
+    ids = np.arange(inputs.n_rows) if inputs.ids is None else inputs.ids
+    if ids.dtype == object:  # Dates and other objects cannot be stored, so they become their text.
+        ids = pack(name if _is_plain(name) else str(name) for name in ids)
+    Index(ids).check_distinct()
+    with counted_already(inputs):
+        data = options.build(inputs)
+    given, weights = data.node_features, data.domain.graph.to_scipy()
+    features = None if given is None else (given.table, given.has_content)
+    intake = Intake(inputs.recipe or Recipe([Vectors([], 0)], [1.0], {}, []), None, id_column)
+    return SessionData(ids, weights, data.distinct, data.feature_space, features, intake, data.seed)
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_plain, value))
+    return value is None or isinstance(value, str | int | float)
 
 
 def from_files(job: LabelJob) -> Draft:
@@ -82,39 +106,39 @@ def from_files(job: LabelJob) -> Draft:
     given = data.labels(job.labels, job.data.keep_spellings)
     texts, inputs = data.ids.texts, data.inputs(job.data, job.run)
     ids = texts.to_numpy(object)
-    ids = ids.astype(np.int64) if texts.str.fullmatch(WHOLE).all() else ids
-    with counted_already(inputs):
-        material = Material.of(inputs._replace(ids=ids), graph_options(job), data.id_column)
-    material = replace(material, intake=replace(material.intake, by_place=data.goes_by_place))
-    recipe = material.intake.recipe
+    ids = ids.astype(np.int64) if texts.str.fullmatch(INTEGER).all() else ids
+    built = _build(inputs._replace(ids=ids), graph_options(job), data.id_column)
+    built = replace(built, intake=replace(built.intake, by_place=data.goes_by_place))
+    recipe = built.intake.recipe
     fields = _texts_first(pd.DataFrame() if data.kept is None else data.kept, recipe)
-    images = [_paths(data.table.frame[name]) for name in recipe.columns_of(Pictures)]
+    images = _image_paths(data.table.frame, recipe) if recipe.columns_of(Pictures) else []
     origin = {
-        "settings": described(job.data) | {"seed": job.run.seed},
+        "settings": stored_settings(job.data) | {"seed": job.run.seed},
         "ids": {"sides": data.ids.sides, "are_paths": data.ids.are_paths},
     }
     content = data.content if data.ids.are_row_numbers else None
-    draft = Draft(material, fields, next(iter(images), []), given.to_dict(), _all_checks(content))
+    draft = Draft(built, fields, images, given.to_dict(), _all_checks(content))
     draft.inputs, draft.label_files = job.data.paths, job.labels.labels
     draft.origin, draft.notes = origin, data.notes
     return draft
 
 
-def _paths(column: pd.Series) -> list[str]:
-    return ["" if pd.isna(path) else str(path) for path in column]
+def _image_paths(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
+    columns = recipe.columns_of(Pictures)
+    return ["" if pd.isna(path) else str(path) for path in frame[columns[0]]] if columns else []
 
 
 def _all_checks(content: Content | None) -> list[str]:
     return content.checks(np.arange(len(content.frame))) if content and content.checks else []
 
 
-def described(settings: DataSettings) -> dict[str, Any]:
-    """Those that were given, but for the paths, by the names of their arguments."""
+def stored_settings(settings: DataSettings) -> dict[str, Any]:
+    """The settings that were given, apart from paths, by their arguments' names and as JSON."""
     flat: dict[str, Any] = {}
     for name, value in asdict(settings).items():
         prefix = name.removesuffix("format") if name.endswith("format") else ""
         entries = value if isinstance(value, dict) else {name: value}
-        # In a format, False is an answer.
+        # Most settings are off by default, but header=False and the like are a choice.
         unset = (None,) if name.endswith("format") or name == "standardize" else (None, False, ())
         flat |= {prefix + key: entry for key, entry in entries.items() if entry not in unset}
     return json.loads(json.dumps({k: v for k, v in flat.items() if not isinstance(v, Path)}))
@@ -128,7 +152,8 @@ def from_memory(
     options: GraphOptions,
     columns: MemoryColumns,
 ) -> Draft:
-    data, y = _without_roles(data.to_pandas() if _is_frame(data) else data, columns)
+    is_other_frame = hasattr(data, "to_pandas") and hasattr(data, "columns")  # Polars or Arrow
+    data, y = _split_off_labels(data.to_pandas() if is_other_frame else data, columns)
     contents = unpack(data, links, n_jobs=options.runtime.n_jobs)
     labels = {}
     if y is not None and (y.notna() & ~y.isin(["", -1])).any():
@@ -140,31 +165,22 @@ def from_memory(
     findings = Findings(conventions=Conventions.of(columns.kinds))
     inputs = encode(contents, request, resources, findings)
     findings.warn()
-    with counted_already(inputs):
-        material = Material.of(inputs, options)
-    recipe, table = material.intake.recipe, contents.features
-    if inputs.features is not None and not (
-        is_frame(table) or recipe.columns_of(Sentences, Words, Pictures)
-    ):
-        return Draft(
-            material, pd.DataFrame(), [], labels, _all_checks(Content.of_array(features(table)))
-        )
+    built = _build(inputs, options)
+    recipe, table = built.intake.recipe, contents.features
+    is_readable = is_frame(table) or recipe.columns_of(Sentences, Words, Pictures)
+    if inputs.features is not None and not is_readable:
+        checks = _all_checks(Content.of_array(features(table)))
+        return Draft(built, pd.DataFrame(), [], labels, checks)
     if table is None or not (is_frame(table) or inputs.recipe):
-        return Draft(material, pd.DataFrame(), [], labels, [])
+        return Draft(built, pd.DataFrame(), [], labels, [])
     fields = _texts_first(as_table(table) if is_frame(table) else recipe.frame(table), recipe)
-    images = [_paths(fields[name]) for name in recipe.columns_of(Pictures)]
+    images = _image_paths(fields, recipe)
     content = Content.of_table(fields, list(fields.select_dtypes("number")))
-    return Draft(
-        material, fields[content.shown], next(iter(images), []), labels, _all_checks(content)
-    )
+    return Draft(built, fields[content.shown], images, labels, _all_checks(content))
 
 
-def _is_frame(data: Any) -> bool:
-    return hasattr(data, "to_pandas") and hasattr(data, "columns")
-
-
-def _without_roles(data: Any, columns: MemoryColumns) -> tuple[Any, pd.Series | None]:
-    """With its ids in the index, the labels apart, and the ignored columns gone."""
+def _split_off_labels(data: Any, columns: MemoryColumns) -> tuple[Any, pd.Series | None]:
+    """The frame with its ids as the index and without the ignored columns, and its labels."""
     id_column, label_column = columns.id_column, columns.label_column
     if not (names := [n for n in (id_column, label_column, *columns.ignore) if n is not None]):
         return data, None
@@ -172,7 +188,7 @@ def _without_roles(data: Any, columns: MemoryColumns) -> tuple[Any, pd.Series | 
         raise ValueError(
             "id_column, label_column and ignore need a frame or a file. Leave them out."
         )
-    select(data, names)
+    select(data, names)  # This refuses a name that is no column.
     data = data.drop(columns=list(columns.ignore))
     data = data if id_column is None else data.set_index(id_column)
     if label_column is None:
@@ -186,7 +202,7 @@ def _texts_first(fields: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
 
 
 def _as_parquet(fields: pd.DataFrame) -> bytes:
-    import pyarrow.parquet  # slow to import
+    import pyarrow.parquet  # It is slow to import.
 
     def cell(value: Any) -> str:
         return "" if value is pd.NA else as_text(value).encode(errors="replace").decode()
@@ -197,39 +213,29 @@ def _as_parquet(fields: pd.DataFrame) -> bytes:
     return file.getvalue()
 
 
-T = TypeVar("T")
-LISTS = ("ignore", "encoder", "text_column", "blank", "labels")
-
-
 def job_of(data: Any, graph: Any, run: RunSettings, options: dict[str, Any]) -> LabelJob:
     """From the keyword arguments of ``Session.create`` to the settings of a job on files."""
     if not all(part is None or isinstance(part, str | os.PathLike) for part in (data, graph)):
         raise ValueError("give data and graph both as files, or both as objects in memory.")
     options = {name: value for name, value in options.items() if value is not None}
-    for name in options.keys() & LISTS:
+    for name in options.keys() & REPEATABLE:
         values = options[name] if isinstance(options[name], list | tuple) else [options[name]]
         options[name] = tuple(map(Path if name == "labels" else str, values))
-
     if "kinds" in options:
         options["kinds"] = tuple((str(name), kind) for name, kind in dict(options["kinds"]).items())
 
-    def filled(kind: type[T], prefix: str = "", **values: Any) -> T:
-        names = [entry.name for entry in fields(kind) if entry.name not in values]  # type: ignore[arg-type]
-        given = {name: options.pop(prefix + name) for name in names if prefix + name in options}
-        return kind(**given, **values)
+    def take(kind: Any, prefix: str = "", **values: Any) -> Any:
+        """Builds a dataclass of settings, and those within it, and uses up their options."""
+        for entry in (entry for entry in fields(kind) if entry.name not in values):
+            if is_dataclass(entry.type):  # The options of nodes_format are nodes_header and so on.
+                inner = entry.name.removesuffix("format") if entry.type is Format else ""
+                values[entry.name] = take(entry.type, inner)
+            elif prefix + entry.name in options:
+                values[entry.name] = options.pop(prefix + entry.name)
+        return kind(**values)
 
-    settings = filled(
-        DataSettings,
-        points=data and Path(data),
-        edges=graph and Path(graph),
-        format=filled(Format),
-        nodes_format=filled(Format, "nodes_"),
-        edges_format=filled(Format, "edges_"),
-        columns=filled(Columns),
-        encoding=filled(EncoderSettings),
-        edge_options=filled(EdgeOptions),
-    )
-    labels = filled(LabelSettings, format=filled(Format, "labels_"))
+    settings = take(DataSettings, points=data and Path(data), edges=graph and Path(graph))
+    labels = take(LabelSettings, format=take(Format, "labels_"))
     if options:
         raise TypeError(f"Session.create has no option {next(iter(options))!r}.")
     return LabelJob(data=settings, labels=labels, run=run)

@@ -1,22 +1,23 @@
-// Which row is shown, and what an answer does. An answer names the row that is on the screen, and
-// the next row comes from those already here, so nothing waits for the server.
+// Decides which row is shown, and acts on an answer. An answer names the row that is on the screen,
+// and the next row comes from a queue of suggestions in the browser, so no key waits for the server.
 
 import { coalesced, get } from "./api.js";
 import { named, use } from "./classes.js";
-import { Desk } from "./desk.js";
 import { $, say, some } from "./dom.js";
 import { Outbox } from "./outbox.js";
+import { RowPanel } from "./panel.js";
 import { pictureAddress } from "./rows.js";
 
-const LOW = 20; // rows in the queue, below which more are asked for
-const PRELOADED = 3; // pictures
+// Judgements: a queue shorter than MIN_QUEUE is refilled, and its first pictures are loaded early.
+const [MIN_QUEUE, PRELOADED] = [20, 3];
 
-export class Flow {
-  // `onShow(row)` follows the screen, and `onSend()` the outbox.
+export class Controller {
+  // `onShow(row)` is called when another row is shown, and `onSend()` when the outbox changes.
   constructor(identity, { onShow, onSend }) {
-    Object.assign(this, { onShow, queue: [], history: [], finished: false, fitted: -1, turn: 0 });
-    this.source = null; // gives the row after this one, if it is not from the queue
-    this.desk = new Desk({ choose: (name) => this.label(name), open: (row) => this.open(row) });
+    Object.assign(this, { onShow, queue: [], history: [], finished: false, fittedSteps: -1 });
+    this.turn = 0; // It counts the rows shown, so that a late reply about an earlier one is dropped.
+    this.source = null; // For a row that is not from the queue, this function gives the next one.
+    this.panel = new RowPanel({ choose: (name) => this.label(name), open: (row) => this.open(row) });
     const place = () => ({ row: this.card?.row ?? null, deliberate: this.source !== null });
     this.outbox = new Outbox(identity, place, (refusals) => {
       if (refusals.length) say(`Not saved: ${refusals[0]}`, true);
@@ -25,21 +26,22 @@ export class Flow {
   }
 
   get card() {
-    return this.desk.card;
+    return this.panel.card;
   }
 
   // Whether the last fit has seen every action.
   get isCurrent() {
-    return !this.outbox.waiting.length && this.fitted >= this.outbox.steps;
+    return !this.outbox.waiting.length && this.fittedSteps >= this.outbox.steps;
   }
 
   async start() {
     await this.outbox.flush();
     const reply = await this.#recall();
     if (reply.card) this.show(named(reply, [reply.card])[0], reply.deliberate ? () => null : null);
-    else this.desk.show(null, "Choosing the rows to label…");
+    else this.panel.show(null, "Choosing the rows to label…");
   }
 
+  // Fetches the row that was on the screen, and the steps to undo if this page knows of none.
   async #recall() {
     const reply = await get("place");
     const cards = named(reply, reply.recent.map((step) => step.card));
@@ -60,16 +62,16 @@ export class Flow {
     this.source = source;
     this.turn += 1;
     this.queue = this.queue.filter((other) => source || other.row !== card?.row);
-    this.desk.show(card, this.finished ? "Every row is labelled or skipped." : "Waiting for the next rows…");
+    this.panel.show(card, this.finished ? "Every row is labelled or skipped." : "Waiting for the next rows…");
     $("back").hidden = source === null;
     for (const next of this.queue.slice(0, PRELOADED)) if (next.picture) new Image().src = pictureAddress(next, "large");
     this.outbox.tellPlace();
     this.onShow(card?.row ?? null);
-    if (this.queue.length < LOW) this.refill();
+    if (this.queue.length < MIN_QUEUE) this.refill();
     if (this.isCurrent) this.refresh();
   }
 
-  // Until the row arrives there is none, so that a quick key cannot land on the one before.
+  // No row is shown until this one arrives, so that a quick key cannot label the previous one.
   async open(row) {
     this.show(null, () => null);
     const { turn } = this;
@@ -130,15 +132,15 @@ export class Flow {
     if (isWaiting && (this.queue.length || this.finished !== wasFinished)) this.#present(this.queue[0] ?? null, null);
   });
 
-  // The chances and the reasons of the row on the screen, by the last fit.
+  // Fetches the last fit's chances and reasons for the row on the screen.
   refresh = coalesced(async () => {
     const { card, turn } = this;
     if (!card) return;
     const reply = await get(`rows/${card.row}`);
     const [fresh] = named(reply, [reply.card]);
     if (this.turn !== turn || this.outbox.isStale(fresh)) return;
-    this.desk.update(fresh);
+    this.panel.update(fresh);
     const reasons = await get(`rows/${card.row}/reasons`);
-    if (this.turn === turn) this.desk.explain(named(reasons, reasons.cards));
+    if (this.turn === turn) this.panel.explain(named(reasons, reasons.cards));
   });
 }

@@ -1,12 +1,13 @@
-// The row on the screen, its classes on the number keys, and the labels behind its guess.
+// The panel with the row to label, its classes on the number keys, and the labels behind its guess.
 
 import { underline, used } from "./classes.js";
 import { $, chanceOf, h, percent, refill } from "./dom.js";
 import { body, item } from "./rows.js";
 
-const KEYS = 9;
+const KEYS = 9; // The number keys from 1 to 9.
+const LONG_NAME = 18; // A judgement: a name with more characters gets smaller type.
 
-export class Desk {
+export class RowPanel {
   constructor({ choose, open }) {
     Object.assign(this, { choose, open, card: null, keys: [] });
   }
@@ -23,11 +24,11 @@ export class Desk {
     if (!card) this.explain([]);
   }
 
-  // A refit may change the chances, but never the class under a key: a finger may be on its way.
+  // A refit may change the chances, but never a key's class, since that key may be about to be pressed.
   update(card) {
     this.card = card;
     const chances = new Map(card?.choices);
-    const offered = card ? [card.label, card.said, ...chances.keys(), ...used()] : [];
+    const offered = card ? [card.label, card.favoured, ...chances.keys(), ...used()] : [];
     this.keys = [...new Set([...this.keys, ...offered])].filter((name) => name !== null).slice(0, KEYS);
     const buttons = this.keys.map((name, place) => this.#choice(name, place, chances.get(name)));
     const first = h("p", {}, "No class yet. Press ", h("kbd", {}, "N"), " to name the class of this row.");
@@ -38,21 +39,21 @@ export class Desk {
 
   #choice(name, place, chance) {
     const { label, guess } = this.card;
-    const known = label === null && chance !== undefined && used().length > 1;
+    const hasChance = label === null && chance !== undefined && used().length > 1;
     const button = h(
       "button",
       { className: name === (label ?? guess) ? "choice best" : "choice", title: name, onclick: () => this.choose(name) },
       h("kbd", {}, `${place + 1}`),
       // A line may break after an underscore, as names of classes often have no space.
-      h("bdi", { className: name.length > 18 ? "name long" : "name" }, ...name.split(/(?<=_)/).flatMap((part) => [part, h("wbr")])),
-      h("span", { className: "quiet" }, name === label ? "given" : known ? chanceOf(chance) : ""),
+      h("bdi", { className: name.length > LONG_NAME ? "name long" : "name" }, ...name.split(/(?<=_)/).flatMap((part) => [part, h("wbr")])),
+      h("span", { className: "quiet" }, name === label ? "given" : hasChance ? chanceOf(chance) : ""),
     );
-    return underline(button, name, known ? chance : 0);
+    return underline(button, name, hasChance ? chance : 0);
   }
 
   explain(cards) {
-    const side = (title, own) =>
-      h("div", {}, h("p", { className: "quiet" }, title), ...own.map((card) => item(card, () => this.open(card.row), percent(Math.abs(card.weight)))), !own.length && h("p", { className: "quiet" }, "none"));
+    const side = (title, rows) =>
+      h("div", {}, h("p", { className: "quiet" }, title), ...rows.map((card) => item(card, () => this.open(card.row), percent(Math.abs(card.weight)))), !rows.length && h("p", { className: "quiet" }, "none"));
     const name = this.card?.label ?? this.card?.guess ?? null;
     const sides = [side("Labels for it", cards.filter((card) => card.weight > 0)), side("Labels against it", cards.filter((card) => card.weight < 0))];
     const none = h("p", { className: "quiet" }, this.card ? "No other label bears on this row yet." : "");
@@ -65,6 +66,6 @@ export class Desk {
 
 function state(card) {
   if (card.label === null) return card.skipped ? "skipped" : "";
-  const others = card.said !== null && card.said !== card.label ? `, but the other labels say ${card.said}` : "";
+  const others = card.favoured !== null && card.favoured !== card.label ? `, but the other labels say ${card.favoured}` : "";
   return `labelled ${card.label}${others}`;
 }

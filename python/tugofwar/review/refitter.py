@@ -1,0 +1,130 @@
+"""A thread that refits after each change of the labels, so that the page never waits for a fit."""
+
+import threading
+import time
+import traceback
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from .._base.arguments import Integers, Singles
+from ..session.fit import Fit
+from ..session.history import Answers
+from ..session.open_session import N_TYPICAL, OpenSession
+from ..tasks.classification import NOVEL
+
+# All four constants are judgements.
+N_SUGGESTIONS = 30  # They are chosen in advance, so that typing need not wait for a refit.
+POLL_SECONDS = 0.5  # How often to look for steps that other processes wrote.
+# Listing the doubtful and novel rows takes as long as a refit, and would hold up the next one. So
+# it waits until nobody has labelled for PAUSE_FACTOR times as long as it last took.
+PAUSE_FACTOR, MAX_PAUSE_SECONDS = 6.0, 3.0
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The latest results. Each ``*_version`` is the ``version`` in which that part changed."""
+
+    version: int = 1
+    answers: Answers | None = None  # those that the fit has seen; None until the first fit is done
+    fit: Fit | None = None
+    fit_version: int = 0
+    suggestions: Integers | None = None
+    suggestions_version: int = 0
+    doubtful: dict[int, int] = field(default_factory=dict)
+    novel: Integers = field(default_factory=lambda: np.empty(0, np.intp))
+    lists_version: int = 0
+    map_points: Singles | None = None
+    error: str | None = None
+
+
+class Refitter:
+    def __init__(self, session: OpenSession) -> None:
+        self.session, self.snapshot = session, Snapshot()
+        self._changed, self._woken, self._stopped = threading.Condition(), threading.Event(), False
+        self._thread, self._pause = threading.Thread(target=self._run, name="refit"), 0.0
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._thread.join()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        with self._changed:
+            self._stopped = True
+            self._changed.notify_all()
+        self.wake()
+
+    def after(self, version: int, seconds: float) -> Snapshot:
+        """Waits for a snapshot of another version, and gives the current one if none comes."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self.snapshot.version != version or self._stopped, seconds
+            )
+            return self.snapshot
+
+    def _publish(self, part: str | None = None, **changes: Any) -> None:
+        with self._changed:
+            version = self.snapshot.version + 1
+            changes |= {f"{part}_version": version} if part else {}
+            self.snapshot = replace(self.snapshot, version=version, **changes)
+            self._changed.notify_all()
+
+    def _run(self) -> None:
+        done = None
+        while not self._stopped:
+            self._woken.clear()
+            try:
+                if (answers := self.session.answers()) is not done:
+                    done = answers
+                    self._update(answers)
+                    continue
+            except Exception as error:  # Labels are still being saved, so the page must go on.
+                if str(error) != self.snapshot.error:
+                    traceback.print_exc()
+                    self._publish(error=str(error) or type(error).__name__)
+            self._woken.wait(POLL_SECONDS)
+
+    def _update(self, answers: Answers) -> None:
+        """Publishes each result as soon as it has it, with the most urgent first."""
+        session, fit = self.session, self.session.fit(answers)
+        is_new = fit is not self.snapshot.fit or self.snapshot.answers is None
+        self._publish("fit" if is_new else None, answers=answers, fit=fit, error=None)
+        # A stored map is quick to read. A new one is slow, and so comes after the suggestions.
+        if self.snapshot.map_points is None and session.has_map():
+            self._publish(map_points=session.map_points())
+        shown = (session.file.note("place") or {}).get("row")
+        n = N_SUGGESTIONS if fit else N_TYPICAL
+        rows = session.suggest(n, answers, [] if shown is None else [shown])
+        self._publish("suggestions", suggestions=rows)
+        if self.snapshot.map_points is None and not self._stopped:
+            self._publish(map_points=session.map_points())
+        if self._wait_for_pause(answers):
+            began = time.monotonic()
+            self._update_lists(answers, fit)
+            self._pause = min(PAUSE_FACTOR * (time.monotonic() - began), MAX_PAUSE_SECONDS)
+
+    def _wait_for_pause(self, answers: Answers) -> bool:
+        """Returns False as soon as a new step comes, and True if the pause passes without one."""
+        end = time.monotonic() + self._pause
+        while not self._stopped and self.session.answers() is answers:
+            if time.monotonic() >= end:
+                return True
+            if self._woken.wait(min(end - time.monotonic(), POLL_SECONDS)):
+                self._woken.clear()
+        return False
+
+    def _update_lists(self, answers: Answers, fit: Fit | None) -> None:
+        doubtful, novel = {}, np.empty(0, np.intp)
+        if fit is not None:
+            novel = np.flatnonzero(fit.result.novelty > NOVEL)
+            novel = novel[np.argsort(-fit.result.novelty[novel], kind="stable")]
+            doubtful = {row: k for row, k in fit.doubtful.items() if not answers.confirmed[row]}
+        self._publish("lists", doubtful=doubtful, novel=novel)
