@@ -34,11 +34,11 @@ def test_a_stream_gives_what_python_gives(run, tickets, small_parts, name):
     new.to_csv("n.csv", index=False, sep=";", decimal=",")
     new.to_parquet("n.parquet")
     Path("n.jsonl").write_text("".join(row.dropna().to_json() + "\n" for _, row in new.iterrows()))
-    found, expected = run(f"predict m.tow {name}").table, tow.load("m.tow").table(new)
-    assert found.columns.equals(fitted.columns)
-    assert found.id.tolist() == list(map(str, range(90)))
-    assert found.label.tolist() == expected.label.tolist()
-    assert np.allclose(found.confidence.astype(float), expected.confidence, atol=1e-3)
+    result, expected = run(f"predict m.tow {name}").table, tow.load("m.tow").table(new)
+    assert result.columns.equals(fitted.columns)
+    assert result.id.tolist() == list(map(str, range(90)))
+    assert result.label.tolist() == expected.label.tolist()
+    assert np.allclose(result.confidence.astype(float), expected.confidence, atol=1e-3)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
@@ -47,9 +47,9 @@ def test_ids_kept_columns_and_formats(run, flowers, small_parts, suffix):
     fitted = run(f"{FLOWERS} --standardize --abstain 0.1 --keep-columns length").table
     assert run(f"predict m.tow f.csv --abstain 0.1 --keep-columns length -o out{suffix}").code == 0
     read = {".csv": pd.read_csv, ".xlsx": pd.read_excel}.get(suffix)
-    found = read(f"out{suffix}", dtype=str) if read else pd.read_parquet("out.parquet")
-    assert found.columns.equals(fitted.columns)
-    assert found[["id", "label", "length"]].equals(fitted[["id", "label", "length"]])
+    result = read(f"out{suffix}", dtype=str) if read else pd.read_parquet("out.parquet")
+    assert result.columns.equals(fitted.columns)
+    assert result[["id", "label", "length"]].equals(fitted[["id", "label", "length"]])
 
 
 def test_an_index_holds_the_ids_in_every_part(run, flowers, small_parts):

@@ -182,11 +182,11 @@ def test_later_dates_are_no_drift(run, clean):
 def test_regress_uses_the_better_method_by_default(run, data_folder):
     table = pd.read_csv(data_folder / "suite" / "quantities" / "housing.csv")
     table.assign(label=table.label.where(table.index < 100)).to_csv("h.csv", index=False)
-    found = run("label h.csv --label-column label --regress --save-model m.tow").table
-    errors = found.label.astype(float)[100:] - table.label[100:]
+    result = run("label h.csv --label-column label --regress --save-model m.tow").table
+    errors = result.label.astype(float)[100:] - table.label[100:]
     assert 1 - np.mean(errors**2) / table.label[100:].var() > 0.7
     assert (
-        list(found)
+        list(result)
         == list(run("predict m.tow h.csv").table)
         == ["id", "label", "confidence", "status"]
     )

@@ -11,7 +11,7 @@ import pytest
 from tugofwar.cli import main
 
 
-class Desk:
+class Workdir:
     """An empty folder, in which to write shards and run commands."""
 
     def __init__(self, capsys):
@@ -28,8 +28,8 @@ class Desk:
         )
 
     def run(self, line, code=0):
-        found, said = main(shlex.split(line)), self._capsys.readouterr().err
-        assert found == code, said
+        status, said = main(shlex.split(line)), self._capsys.readouterr().err
+        assert status == code, said
         return said
 
     def start(self, line, until, before=""):
@@ -43,9 +43,9 @@ class Desk:
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, capsys):
+def workdir(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    return Desk(capsys)
+    return Workdir(capsys)
 
 
 @pytest.fixture(scope="module")

@@ -31,16 +31,16 @@ def write(*parts):
         pyarrow.parquet.write_table(part, f"in/s{k}.parquet")
 
 
-def assert_as_in_one_file(desk, whole):
+def assert_as_in_one_file(workdir, whole):
     pyarrow.parquet.write_table(whole, "one.parquet")
-    desk.run("label one.parquet --label-column y -o one-out.parquet")
-    desk.run(LABEL)
-    found, expected = pd.read_parquet("out"), pd.read_parquet("one-out.parquet")
-    assert found.id.tolist() == expected.id.tolist()
-    assert found.label.tolist() == expected.label.tolist() == ["a", "b"] * (N // 2)
+    workdir.run("label one.parquet --label-column y -o one-out.parquet")
+    workdir.run(LABEL)
+    result, expected = pd.read_parquet("out"), pd.read_parquet("one-out.parquet")
+    assert result.id.tolist() == expected.id.tolist()
+    assert result.label.tolist() == expected.label.tolist() == ["a", "b"] * (N // 2)
 
 
-def test_linked_folders_and_files_without_a_suffix_count(desk):
+def test_linked_folders_and_files_without_a_suffix_count(workdir):
     whole = table(np.arange(N))
     write(whole[:20])
     Path("elsewhere").mkdir()
@@ -48,7 +48,7 @@ def test_linked_folders_and_files_without_a_suffix_count(desk):
     pyarrow.parquet.write_table(whole[40:], "elsewhere/u.parquet")
     os.symlink("../elsewhere", "in/u")
     assert len(pd.read_parquet("in")) == N
-    assert_as_in_one_file(desk, whole)
+    assert_as_in_one_file(workdir, whole)
 
 
 @pytest.mark.parametrize(
@@ -63,60 +63,60 @@ def test_linked_folders_and_files_without_a_suffix_count(desk):
     ],
     ids=["large doubles", "fractions", "times", "padding", "views", "UUIDs"],
 )
-def test_ids_are_spelt_as_in_one_file(desk, ids):
+def test_ids_are_spelt_as_in_one_file(workdir, ids):
     write((whole := table(ids))[:30], whole[30:])
-    assert_as_in_one_file(desk, whole)
+    assert_as_in_one_file(workdir, whole)
 
 
-def test_shards_may_type_a_column_differently(desk):
+def test_shards_may_type_a_column_differently(workdir):
     seen = pa.array(pd.date_range("2020-01-01", periods=N, freq="D")).cast(pa.timestamp("ms"))
     whole = table(np.arange(N), seen=seen)
     second = table(np.arange(N), seen=seen.cast(pa.timestamp("ns")), y=np.full(N, np.nan))
     write(whole[:30], second[30:])
-    assert_as_in_one_file(desk, whole)
+    assert_as_in_one_file(workdir, whole)
 
 
-def test_integer_sources_meet_double_targets(desk):
+def test_integer_sources_meet_double_targets(workdir):
     ends = 12345678900 + np.arange(5)
     write(pa.table({"source": ends[:-1], "target": ends[1:].astype(float)}))
-    desk.labels({ends[0]: "a", ends[4]: "b"})
-    desk.run("label --edges in --labels y.csv --method p-laplace -o out")
+    workdir.labels({ends[0]: "a", ends[4]: "b"})
+    workdir.run("label --edges in --labels y.csv --method p-laplace -o out")
     assert sorted(pd.read_parquet("out").id) == list(map(str, ends))
 
 
-def test_a_repeated_id_is_found_among_all_rows(desk, monkeypatch):
+def test_a_repeated_id_is_found_among_all_rows(workdir, monkeypatch):
     monkeypatch.setattr(repeats, "PER_BUCKET", 7)
     write((whole := table([*range(N - 1), 17]))[:30], whole[30:])
-    assert "the id '17' is in s0.parquet and again in s1.parquet" in desk.run(LABEL, 1)
+    assert "the id '17' is in s0.parquet and again in s1.parquet" in workdir.run(LABEL, 1)
 
 
-def test_a_shard_that_was_edited_in_the_middle_is_refused(desk):
+def test_a_shard_that_was_edited_in_the_middle_is_refused(workdir):
     wide = np.random.default_rng(0).normal(np.arange(N)[:, None] % 2, size=(N, 800))
     whole = pa.table({"vector": list(wide), "y": LABELS})
     Path("in").mkdir()
     pyarrow.parquet.write_table(whole, "in/s.parquet", compression="none", use_dictionary=False)
-    desk.run(LABEL)
+    workdir.run(LABEL)
     data = bytearray(Path("in/s.parquet").read_bytes())
     data[data.index(wide[N // 2, 400].tobytes())] ^= 1
     Path("in/s.parquet").write_bytes(data)
-    assert "s.parquet has changed" in desk.run(LABEL, 1)
+    assert "s.parquet has changed" in workdir.run(LABEL, 1)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
-def test_the_output_is_no_more_readable_than_the_shards(desk):
+def test_the_output_is_no_more_readable_than_the_shards(workdir):
     write(table(np.arange(N)))
     Path("in/s0.parquet").chmod(0o600)
-    desk.run(f"{LABEL} --save-model m.tow")
+    workdir.run(f"{LABEL} --save-model m.tow")
     assert not any(
         path.stat().st_mode & 0o077 for path in [Path("m.tow"), Path("out"), *Path("out").iterdir()]
     )
 
 
 def test_each_thread_collects_its_own_warnings():
-    barrier, found = threading.Barrier(4), {}
+    barrier, collected = threading.Barrier(4), {}
 
     def work(name):
-        with collected_warnings() as found[name]:
+        with collected_warnings() as collected[name]:
             barrier.wait()
             warn(name)
             barrier.wait()
@@ -124,7 +124,7 @@ def test_each_thread_collects_its_own_warnings():
     threads = [threading.Thread(target=work, args=[name]) for name in "abcd"]
     for step in threading.Thread.start, threading.Thread.join:
         list(map(step, threads))
-    assert found == {name: [name] for name in "abcd"}
+    assert collected == {name: [name] for name in "abcd"}
 
 
 def test_a_paused_worker_is_named_and_ends_the_job(monkeypatch):

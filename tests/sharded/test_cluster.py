@@ -15,13 +15,13 @@ import pytest
 import scipy.sparse as sp
 
 import tugofwar as tow
-from tugofwar.sharded.shards import list_shards
+from tugofwar.sharded.inputs import list_shards
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
 )
 EDGES = "label --edges in --labels y.csv --method p-laplace --parts 3"
-OFTEN = "from tugofwar.sharded.edges import solver; solver.CHECKPOINTS = 0"
+OFTEN = "from tugofwar.sharded.edges import solver; solver.CHECKPOINT_SECONDS = 0"
 
 
 @pytest.fixture
@@ -31,23 +31,25 @@ def on_cluster(cluster):
 
 
 @pytest.fixture
-def rows(desk):
+def rows(workdir):
     """The command, whose local result is in ``expected``."""
     points = (
         np.random.default_rng(0).normal(size=(60_000, 4)) + 3 * (np.arange(60_000) % 2)[:, None]
     )
-    desk.write(pd.DataFrame(points, columns=list("abcd")), "in", 60)
-    desk.labels({0: "a", 1: "b"})
-    desk.run(f"{(command := 'label in --labels y.csv --memory 470MB')} -o expected")
+    workdir.write(pd.DataFrame(points, columns=list("abcd")), "in", 60)
+    workdir.labels({0: "a", 1: "b"})
+    workdir.run(f"{(command := 'label in --labels y.csv --memory 470MB')} -o expected")
     return command
 
 
 @pytest.fixture
-def edges(desk):
+def edges(workdir):
     pairs = sp.triu(tow.knn_graph(np.random.default_rng(0).random((15_000, 2))).to_scipy()).tocoo()
-    desk.write(pd.DataFrame({"source": pairs.row, "target": pairs.col, "weight": pairs.data}), "in")
-    desk.labels({0: "a", 1: "b"})
-    desk.run(f"{EDGES} -o expected")
+    workdir.write(
+        pd.DataFrame({"source": pairs.row, "target": pairs.col, "weight": pairs.data}), "in"
+    )
+    workdir.labels({0: "a", 1: "b"})
+    workdir.run(f"{EDGES} -o expected")
     return EDGES
 
 
@@ -56,9 +58,9 @@ def assert_as_expected(*within):
         assert pd.read_parquet(f"out/{name}").equals(pd.read_parquet(f"expected/{name}"))
 
 
-def test_a_killed_worker_changes_no_row(desk, cluster, rows, on_cluster):
+def test_a_killed_worker_changes_no_row(workdir, cluster, rows, on_cluster):
     victim = min(cluster.run(os.getpid).values())
-    with desk.start(f"{rows} {on_cluster}", "out/part-*") as process:
+    with workdir.start(f"{rows} {on_cluster}", "out/part-*") as process:
         os.kill(victim, signal.SIGKILL)
         assert not Path("out/_SUCCESS").exists()
         assert process.wait(300) == 0
@@ -66,16 +68,16 @@ def test_a_killed_worker_changes_no_row(desk, cluster, rows, on_cluster):
 
 
 @pytest.mark.parametrize("when", ["ends-*", "progress"])
-def test_a_killed_worker_changes_no_bit_of_the_proof(desk, cluster, edges, on_cluster, when):
+def test_a_killed_worker_changes_no_bit_of_the_proof(workdir, cluster, edges, on_cluster, when):
     victim = min(cluster.run(os.getpid).values())
-    with desk.start(f"{edges} {on_cluster}", f"out/_work/*/{when}", OFTEN) as process:
+    with workdir.start(f"{edges} {on_cluster}", f"out/_work/*/{when}", OFTEN) as process:
         os.kill(victim, signal.SIGKILL)
         assert not Path("out/_SUCCESS").exists()
         assert process.wait(300) == 0
     assert len([*Path("out/_bounds").iterdir()]) == 3
     for name in "lower", "upper":
         one, other = (
-            np.stack(pd.read_parquet(f"{own}/_bounds")[name]) for own in ("out", "expected")
+            np.stack(pd.read_parquet(f"{folder}/_bounds")[name]) for folder in ("out", "expected")
         )
         assert np.array_equal(one, other)
     assert_as_expected()
@@ -84,45 +86,45 @@ def test_a_killed_worker_changes_no_bit_of_the_proof(desk, cluster, edges, on_cl
 @pytest.mark.parametrize(("job", "until"), [("rows", "part-*"), ("edges", "_work/*/progress")])
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_frees_the_cluster_and_goes_on(
-    desk, cluster, on_cluster, job, until, how, request
+    workdir, cluster, on_cluster, job, until, how, request
 ):
     command = f"{request.getfixturevalue(job)} {on_cluster}"
-    with desk.start(command, f"out/{until}", OFTEN) as process:
+    with workdir.start(command, f"out/{until}", OFTEN) as process:
         process.send_signal(how)
         assert process.wait(300) == (130 if how == signal.SIGINT else -how)
     while cluster.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)):
         time.sleep(0.01)
     assert len([*Path("out").glob("part-*")]) < len([*Path("expected").glob("part-*")])
-    desk.run(command)
+    workdir.run(command)
     assert_as_expected()
 
 
-def test_an_error_on_a_worker_names_the_shard(desk, rows, on_cluster):
+def test_an_error_on_a_worker_names_the_shard(workdir, rows, on_cluster):
     # The command itself reads only the footer and the start of each column, which stay whole.
     table = pd.concat([pd.read_parquet(path := Path("in/s9.parquet"))] * 4)
     table.to_parquet(path, index=False, row_group_size=2000)
     start = pyarrow.parquet.read_metadata(path).row_group(1).column(0).data_page_offset
     path.write_bytes((data := path.read_bytes())[:start] + bytes(100) + data[start + 100 :])
     list_shards(Path("in"))
-    assert re.search(r"s9\.parquet.*damaged", desk.run(f"{rows} {on_cluster}", 1))
+    assert re.search(r"s9\.parquet.*damaged", workdir.run(f"{rows} {on_cluster}", 1))
 
 
-def test_a_missing_scheduler(desk, edges, monkeypatch):
+def test_a_missing_scheduler(workdir, edges, monkeypatch):
     monkeypatch.setattr("tugofwar._base.cluster.CONNECTING", 0.5)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        said = desk.run(f"{edges} --scheduler {address} -o out", 1)
+        said = workdir.run(f"{edges} --scheduler {address} -o out", 1)
     assert said == f"error: no Dask scheduler answers at {address}. Check the address.\n"
 
 
-def test_another_version_on_a_worker(desk, cluster, edges, on_cluster, tmp_path):
+def test_another_version_on_a_worker(workdir, cluster, edges, on_cluster, tmp_path):
     (other := tmp_path / "other" / "tugofwar-0.0.1.dist-info").mkdir(parents=True)
     (other / "METADATA").write_text("Name: tugofwar\nVersion: 0.0.1\n")
     worker, place = [min(cluster.nthreads())], str(other.parent)
     cluster.run(lambda: __import__("sys").path.insert(0, place), workers=worker)
     try:
-        (line,) = desk.run(f"{edges} {on_cluster}", 1).splitlines()
+        (line,) = workdir.run(f"{edges} {on_cluster}", 1).splitlines()
     finally:
         cluster.run(lambda: __import__("sys").path.remove(place), workers=worker)
     assert (
@@ -133,12 +135,12 @@ def test_another_version_on_a_worker(desk, cluster, edges, on_cluster, tmp_path)
 
 @pytest.mark.skipif(not Path("/proc/self/cwd").exists(), reason="needs Linux's /proc")
 @pytest.mark.parametrize("has_another", [False, True])
-def test_a_path_that_the_workers_cannot_see(desk, cluster, edges, on_cluster, has_another):
+def test_a_path_that_the_workers_cannot_see(workdir, cluster, edges, on_cluster, has_another):
     Path("elsewhere").mkdir()
     if has_another:
-        desk.write(pd.read_parquet("in").assign(weight=1.0), "elsewhere/in")
+        workdir.write(pd.read_parquet("in").assign(weight=1.0), "elsewhere/in")
     cluster.run(os.chdir, Path("elsewhere").resolve())
     # This path leads each process to its own working folder.
     command = f"{edges.replace(' in ', ' /proc/self/cwd/in ')} {on_cluster}"
-    (line,) = desk.run(command, 1).splitlines()
+    (line,) = workdir.run(command, 1).splitlines()
     assert ("is another file" if has_another else "cannot see /proc/self/cwd/in.") in line

@@ -10,6 +10,8 @@ import tugofwar as tow
 from reference.equation import operator
 from tugofwar import _core
 from tugofwar._base.runtime import Runtime
+from tugofwar.sharded import pools
+from tugofwar.sharded.edges import results
 
 COMMAND = "label --edges in --labels y.csv --method p-laplace -o out"
 
@@ -32,12 +34,12 @@ def bounds():
 
 
 @pytest.mark.parametrize(("p", "weighted"), [(2, False), (3, False), (np.inf, False), (5, True)])
-def test_the_bounds_pass_the_naive_check_on_the_whole_graph(desk, p, weighted):
+def test_the_bounds_pass_the_naive_check_on_the_whole_graph(workdir, p, weighted):
     graph = tow.knn_graph(np.random.default_rng(0).random((700, 2)), 6)
-    desk.write(edges_of(graph), "in")
-    desk.labels({0: -2.0, 1: 3.0, 2: 0.5})
-    desk.run(f"{COMMAND} --parts 3 --regress -p {p} {'--weighted' * weighted}")
-    (lower, upper), W = (own[:, 0] for own in bounds()), graph.to_scipy().toarray()
+    workdir.write(edges_of(graph), "in")
+    workdir.labels({0: -2.0, 1: 3.0, 2: 0.5})
+    workdir.run(f"{COMMAND} --parts 3 --regress -p {p} {'--weighted' * weighted}")
+    (lower, upper), W = (table[:, 0] for table in bounds()), graph.to_scipy().toarray()
     assert np.all((operator(W, upper, p, weighted) <= upper + 1e-13)[3:])
     assert np.all((operator(W, lower, p, weighted) >= lower - 1e-13)[3:])
     assert lower[:3].tolist() == upper[:3].tolist() == [-2, 3, 0.5]
@@ -49,88 +51,112 @@ def test_the_bounds_pass_the_naive_check_on_the_whole_graph(desk, p, weighted):
 @pytest.mark.parametrize(
     ("name", "n_classes"), [("digits", 10), ("digits", 19), ("plane", 2), ("plane", 5)]
 )
-def test_the_labels_are_those_of_one_machine(desk, name, n_classes):
+def test_the_labels_are_those_of_one_machine(workdir, name, n_classes):
     X = (
         tow.datasets.load(name).features
         if name == "digits"
         else np.random.default_rng(0).random((15_000, 2))
     )
     graph, labels = tow.knn_graph(X), {row: f"c{row:02}" for row in range(n_classes)}
-    desk.write(edges_of(graph), "in")
-    desk.labels(labels)
-    said = desk.run(f"{COMMAND} --parts 4")
-    model, found = tow.PLaplaceClassifier().fit(graph, labels), by_id("out")
+    workdir.write(edges_of(graph), "in")
+    workdir.labels(labels)
+    said = workdir.run(f"{COMMAND} --parts 4")
+    model, table = tow.PLaplaceClassifier().fit(graph, labels), by_id("out")
     assert ("warning" not in said, "in 4 parts" in said) == (True, True)
-    assert found.columns.tolist() == ["id", "label", "confidence", "status"]
-    sure = model.certified_ & (found.status != "tied")
+    assert table.columns.tolist() == ["id", "label", "confidence", "status"]
+    sure = model.certified_ & (table.status != "tied")
     assert sure.mean() > 0.98
-    assert np.array_equal(found.label[sure], model.transduction_[sure])
+    assert np.array_equal(table.label[sure], model.transduction_[sure])
     second, first = np.log(np.sort(model.scores_)[:, -2:] + 0.01).T
-    assert np.diff(found.confidence.to_numpy()[np.argsort(first - second)]).min() > -0.01
+    assert np.diff(table.confidence.to_numpy()[np.argsort(first - second)]).min() > -0.01
     (lower, upper), scores = bounds(), model.scores_[:, int(n_classes == 2) :]
     assert np.all((lower - 1e-4 <= scores) & (scores <= upper + 1e-4) & (upper - lower <= 2e-4))
-    assert [own.name for own in Path("out").glob("_[wr]*")] == ["_run.json"]
+    assert [path.name for path in Path("out").glob("_[wr]*")] == ["_run.json"]
 
 
 @pytest.mark.parametrize(
     "flags", ["--parts 1", "--parts 9", "--repeats sum", "--repeats mean", "--unweighted"]
 )
-def test_an_untidy_graph_is_read_as_one_file_is(desk, flags):
+def test_an_untidy_graph_is_read_as_one_file_is(workdir, flags):
     rows = "a,b,1 b,a,3 b,c,2 b,c,1 c,c,5 c,é,1 é,007,4 x,y,1 z,z,1 q,a,0 m,n,1"
-    table = pd.DataFrame([own.split(",") for own in rows.split()], columns=["from", "to", "weight"])
-    desk.write(table := table.astype({"weight": float}), "in", 3)
-    table.to_parquet("one.parquet")
-    desk.labels({"a": 0, "007": 1, "m": 7})
+    edges = pd.DataFrame([row.split(",") for row in rows.split()], columns=["from", "to", "weight"])
+    workdir.write(edges := edges.astype({"weight": float}), "in", 3)
+    edges.to_parquet("one.parquet")
+    workdir.labels({"a": 0, "007": 1, "m": 7})
     same = flags * ("parts" not in flags)
-    desk.run(f"label --edges one.parquet --labels y.csv --regress -p 3 -o one-out.parquet {same}")
-    assert "unreachable" in desk.run(f"{COMMAND} --regress {flags}")
-    found, expected = (
-        pd.read_parquet(own).set_index("id").sort_index() for own in ("out", "one-out.parquet")
+    workdir.run(
+        f"label --edges one.parquet --labels y.csv --regress -p 3 -o one-out.parquet {same}"
     )
-    assert found.status.to_dict() == expected.status.to_dict()
-    assert np.allclose(found.label, expected.label, atol=2e-3, equal_nan=True)
+    assert "unreachable" in workdir.run(f"{COMMAND} --regress {flags}")
+    table, expected = (
+        pd.read_parquet(path).set_index("id").sort_index() for path in ("out", "one-out.parquet")
+    )
+    assert table.status.to_dict() == expected.status.to_dict()
+    assert np.allclose(table.label, expected.label, atol=2e-3, equal_nan=True)
 
 
-def test_too_few_sweeps_give_wide_bounds_and_a_warning(desk):
-    desk.write(pd.DataFrame({"source": range(300), "target": range(1, 301)}), "in")
-    desk.labels({0: 0.0, 300: 1.0})
-    assert "--tol was not reached" in desk.run(f"{COMMAND} --parts 2 --regress --max-iter 8")
+def test_too_few_sweeps_give_wide_bounds_and_a_warning(workdir):
+    workdir.write(pd.DataFrame({"source": range(300), "target": range(1, 301)}), "in")
+    workdir.labels({0: 0.0, 300: 1.0})
+    assert "--tol was not reached" in workdir.run(f"{COMMAND} --parts 2 --regress --max-iter 8")
     (lower, upper), truth = bounds(), np.linspace(0, 1, 301)[:, None]
     assert np.all((lower <= truth) & (truth <= upper))
 
 
-def test_a_finished_run_is_kept_and_no_other_is_mixed_in(desk):
-    desk.write(pd.DataFrame({"source": range(9), "target": range(1, 10)}), "in")
-    desk.labels({0: "a", 9: "b"})
-    desk.run(COMMAND)
-    assert "1 files were done already" in desk.run(COMMAND)
-    assert "another -p" in desk.run(f"{COMMAND} -p 4", 1)
-    desk.labels({0: "a", 8: "b"})
-    assert "other labels" in desk.run(COMMAND, 1)
+def test_a_finished_run_is_kept_and_no_other_is_mixed_in(workdir):
+    workdir.write(pd.DataFrame({"source": range(9), "target": range(1, 10)}), "in")
+    workdir.labels({0: "a", 9: "b"})
+    workdir.run(COMMAND)
+    Path("out/_work/left").mkdir(parents=True)  # as after a kill just before the end
+    assert "1 files were done already" in workdir.run(COMMAND)
+    assert not Path("out/_work").exists()
+    assert "another -p" in workdir.run(f"{COMMAND} -p 4", 1)
+    workdir.labels({0: "a", 8: "b"})
+    assert "other labels" in workdir.run(COMMAND, 1)
     assert by_id("out").label.tolist() == ["a"] * 5 + ["b"] * 5
 
 
-def test_the_stored_proof_of_format_2_is_read_back(desk):
+def test_an_old_proof_does_not_vouch_for_a_run_that_was_begun_again(workdir, monkeypatch):
+    workdir.write(pd.DataFrame({"source": range(399), "target": range(1, 400)}), "in")
+    workdir.labels({0: "a", 399: "b"})
+    workdir.run(COMMAND)
+    Path("out/part-000000.parquet").unlink()
+    write = results.write_tables
+
+    def fail_at_the_second(tables, path, permissions):
+        if path.name != "part-000000.parquet":
+            raise OSError("the disk is full")
+        write(tables, path, permissions)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(pools.Pool, "workers", lambda _: ["one", "two"])
+        patch.setattr(results, "write_tables", fail_at_the_second)
+        workdir.run(COMMAND, 1)
+    workdir.run(COMMAND)
+    assert by_id("out").label.tolist() == ["a"] * 200 + ["b"] * 200
+
+
+def test_the_stored_proof_of_format_2_is_read_back(workdir):
     shutil.copytree(Path(__file__).parent / "samples" / "run-2", ".", dirs_exist_ok=True)
-    said = desk.run("label --edges edges --labels y.csv --method p-laplace -o nodes")
+    said = workdir.run("label --edges edges --labels y.csv --method p-laplace -o nodes")
     for words in "1 files were done already", "39 edges", "8.2e-05, proven; 40 labels certified":
         assert words in said
 
 
-def test_what_is_refused(desk):
+def test_what_is_refused(workdir):
     table = pd.DataFrame({"source": range(8), "target": range(1, 9), "weight": 1.0})
-    desk.labels({0: "a", 80: "b"})
+    workdir.labels({0: "a", 80: "b"})
     for bad, words in [
         (table.assign(weight=[1.0] * 7 + [-1]), "s3.parquet, row 2: the weight is -1"),
         (table.assign(target=pd.array([None, *range(7)])), "s0.parquet, row 1: an edge needs two"),
         (table, "no id '80'"),
     ]:
-        desk.write(bad, "in")
-        assert (words in desk.run(COMMAND, 1), Path("out").exists()) == (True, False)
-    assert "needs --method p-laplace" in desk.run("label --edges in --labels y.csv -o out", 1)
+        workdir.write(bad, "in")
+        assert (words in workdir.run(COMMAND, 1), Path("out").exists()) == (True, False)
+    assert "needs --method p-laplace" in workdir.run("label --edges in --labels y.csv -o out", 1)
     for flag in "--balance", "--bipartite", "--suggest 3", "--memory 1GB", "--keep-columns":
-        assert f"{flag.split()[0]} has no effect" in desk.run(f"{COMMAND} {flag}", 1)
-    assert "-p is 1.0" in desk.run(f"{COMMAND} -p 1", 1)
+        assert f"{flag.split()[0]} has no effect" in workdir.run(f"{COMMAND} {flag}", 1)
+    assert "-p is 1.0" in workdir.run(f"{COMMAND} -p 1", 1)
 
 
 @pytest.mark.parametrize("unit", [None, 2.0])
@@ -142,7 +168,7 @@ def test_a_part_against_the_naive_operator(width, unit):
     rows, free, u = sp.csr_array((W := W + W.T)[:8]), np.arange(12) < 7, random.random((12, width))
     offsets = np.pad(rows.indptr, (0, 4), "edge").astype(np.uintp)
     part = _core.Part(offsets, rows.indices.astype(np.uint32), rows.data, free, (3.0, unit), runner)
-    changes = np.transpose([operator(W, own, 3, bool(unit)) - own for own in u.T]) * free[:, None]
+    changes = np.transpose([operator(W, v, 3, bool(unit)) - v for v in u.T]) * free[:, None]
     assert np.array_equal(np.sign(part.residuals(u, runner)), np.sign(changes))
     assert unit or np.allclose(part.residuals(u.astype(np.float32), runner), changes, atol=1e-6)
     upper = part.swept(u, [1e-6] * width, 300, runner)

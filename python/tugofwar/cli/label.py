@@ -19,7 +19,7 @@ def run(flags: Namespace) -> None:
         return shards.report(label_edges(job, flags.scheduler, flags.parts), flags)
     shards.refuse(flags, "without a folder of edges", "parts")
     if shards.are_shards(flags.points):
-        from ..sharded.rows.jobs import label_rows
+        from ..sharded.rows.label import label_rows
 
         shards.refuse(flags, "on a folder of rows", "edges")
         return shards.report(label_rows(job, flags.scheduler, flags.memory), flags)

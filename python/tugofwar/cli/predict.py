@@ -15,7 +15,7 @@ from .summary import describe_prediction
 def run(flags: Namespace) -> None:
     job = settings.predict_job(flags)
     if shards.are_shards(flags.rows):
-        from ..sharded.rows.jobs import predict_rows
+        from ..sharded.rows.predict import predict_rows
 
         return shards.report(predict_rows(job, flags.scheduler), flags)
     shards.refuse(flags, "without a folder of Parquet files", "scheduler")

@@ -11,7 +11,7 @@ from .spelling import say
 from .summary import describe
 
 if TYPE_CHECKING:  # a job on one file need not load it
-    from ..sharded.result import ShardsResult
+    from ..sharded.output import ShardsResult
 
 
 def are_shards(path: Path | None) -> bool:
@@ -34,7 +34,7 @@ def _lines(result: "ShardsResult") -> Iterator[tuple[str, str]]:
     for title, text in describe(result.fit) if result.fit else ():
         if title not in ("time", "expected", "unreachable", "tied", "left blank"):
             yield "sample" if title == "rows" else title, text
-    resumed = f"; {result.n_kept:,} files were done already" * bool(result.n_kept)
+    resumed = f"; {result.n_resumed:,} files were done already" * bool(result.n_resumed)
     yield "rows", f"{statuses.total():,}, from {result.n_shards:,} shards{resumed}"
     if proof is not None:
         borders, size = f"{proof.n_boundary:,} border nodes", f"{proof.exchanged / 1e6:,.1f} MB"

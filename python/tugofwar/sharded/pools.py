@@ -15,33 +15,33 @@ from .._base.messages import warn
 
 T = TypeVar("T")
 
-PATIENCE = 1.0  # seconds, after which a wait looks whether its workers are still there
-MAX_PAUSE = 30.0  # seconds, for a worker that is short of memory to go on
+# Judgements, in seconds: how often a wait checks on the workers, and how long one may stay paused.
+POLL_SECONDS, MAX_PAUSE = 1.0, 30.0
 
 
-class LostError(Exception):
-    """A worker is gone, with what it held in memory."""
+class WorkerLostError(Exception):
+    """A worker has died, and what it held in memory is gone."""
 
 
 class Pool:
-    """This process, a task at a time."""
+    """Runs tasks in this process, one at a time."""
 
     def __init__(self, progress: bool) -> None:
         self._progress = progress
 
-    def map(self, title: str, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
-        """``work`` may run again if its worker dies, so it must be repeatable."""
-        return [work(own) for own in tqdm(list(items), title, disable=not self._progress)]
+    def map(self, title: str, task: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+        """``task`` may run again if its worker dies, so it must be repeatable."""
+        return [task(item) for item in tqdm(list(items), title, disable=not self._progress)]
 
     def workers(self) -> list[str]:
         return [""]
 
-    def pinned(self, workers: Sequence[str], calls: Sequence[Callable[[], T]]) -> list[T]:
-        """Each call on its own worker, or ``LostError``."""
+    def run_on(self, workers: Sequence[str], calls: Sequence[Callable[[], T]]) -> list[T]:
+        """Runs each call on the worker at its place, and raises ``WorkerLostError`` if one dies."""
         return [call() for call in calls]
 
     def everywhere(self, call: Callable[[], None]) -> None:
-        """For tidying up, so a worker that fails is passed over."""
+        """Runs the call on every worker. It is meant for tidying up, so failures are ignored."""
         call()
 
 
@@ -51,16 +51,16 @@ class ClusterPool(Pool):
         self._client, self._paths = client, paths
         self._paused_since: float | None = None
 
-    def map(self, title: str, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    def map(self, title: str, task: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         from distributed import KilledWorker, wait
 
-        futures = self._client.map(work, list(items), pure=False)
+        futures = self._client.map(task, list(items), pure=False)
         waiting = set(futures)
         try:
             with tqdm(desc=title, total=len(futures), disable=not self._progress) as bar:
                 while waiting:
                     try:
-                        done, waiting = wait(waiting, PATIENCE, return_when="FIRST_COMPLETED")
+                        done, waiting = wait(waiting, POLL_SECONDS, return_when="FIRST_COMPLETED")
                     except TimeoutError:
                         self._check_paused(None)
                         continue
@@ -82,9 +82,8 @@ class ClusterPool(Pool):
         """
         statuses = self._client.run(_status, on_error="ignore")
         paused = sorted(worker for worker, status in statuses.items() if status == "paused")
-        if not paused or not (
-            len(paused) == len(statuses) if needed is None else {*paused} & {*needed}
-        ):
+        is_stuck = len(paused) == len(statuses) if needed is None else {*paused} & {*needed}
+        if not (paused and is_stuck):
             self._paused_since = None
             return
         problem = f"the worker {paused[0]} is paused, as it has used 80% of its memory"
@@ -95,7 +94,7 @@ class ClusterPool(Pool):
             raise OSError(f"{problem}. Give the workers more, and run the same command again.")
 
     def workers(self) -> list[str]:
-        found = cluster.check_workers(self._client)
+        addresses = cluster.check_workers(self._client)
         for path in self._paths:
             for worker, sees in self._client.run(os.path.exists, path, on_error="return").items():
                 if sees is False:
@@ -103,9 +102,9 @@ class ClusterPool(Pool):
                         f"the worker {worker} cannot see {path.parent}. Put the input and the "
                         "output on a file system that every worker has, under the same path."
                     )
-        return found
+        return addresses
 
-    def pinned(self, workers: Sequence[str], calls: Sequence[Callable[[], T]]) -> list[T]:
+    def run_on(self, workers: Sequence[str], calls: Sequence[Callable[[], T]]) -> list[T]:
         from distributed import KilledWorker, wait
 
         futures = [
@@ -115,24 +114,23 @@ class ClusterPool(Pool):
         try:
             while True:
                 with suppress(TimeoutError):
-                    wait(futures, PATIENCE)
+                    wait(futures, POLL_SECONDS)
                     self._paused_since = None
                     return self._client.sync(self._gathered, futures)
                 if not self._client.nthreads().keys() >= set(workers):
-                    raise LostError
-                self._check_paused(
-                    [w for w, future in zip(workers, futures, strict=True) if not future.done()]
-                )
+                    raise WorkerLostError
+                pairs = zip(workers, futures, strict=True)
+                self._check_paused([worker for worker, future in pairs if not future.done()])
         except KilledWorker:
-            raise LostError from None
+            raise WorkerLostError from None
 
     async def _gathered(self, futures: list[Any]) -> list[Any]:
-        """A result whose worker has just died would be waited for without end."""
+        """Fetches the results. Dask alone would wait for ever if a worker died holding one."""
         import asyncio
 
         task = asyncio.ensure_future(self._client.gather(futures, asynchronous=True))
-        while not (await asyncio.wait([task], timeout=PATIENCE))[0]:
-            if any(own.status != "finished" for own in futures):
+        while not (await asyncio.wait([task], timeout=POLL_SECONDS))[0]:
+            if any(future.status != "finished" for future in futures):
                 task.cancel()
                 raise TimeoutError
         return task.result()
@@ -149,7 +147,7 @@ def _status(dask_worker: Any) -> str:
 
 @contextmanager
 def pool_at(address: str | None, paths: Sequence[Path], progress: bool) -> Iterator[Pool]:
-    """Every worker must see the files at ``paths``."""
+    """Connects to a scheduler, if there is one. Every worker must see the files at ``paths``."""
     if address is None:
         yield Pool(progress)
         return

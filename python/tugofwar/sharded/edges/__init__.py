@@ -1,6 +1,8 @@
 """One graph in parts: p-Laplace learning with its proof, where no process holds all the edges.
 
-``numbering`` turns the shards into buckets of nodes with their rows, ``cells`` grows small groups
-in them, and ``partition`` deals those out to the parts. ``solver`` then leads the rounds, in
-which each ``part`` sweeps its own rows, and ``results`` writes what was proven.
+``job`` runs the steps in this order. ``numbering`` gives each node a number and gathers its edges.
+``partition`` grows small connected groups of nodes, the cells, and deals those out to the parts.
+``solver`` coordinates rounds, in which each ``part`` sweeps its nodes, and ``results`` writes what
+was proven. A part's border is its nodes that have a neighbour in another part, and its ghosts are
+its copies of those neighbours.
 """

@@ -1,6 +1,8 @@
-"""From shards of edges to buckets of nodes, each node with its whole row.
+"""Numbers the nodes, and gathers each node's edges, through files and with no table of all ids.
 
-A node's bucket follows from a hash of its id. Nodes are numbered bucket by bucket.
+A hash of its id puts each node in a bucket, and nodes are numbered bucket by bucket. Each chunk of
+edges sends its ids to their buckets (``_split``), which reply with the numbers (``_number``). The
+chunk then sends each edge to the buckets of both its ends (``_route``), to be sorted (``_join``).
 """
 
 from dataclasses import dataclass
@@ -15,146 +17,142 @@ import pyarrow.compute as pc
 
 from ..._base.arguments import Integers
 from ...io.tables.arrow import arrow_texts
-from ..folder import Folder
+from ...storage.checkpoints import Spill
+from ..inputs import N_EXAMPLE_IDS, Shard
+from ..output import Folder
 from ..pools import Pool
-from ..shards import Shard
 from . import spills
 from .reading import EdgeColumns
-from .spills import Spill, array
 
-PER_BUCKET, MAX_BUCKETS = 2**20, 2048  # edges
-MAX_NODES = 2**32 - 1
+BUCKET_EDGES, MAX_BUCKETS = 2**20, 2048  # These are judgements.
+MAX_NODES = 2**32 - 1  # The core numbers nodes with 32 bits.
 MERGES = {"max": np.maximum, "sum": np.add, "mean": np.add}
 
 
-class Numbered(NamedTuple):
+class NumberedNodes(NamedTuple):
     starts: Integers  # the first node of each bucket
     chunks: list[Spill]
     replies: list[Spill]
-    found: pd.Series  # the numbers of the wanted ids, and of the first few, by id
+    picked: pd.Series  # by id, the numbers of the nodes that a labels file may mean
 
 
-class Bucket(NamedTuple):
-    """Its rows, with the neighbours by their numbers."""
+class NumberedGraph(NamedTuple):
+    starts: Integers  # the first node of each bucket
+    n_edges: int
+    unit: float  # the largest weight
+
+
+class Adjacency(NamedTuple):
+    """The edges of some consecutive nodes, in compressed sparse rows."""
 
     offsets: Integers
     targets: Any
     weights: Any
 
     @classmethod
-    def read(cls, work: Path, number: int) -> "Bucket":
-        return cls.of(spills.read(work / f"rows-{number}"))
+    def read(cls, scratch: Path, number: int) -> "Adjacency":
+        return cls.of(spills.read(scratch / f"rows-{number}"))
 
     @classmethod
-    def of(cls, table: pa.Table) -> "Bucket":
+    def of(cls, table: pa.Table) -> "Adjacency":
         counts = pc.list_value_length(table["targets"]).to_numpy()
         entries = (pc.list_flatten(table[name]).to_numpy() for name in ("targets", "weights"))
         return cls(np.r_[0, np.cumsum(counts)], *entries)
 
     def columns(self) -> dict[str, Any]:
-        return {
-            name: pa.LargeListArray.from_arrays(self.offsets, getattr(self, name))
-            for name in ("targets", "weights")
-        }
+        lists = partial(pa.LargeListArray.from_arrays, self.offsets)
+        return {"targets": lists(self.targets), "weights": lists(self.weights)}
 
 
 @dataclass(frozen=True)
 class Numbering:
     folder: Folder
-    work: Path
+    scratch: Path
     n_buckets: int
 
     @classmethod
-    def of(cls, folder: Folder, work: Path, shards: list[Shard], least: int) -> "Numbering":
-        n_edges = sum(own.n_rows for own in shards)
-        return cls(folder, work, min(max(n_edges // PER_BUCKET + 1, least), MAX_BUCKETS))
+    def of(cls, folder: Folder, scratch: Path, shards: list[Shard], least: int) -> "Numbering":
+        n_edges = sum(shard.n_rows for shard in shards)
+        return cls(folder, scratch, min(max(n_edges // BUCKET_EDGES + 1, least), MAX_BUCKETS))
 
-    def number(
-        self, pool: Pool, shards: list[Shard], columns: EdgeColumns, wanted: Any
-    ) -> Numbered:
+    def number_nodes(
+        self, pool: Pool, shards: list[Shard], columns: EdgeColumns, label_ids: Any
+    ) -> NumberedNodes:
         split = pool.map("Reading the edges", partial(self._split, columns), shards)
-        chunks = [chunk for own in split for chunk in own]
-        found = pool.map(
-            "Numbering the nodes", partial(self._number, chunks, wanted), range(self.n_buckets)
-        )
-        if (starts := np.r_[0, np.cumsum([count for count, *_ in found])])[-1] > MAX_NODES:
-            raise ValueError(
-                f"the graph has {starts[-1]:,} nodes, past the limit of {MAX_NODES:,}."
-            )
-        matches = pd.concat([own[2] + start for own, start in zip(found, starts, strict=False)])
-        return Numbered(starts, chunks, [own[1] for own in found], matches)
+        chunks = [chunk for of_shard in split for chunk in of_shard]
+        number = partial(self._number, chunks, label_ids)
+        buckets = pool.map("Numbering the nodes", number, range(self.n_buckets))
+        sizes, replies, picked = zip(*buckets, strict=True)
+        if (n := sum(sizes)) > MAX_NODES:
+            raise ValueError(f"the graph has {n:,} nodes, past the limit of {MAX_NODES:,}.")
+        starts = np.r_[0, np.cumsum(sizes)]
+        numbers = [nodes + start for nodes, start in zip(picked, starts, strict=False)]
+        return NumberedNodes(starts, chunks, list(replies), pd.concat(numbers))
 
-    def gather_rows(self, pool: Pool, numbered: Numbered, repeats: str) -> tuple[int, float]:
-        """Writes each bucket's rows. Gives the number of edges, and the largest weight."""
-        routed = pool.map(
-            "Sorting the edges", partial(self._route, numbered), range(len(numbered.chunks))
-        )
-        found = pool.map(
-            "Joining the rows",
-            partial(self._join, numbered.starts, routed, repeats),
-            range(self.n_buckets),
-        )
-        for pattern in "ends-*", "edges-*", "replies-*", "routed-*":
-            for path in self.work.glob(pattern):
-                path.unlink()
-        return sum(count for count, _ in found) // 2, max(largest for _, largest in found)
+    def gather_edges(self, pool: Pool, nodes: NumberedNodes, repeats: str) -> NumberedGraph:
+        """Leaves a file with the ``Adjacency`` of each bucket."""
+        chunks, buckets = range(len(nodes.chunks)), range(self.n_buckets)
+        routed = pool.map("Sorting the edges", partial(self._route, nodes), chunks)
+        join = partial(self._join, nodes.starts, routed, repeats)
+        counts, largest = zip(*pool.map("Joining the rows", join, buckets), strict=True)
+        spills.remove(self.scratch, "ends-*", "edges-*", "replies-*", "routed-*")
+        return NumberedGraph(nodes.starts, sum(counts) // 2, max(largest) or 1.0)
 
     def _split(self, columns: EdgeColumns, shard: Shard) -> list[Spill]:
-        """A chunk's edges go by the places of their ends among its own distinct ids."""
+        """Until the numbers are known, a chunk codes each end by its place among its own ids."""
         chunks = []
         for turn, (ends, weights) in enumerate(columns.chunks(shard)):
-            self.folder.check_wanted()
+            self.folder.check_lease()
             coded, name = ends.dictionary_encode(), f"{shard.number}-{turn}"
             sources, targets = np.split(coded.indices.to_numpy(), 2)
-            spills.write(
-                self.work / f"edges-{name}",
-                pa.table({"source": sources, "target": targets, "weight": weights}),
-            )
+            edges = pa.table({"source": sources, "target": targets, "weight": weights})
+            spills.write(self.scratch / f"edges-{name}", edges)
             ids = coded.dictionary
             hashes = pd.util.hash_array(ids.to_numpy(zero_copy_only=False), categorize=False)
             table = pa.table({"id": ids, "code": np.arange(len(ids), dtype=np.int32)})
             buckets = (hashes % np.uint64(self.n_buckets)).astype(np.intp)
-            chunks.append(spills.spill(self.work / f"ends-{name}", table, buckets, self.n_buckets))
+            path = self.scratch / f"ends-{name}"
+            chunks.append(spills.spill(path, table, buckets, self.n_buckets))
         return chunks
 
     def _number(
-        self, chunks: list[Spill], wanted: Any, bucket: int
+        self, chunks: list[Spill], label_ids: Any, bucket: int
     ) -> tuple[int, Spill, pd.Series]:
-        table = spills.collect(self.work, chunks, bucket)
+        table = spills.collect(self.scratch, chunks, bucket)
         coded = table["id"].combine_chunks().dictionary_encode()
-        spills.write(self.work / f"ids-{bucket}", pa.table({"id": coded.dictionary}))
-        spills.write(
-            path := self.work / f"replies-{bucket}",
-            pa.table({"code": table["code"], "node": coded.indices}),
-        )
-        starts = np.cumsum([0, *(own.starts[bucket + 1] - own.starts[bucket] for own in chunks)])
+        spills.write(self.scratch / f"ids-{bucket}", pa.table({"id": coded.dictionary}))
+        replies = pa.table({"code": table["code"], "node": coded.indices})
+        spills.write(path := self.scratch / f"replies-{bucket}", replies)
+        starts = np.cumsum([0, *(c.starts[bucket + 1] - c.starts[bucket] for c in chunks)])
         texts = arrow_texts(coded.dictionary)
-        nodes = np.flatnonzero(np.asarray(pc.is_in(texts, wanted)) | (np.arange(len(texts)) < 3))
+        is_example = np.arange(len(texts)) < N_EXAMPLE_IDS
+        nodes = np.flatnonzero(np.asarray(pc.is_in(texts, label_ids)) | is_example)
         return len(texts), Spill(path.name, starts), pd.Series(nodes, texts.take(nodes).to_pylist())
 
-    def _route(self, numbered: Numbered, chunk: int) -> Spill:
-        """Each edge goes to the buckets of both its ends."""
-        own, replies = numbered.chunks[chunk], spills.collect(self.work, numbered.replies, chunk)
+    def _route(self, numbered: NumberedNodes, chunk: int) -> Spill:
+        ids, replies = numbered.chunks[chunk], spills.collect(self.scratch, numbered.replies, chunk)
         nodes, buckets = np.empty(len(replies), np.uint32), np.empty(len(replies), np.int16)
-        homes = np.repeat(np.arange(self.n_buckets), np.diff(own.starts))
-        nodes[array(replies, "code")] = array(replies, "node") + numbered.starts[homes]
-        buckets[array(replies, "code")] = homes
-        edges = spills.read(self.work / own.name.replace("ends", "edges"))
-        sources, targets, weights = (array(edges, name) for name in edges.column_names)
-        kept = sources != targets
+        homes = np.repeat(np.arange(self.n_buckets), np.diff(ids.starts))
+        codes = replies["code"].to_numpy()
+        nodes[codes], buckets[codes] = replies["node"].to_numpy() + numbered.starts[homes], homes
+        edges = spills.read(self.scratch / ids.name.replace("ends", "edges"))
+        sources, targets, weights = (column.to_numpy() for column in edges.columns)
+        kept = sources != targets  # A graph has no loops.
         rows, columns = np.r_[sources[kept], targets[kept]], np.r_[targets[kept], sources[kept]]
-        table = pa.table(
-            {"row": nodes[rows], "column": nodes[columns], "weight": np.tile(weights[kept], 2)}
-        )
-        return spills.spill(self.work / f"routed-{chunk}", table, buckets[rows], self.n_buckets)
+        weights = np.tile(weights[kept], 2)
+        table = pa.table({"row": nodes[rows], "column": nodes[columns], "weight": weights})
+        return spills.spill(self.scratch / f"routed-{chunk}", table, buckets[rows], self.n_buckets)
 
     def _join(
         self, starts: Integers, routed: list[Spill], repeats: str, bucket: int
     ) -> tuple[int, float]:
-        table, (first, end) = spills.collect(self.work, routed, bucket), starts[bucket : bucket + 2]
-        pairs = (array(table, "row") - first).astype(np.uint64) << 32 | array(table, "column")
+        table = spills.collect(self.scratch, routed, bucket)
+        first, end = starts[bucket : bucket + 2]
+        pairs = (table["row"].to_numpy() - first).astype(np.uint64) << 32
+        pairs |= table["column"].to_numpy()
+        # A sum depends on the order of its terms, so only a maximum may use the faster sort.
         order = np.argsort(pairs, kind="quicksort" if repeats == "max" else "stable")
-        pairs, weights = pairs[order], array(table, "weight")[order]
+        pairs, weights = pairs[order], table["weight"].to_numpy()[order]
         firsts = np.flatnonzero(np.r_[True, pairs[1:] != pairs[:-1]][: pairs.size])
         with np.errstate(over="ignore"):
             weights = MERGES[repeats].reduceat(weights, firsts)
@@ -164,6 +162,6 @@ class Numbering:
             raise ValueError("the weights of a pair add up to infinity. Scale them down.")
         pairs, weights = pairs[firsts][weights > 0], weights[weights > 0]
         offsets = np.searchsorted(pairs >> 32, np.arange(end - first + 1, dtype=np.uint64))
-        rows = Bucket(offsets, pairs.astype(np.uint32), weights)
-        spills.write(self.work / f"rows-{bucket}", pa.table(rows.columns()))
+        adjacency = Adjacency(offsets, pairs.astype(np.uint32), weights)
+        spills.write(self.scratch / f"rows-{bucket}", pa.table(adjacency.columns()))
         return pairs.size, largest

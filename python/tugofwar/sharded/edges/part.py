@@ -1,160 +1,225 @@
-"""A part as its worker holds it. The leader calls these methods by name, on all parts at once."""
+"""A part of the graph in its worker's memory. The coordinator calls its methods by name.
+
+The core checks a candidate bound at this part's nodes. The rest of the proof is in ``begin``,
+``check``, ``accept`` and ``finish``, so those must be right. The other methods only search.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ... import _core
 from ..._base.arguments import Flags, Floats, Integers
 from ..._base.runtime import Runtime
-from . import state
-from .share import Share
-from .state import MEMORY, Equation, Fields
+from ...storage import checkpoints
+from ...storage.checkpoints import Partition, PartState
+from . import spills
+from .acceleration import MEMORY
+from .numbering import Adjacency
 
-BLOCK = 4096  # rows. NumPy is slow on short rows, so so many are taken as one.
+BATCH_COLUMNS = 16  # The core sweeps this many columns at once.
+# Judgements. NumPy is slow on short rows, so this many are treated as one, to mix and to reduce.
+MIX_ROWS, FOLD_ROWS = 4096, 64
 
 
-def _largest(table: Floats) -> Floats:
-    """Of each column, where no entry is negative."""
-    whole = len(table) // 64 * 64
-    folded = table[:whole].reshape(-1, 64, table.shape[1]).max(axis=0, initial=0.0)
-    return np.r_[folded, table[whole:]].max(axis=0).astype(np.float64)
+@dataclass(frozen=True)
+class Equation:
+    given: Floats  # a row for each label, and a column for each function to solve for
+    p: float
+    weighted: bool
+    tol: float
+    max_iter: int
+
+    @property
+    def n_batches(self) -> int:
+        return -(-self.given.shape[1] // BATCH_COLUMNS)
+
+    def batch(self, number: int) -> Floats:
+        return self.given[:, number * BATCH_COLUMNS :][:, :BATCH_COLUMNS]
+
+    @property
+    def follows_weights(self) -> bool:
+        """Above p = 2, the maximum and the minimum ignore the weights unless told otherwise."""
+        return self.weighted or self.p == 2
+
+
+@dataclass(frozen=True)
+class PartFiles:
+    """Tells a worker which part to load, and from where."""
+
+    scratch: Path
+    number: int
+    partition: Partition
+
+    @property
+    def cells(self) -> range:
+        return range(*self.partition.part_cells[self.number : self.number + 2])
+
+    def path(self, name: str) -> Path:
+        return self.scratch / f"{name}-{self.number}"
+
+    def ids(self) -> Any:
+        table = spills.collect(self.scratch, self.partition.rows, self.number)
+        return table["id"].take(np.argsort(table["place"].to_numpy()))
+
+    def adjacency(self, first: int, end: int) -> Adjacency:
+        """The edges of its nodes. It reads a file at a time, to keep the peak of memory low."""
+
+        def pieces() -> Iterator[tuple[Integers, Adjacency]]:
+            for spill in self.partition.rows:
+                table = spills.collect(self.scratch, [spill], self.number)
+                yield table["place"].to_numpy() - first, Adjacency.of(table)
+
+        pa.default_memory_pool().release_unused()
+        offsets = np.zeros(end - first + 1, np.intp)
+        for nodes, rows in pieces():
+            offsets[nodes + 1] = np.diff(rows.offsets)
+        size = np.cumsum(offsets, out=offsets)[-1]
+        whole = Adjacency(offsets, np.empty(size, np.uint32), np.empty(size))
+        for nodes, rows in pieces():
+            entries = np.repeat(offsets[nodes] - rows.offsets[:-1], np.diff(rows.offsets))
+            entries += np.arange(entries.size)
+            whole.targets[entries], whole.weights[entries] = rows.targets, rows.weights
+        return whole
 
 
 class Part:
-    fields: Fields
+    """It numbers its ``n`` nodes from 0, and its ghosts after them."""
 
-    def __init__(self, share: Share, equation: Equation) -> None:
-        self._share, self._equation = share, equation
-        first, end = share.cell_starts[[share.own_cells.start, share.own_cells.stop]]
-        offsets, targets, weights = share.matrix()
-        self._n = n = end - first
+    _state: PartState
+
+    def __init__(self, files: PartFiles, equation: Equation, n_jobs: int | None) -> None:
+        self._files, self._equation, self._n_jobs = files, equation, n_jobs
+        partition, starts = files.partition, files.partition.cell_starts
+        first, end = starts[[files.cells.start, files.cells.stop]]
+        offsets, targets, weights = files.adjacency(first, end)
+        self._first, self._n = first, end - first
         outside = np.flatnonzero((targets < first) | (targets >= end))
         self._ghosts, which = np.unique(targets[outside], return_inverse=True)
         targets -= np.uint32(first)
-        targets[outside] = n + which
+        targets[outside] = self._n + which
         self._border = np.unique(np.searchsorted(offsets, outside, "right") - 1)
-        cells = np.searchsorted(share.cell_starts, np.r_[first:end, self._ghosts], "right") - 1
-        self._seen, self._cells = np.unique(cells, return_inverse=True)
-        self._first = first
-        self._firsts = share.cell_starts[share.own_cells.start : share.own_cells.stop] - first
-        self._masses = np.diff(offsets).astype(np.float64)[:, None]
-        if equation.is_by_weight:
-            linked = self._masses[:, 0] > 0
-            self._masses[linked, 0] = np.add.reduceat(weights / share.unit, offsets[:-1][linked])
-        self._is_free = share.is_free[cells] & (np.arange(cells.size) < n)
-        starts = np.pad(offsets, (0, self._ghosts.size), "edge").astype(np.uintp)
-        form = equation.p, share.unit if equation.weighted else None
-        self._core = _core.Part(starts, targets, weights, self._is_free, form, self._runner)
+        cells: Any = np.searchsorted(starts, np.r_[first:end, self._ghosts], "right") - 1
+        self._cells, self._cell_index = np.unique(cells, return_inverse=True)
+        self._cell_starts = starts[files.cells.start : files.cells.stop] - first
+        self._degrees = np.diff(offsets).astype(np.float64)[:, None]
+        if equation.follows_weights:
+            linked = np.flatnonzero(np.diff(offsets))
+            self._degrees[linked, 0] = np.add.reduceat(weights / partition.unit, offsets[linked])
+        is_free = partition.is_free[cells] & (np.arange(cells.size) < self._n)
+        self._is_free = is_free[: self._n, None]
+        self._labelled = np.flatnonzero(np.isin(cells, partition.label_cells)[: self._n])
+        padded = np.pad(offsets, (0, self._ghosts.size), "edge").astype(np.uintp)
+        form = equation.p, partition.unit if equation.weighted else None
+        self._core = _core.Part(padded, targets, weights, is_free, form, self._runner)
 
     @property
     def _runner(self) -> _core.Runner:
-        return Runtime(self._share.n_jobs).quiet()
+        return Runtime(self._n_jobs).quiet()
 
-    def borders(self) -> tuple[Integers, Integers, Integers]:
-        """The places of the nodes that it tells of and is told of, and the cells of all it has."""
-        return self._first + self._border, self._ghosts, self._seen
+    def links(self) -> tuple[Integers, Integers, Integers]:
+        """Its border, its ghosts and the cells of all its rows, by their numbers in the graph."""
+        return self._first + self._border, self._ghosts, self._cells
 
     def begin(self, batch: int) -> None:
-        """The least and the most of the given values are bounds with no need of a check."""
-        given, share = self._equation.batch(batch), self._share
+        """The solution lies within the range of the given values, so that is the first bound."""
+        given, partition = self._equation.batch(batch), self._files.partition
 
-        def field(others: Floats) -> Floats:
-            by_cell = np.tile(others, (share.is_free.size, 1))
-            by_cell[share.label_cells] = given
-            return by_cell[self._seen][self._cells]
+        def table(elsewhere: Floats) -> Floats:
+            by_cell = np.tile(elsewhere, (partition.is_free.size, 1))
+            by_cell[partition.label_cells] = given
+            return by_cell[self._cells][self._cell_index]
 
-        values, lower, upper = (field(own(given, axis=0)) for own in (np.mean, np.min, np.max))
-        self.fields = Fields(values, lower, upper, np.zeros_like(values), None, None, [])
+        values, lower, upper = map(table, (given.mean(0), given.min(0), given.max(0)))
+        self._state = PartState(values, lower, upper, np.zeros_like(values), None, None, [])
 
     def start(self, side: int, shrink: Floats) -> None:
-        """A first guess at one bound, for payoffs that are ``shrink`` times the last ones."""
-        own = self.fields
+        """Guesses a bound for payoffs ``shrink`` times the last ones. Side 0 keeps the values."""
+        state = self._state
         if side > 0 and shrink.any():
-            own.gap = own.upper - own.lower
-            own.values = own.upper - own.gap * (1 - shrink) / 2
+            state.gap = state.upper - state.lower
+            state.values = state.upper - state.gap * (1 - shrink) / 2
         elif side < 0:
-            own.values = own.values - own.gap * shrink
-        own.stepped = own.last = None
+            state.values = state.values - state.gap * shrink
+        state.stepped = state.last = None
 
     def set_precision(self, is_single: bool) -> None:
-        own = self.fields
-        own.values = own.values.astype(np.float32 if is_single else np.float64, copy=False)
+        dtype = np.float32 if is_single else np.float64
+        self._state.values = self._state.values.astype(dtype, copy=False)
 
-    def measure(self, payoffs: Floats, wants_sums: bool) -> tuple[Floats, Floats | None]:
+    def measure(self, payoffs: Floats, with_sums: bool) -> tuple[Floats, Floats | None]:
         """Each column's largest residual, and for the coarse level their sums over the cells."""
-        residuals = self._core.residuals(self.fields.values, self._runner)[: self._n]
-        residuals += payoffs.astype(residuals.dtype) * self._is_free[: self._n, None]
-        sums = np.add.reduceat(residuals * self._masses, self._firsts) if wants_sums else None
-        return _largest(np.abs(residuals, out=residuals)), sums
+        residuals = self._core.residuals(self._state.values, self._runner)[: self._n]
+        residuals += payoffs.astype(residuals.dtype) * self._is_free
+        sums = np.add.reduceat(residuals * self._degrees, self._cell_starts) if with_sums else None
+        sizes, end = np.abs(residuals, out=residuals), self._n // FOLD_ROWS * FOLD_ROWS
+        folded = sizes[:end].reshape(-1, FOLD_ROWS, sizes.shape[1]).max(axis=0, initial=0.0)
+        return np.r_[folded, sizes[end:]].max(axis=0).astype(np.float64), sums
 
     def step(
         self, payoffs: Floats, sweeps: int, correction: Floats | None
     ) -> tuple[Floats, Floats]:
-        """The new values of its border, and the changes summed over the cells."""
-        own = self.fields
-        values = (
-            own.values
-            if correction is None
-            else own.values + correction.astype(own.values.dtype)[self._cells]
-        )
-        own.stepped = self._core.swept(values, payoffs.tolist(), sweeps, self._runner)
-        changes = own.stepped[: self._n] - own.values[: self._n]
-        return own.stepped[self._border], np.add.reduceat(changes, self._firsts)
+        """Sweeps, and returns the border's new values and the changes summed over the cells."""
+        state, values = self._state, self._state.values
+        if correction is not None:
+            values = values + correction.astype(values.dtype)[self._cell_index]
+        state.stepped = self._core.swept(values, payoffs.tolist(), sweeps, self._runner)
+        changes = state.stepped[: self._n] - state.values[: self._n]
+        return state.stepped[self._border], np.add.reduceat(changes, self._cell_starts)
 
     def mix(self, ghosts: Floats, weights: Floats, live: Flags) -> None:
-        """The ghosts are mixed along, and so stay as their owners have them."""
-        own = self.fields
-        assert own.stepped is not None
-        own.stepped[self._n :] = ghosts
-        if own.last is not None:
-            own.steps = [*own.steps, (own.stepped - own.last).astype(np.float32)][-MEMORY:]
-        values, weights = own.stepped.copy(), np.tile(weights.astype(np.float32), BLOCK)
+        """All parts mix with the same weights, so ghosts still equal their originals afterwards."""
+        state = self._state
+        assert state.stepped is not None
+        state.stepped[self._n :] = ghosts
+        if state.last is not None:
+            state.steps = [*state.steps, (state.stepped - state.last).astype(np.float32)][-MEMORY:]
+        values, weights = state.stepped.copy(), np.tile(weights.astype(np.float32), MIX_ROWS)
         for start in range(0, values.size, weights.shape[1]):
-            block = values.reshape(-1)[some := slice(start, start + weights.shape[1])]
-            pairs = zip(own.steps, weights[:, : block.size], strict=True)
-            block -= sum(step.reshape(-1)[some] * weight for step, weight in pairs)
-        values[:, ~live] = own.values[:, ~live]
-        own.values = values
-        own.last, own.stepped = own.stepped, None
+            block = values.reshape(-1)[span := slice(start, start + weights.shape[1])]
+            pairs = zip(state.steps, weights[:, : block.size], strict=True)
+            block -= sum(step.reshape(-1)[span] * weight for step, weight in pairs)
+        values[:, ~live] = state.values[:, ~live]
+        state.values, state.last, state.stepped = values, state.stepped, None
 
     def border(self) -> Floats:
-        return self.fields.values[self._border]
+        return self._state.values[self._border]
 
     def check(self, ghosts: Floats, side: int) -> Flags:
-        """With the owners' very numbers. The labels must still have their given values."""
-        own, held = self.fields, ~self._is_free[: self._n]
-        own.values[self._n :] = ghosts
-        is_labelled = held & np.isin(self._seen, self._share.label_cells)[self._cells[: self._n]]
-        agrees = np.all(
-            own.values[: self._n][is_labelled] == own.upper[: self._n][is_labelled], axis=0
-        )
-        return agrees & self._core.check(own.values.astype(np.float64), side > 0, self._runner)
+        """Which columns are bounds here, given exact ghosts and the given values at the labels."""
+        values, given = self._state.values, self._state.upper[self._labelled]
+        values[self._n :] = ghosts
+        keeps_labels = np.all(values[self._labelled] == given, axis=0)
+        return keeps_labels & self._core.check(values.astype(np.float64), side > 0, self._runner)
 
     def accept(self, side: int, passed: Flags) -> Floats:
-        """Takes the columns that passed in every part. Gives the widest gap of the bounds."""
-        own = self.fields
-        np.copyto(own.upper if side > 0 else own.lower, own.values, where=passed)
-        return self._widest(own.upper - own.lower)
+        """Keeps as bounds the columns that ``passed`` in every part. Returns the widest gaps."""
+        state = self._state
+        np.copyto(state.upper if side > 0 else state.lower, state.values, where=passed)
+        return self._widest(state.upper - state.lower)
 
     def finish(self, batch: int) -> Floats:
-        """Leaves the bounds in a file, and gives each column's largest error."""
-        own, given = self.fields, self._equation.batch(batch)
-        lower, upper = (
-            np.clip(bound[: self._n], given.min(axis=0), given.max(axis=0))
-            for bound in (own.lower, own.upper)
-        )
-        is_proven = self._widest(upper - lower) < np.ptp(given, axis=0)
-        values = np.clip(
-            np.where(is_proven, lower / 2 + upper / 2, own.values[: self._n]), lower, upper
-        )
-        state.save(self._share.bounds_path(batch), [lower, values, upper])
-        # The subtraction may have rounded down.
-        return self._widest(np.maximum(upper - values, values - lower)) * (1 + 2**-52)
+        """Saves the bounds and the estimate between them, and returns each column's error bound."""
+        state, given = self._state, self._equation.batch(batch)
+        extremes = given.min(axis=0), given.max(axis=0)
+        lower, upper = (bound[: self._n].clip(*extremes) for bound in (state.lower, state.upper))
+        # Where the bounds are still the whole range, the last values beat their midpoint.
+        has_narrowed = self._widest(upper - lower) < np.ptp(given, axis=0)
+        values = np.where(has_narrowed, lower / 2 + upper / 2, state.values[: self._n])
+        values = np.clip(values, lower, upper)
+        checkpoints.save(self._files.path(f"bounds-{batch}"), [lower, values, upper])
+        # The subtractions may have rounded down, so the error is rounded up.
+        return self._widest(np.maximum(upper - values, values - lower)) * (1 + np.finfo(float).eps)
 
     def _widest(self, gaps: Floats) -> Floats:
-        return gaps[: self._n].max(axis=0, where=self._is_free[: self._n, None], initial=0.0)
+        return gaps[: self._n].max(axis=0, where=self._is_free, initial=0.0)
 
     def save(self, name: str) -> None:
-        state.save(self._share.work / f"{name}-{self._share.number}", self.fields)
+        checkpoints.save(self._files.path(name), self._state)
 
     def load(self, name: str) -> None:
-        self.fields = state.load(self._share.work / f"{name}-{self._share.number}")
+        self._state = checkpoints.load(self._files.path(name))

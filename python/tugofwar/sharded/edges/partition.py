@@ -1,6 +1,9 @@
-"""Deals the cells out to the parts, and moves each node's row to its part."""
+"""Cuts the graph into parts, by way of cells that grow from random seeds an edge at a time.
 
-from dataclasses import dataclass
+The graph of the cells is small enough for one process. It decides the parts, tells which nodes a
+label can reach, and is the coarse level of the solver.
+"""
+
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,121 +13,140 @@ import pyarrow as pa
 import scipy.sparse as sp
 from scipy.sparse import csgraph
 
-from ..._base.arguments import Flags, Integers
+from ..._base.arguments import Integers
+from ...storage.checkpoints import Partition, Spill
 from ..pools import Pool
 from . import spills
-from .cells import NONE, Cells
-from .numbering import Bucket
-from .spills import Spill
+from .numbering import Adjacency, NumberedGraph
 
-FILE = "places.npy"
-SMOOTHINGS = 30
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Nodes have places in the order of their cells, and cells in the order of their parts."""
-
-    cell_starts: Integers  # the first place of each cell
-    part_cells: Integers  # the first cell of each part
-    is_free: Flags  # of each cell: whether the equation applies in it
-    component: Integers  # of each cell, or -1 if no label reaches it
-    label_cells: Integers  # of the labelled nodes, in their order
-    counts: sp.csr_array  # of the edges between cells
-    weights: sp.csr_array
-    rows: list[Spill]
-    n_edges: int
-    unit: float  # the largest weight
-
-    @property
-    def n_parts(self) -> int:
-        return self.part_cells.size - 1
+NO_CELL = np.iinfo(np.int32).max
+CELLS_FILE, NUMBERS_FILE = "cells.npy", "places.npy"
+# These are judgements.
+CELL_SIZE, MAX_CELLS = 32, 400_000  # A cell has about CELL_SIZE nodes, or more in a huge graph.
+NODE_COST = 8  # Parts get equal loads, in which a node counts as much as this many edges.
+N_SEARCHES, N_SMOOTHINGS = 3, 30  # See _bisect.
 
 
 def partition(
-    pool: Pool,
-    work: Path,
-    starts: Integers,
-    cells: Cells,
-    n_labels: int,
-    n_parts: int,
-    n_edges: int,
-    unit: float,
-) -> Plan:
+    pool: Pool, scratch: Path, graph: NumberedGraph, labelled: Integers, n_parts: int, seed: int
+) -> Partition:
+    """Also moves each node's edges into the files of its part, and renumbers the nodes."""
+    cells, counts, weights = _grow_cells(pool, scratch, graph, labelled, seed)
     # Nodes that no seed reached have nothing to solve, and make one more cell in each part.
-    count = cells.counts.shape[0]
-    of_nodes, lost = cells.of_nodes, np.flatnonzero(cells.of_nodes == NONE)
-    of_nodes[lost] = count + lost % n_parts
-    component = csgraph.connected_components(cells.counts, directed=False)[1]
-    component = np.r_[
-        np.where(np.isin(component, component[:n_labels]), component, -1), [-1] * n_parts
-    ]
-    sizes = np.bincount(of_nodes, minlength=count + n_parts)
-    loads = cells.counts.sum(axis=1) + 8 * sizes[:count]
-    groups = _bisected(cells.counts, loads, np.flatnonzero(sizes[:count]), n_parts)
-    groups = [np.r_[own, count + part] for part, own in enumerate(groups)]
-    groups = [own[sizes[own] > 0] for own in groups]
-    order = np.concatenate(groups := [own for own in groups if own.size])
-    ranks = np.zeros(sizes.size, np.uint32)
+    n_grown, unreached = counts.shape[0], np.flatnonzero(cells == NO_CELL)
+    cells[unreached] = n_grown + unreached % n_parts
+    component = csgraph.connected_components(counts, directed=False)[1]
+    component[~np.isin(component, component[: labelled.size])] = -1
+    sizes = np.bincount(cells, minlength=n_grown + n_parts)
+    loads = counts.sum(axis=1) + NODE_COST * sizes[:n_grown]
+    parts = _bisect(counts, loads, np.flatnonzero(sizes[:n_grown]), n_parts)
+    parts = [np.r_[part, n_grown + number] for number, part in enumerate(parts)]
+    parts = [part[sizes[part] > 0] for part in parts if sizes[part].any()]
+    order, ranks = np.concatenate(parts), np.zeros(sizes.size, np.uint32)
     ranks[order] = np.arange(order.size)
-    places = np.empty(of_nodes.size, np.uint32)
-    places[np.argsort(ranks[of_nodes], kind="stable")] = np.arange(places.size, dtype=np.uint32)
-    spills.save(work / FILE, places)
-    cell_starts, part_cells = np.r_[0, np.cumsum(sizes[order])], np.cumsum([0, *map(len, groups)])
-    move = partial(_move, work, starts, cell_starts[part_cells])
-    rows = pool.map("Moving the rows", move, range(starts.size - 1))
-    for path in [*work.glob("rows-*"), *work.glob("ids-*"), *work.glob("*.npy")]:
-        path.unlink()
+    numbers = np.empty(cells.size, np.uint32)
+    numbers[np.argsort(ranks[cells], kind="stable")] = np.arange(cells.size, dtype=np.uint32)
+    spills.save(scratch / NUMBERS_FILE, numbers)
+    cell_starts, part_cells = np.r_[0, np.cumsum(sizes[order])], np.cumsum([0, *map(len, parts)])
+    move = partial(_move, scratch, graph.starts, cell_starts[part_cells])
+    rows = pool.map("Moving the rows", move, range(graph.starts.size - 1))
+    spills.remove(scratch, "rows-*", "ids-*", "*.npy")
 
     def ordered(matrix: sp.csr_array) -> sp.csr_array:
         entries = matrix.data, matrix.indices, np.pad(matrix.indptr, (0, n_parts), "edge")
         return sp.csr_array(entries, (sizes.size, sizes.size))[order][:, order]
 
-    is_free, label_cells = (
-        (component[order] >= 0) & (order >= n_labels),
-        ranks[:n_labels].astype(np.intp),
-    )
-    return Plan(
-        cell_starts,
-        part_cells,
-        is_free,
-        component[order],
-        label_cells,
-        ordered(cells.counts),
-        ordered(cells.weights),
-        rows,
-        n_edges,
-        unit,
+    component = np.r_[component, [-1] * n_parts][order]
+    return Partition(
+        cell_starts=cell_starts,
+        part_cells=part_cells,
+        is_free=(component >= 0) & (order >= labelled.size),
+        component=component,
+        label_cells=ranks[: labelled.size].astype(np.intp),
+        counts=ordered(counts),
+        weights=ordered(weights),
+        rows=rows,
+        n_edges=graph.n_edges,
+        unit=graph.unit,
     )
 
 
-def _bisected(counts: sp.csr_array, loads: Any, cells: Integers, n_parts: int) -> list[Integers]:
-    """Cuts across the way between two cells that are far apart, until there are so many parts."""
-    own: Any = counts[cells][:, cells]
+def _grow_cells(
+    pool: Pool, scratch: Path, graph: NumberedGraph, labelled: Integers, seed: int
+) -> tuple[Any, sp.csr_array, sp.csr_array]:
+    """The cell of each node, and the number and the weight of the edges between any two cells."""
+    n, buckets = int(graph.starts[-1]), range(graph.starts.size - 1)
+    drawn = np.random.default_rng(seed).integers(n, size=min(n // CELL_SIZE, MAX_CELLS))
+    seeds, cells = np.union1d(drawn, labelled), np.full(n, NO_CELL, np.int32)
+    # A tie goes to the lowest cell. That favours no region, as nodes are ordered by a hash.
+    cells[seeds] = labelled.size + np.arange(seeds.size)
+    for turn in range(n):
+        spills.save(path := scratch / f"cells-{turn}.npy", cells)
+        growth = pool.map("Growing cells", partial(_grow_once, path, graph.starts), buckets)
+        path.unlink()
+        for nodes, new_cells in growth:
+            cells[nodes] = new_cells
+        if not any(nodes.size for nodes, _ in growth):
+            break
+    # A label's value is fixed, so it leaves the cell that it seeded for one of its own.
+    cells[labelled] = np.arange(labelled.size)
+    spills.save(scratch / CELLS_FILE, cells)
+    join = partial(_cell_edges, scratch, graph.starts, labelled.size + seeds.size, graph.unit)
+    first, *others = pool.map("Joining cells", join, buckets)
+    total = sum(others, first)
+    return cells, total.real, total.imag
+
+
+def _grow_once(path: Path, starts: Integers, bucket: int) -> tuple[Any, Any]:
+    """The nodes that join a cell now, each that of the heaviest neighbour that has one."""
+    cells, rows = np.load(path, mmap_mode="r"), Adjacency.read(path.parent, bucket)
+    counts = np.diff(rows.offsets)
+    waiting = (cells[starts[bucket] : starts[bucket + 1]] == NO_CELL) & (counts > 0)
+    entries, counts = np.repeat(waiting, counts), counts[waiting]
+    around, firsts = cells[rows.targets[entries]], np.cumsum(counts) - counts
+    weights = np.where(around == NO_CELL, 0.0, rows.weights[entries])
+    around[weights < np.repeat(np.maximum.reduceat(weights, firsts), counts)] = NO_CELL
+    chosen = np.minimum.reduceat(around, firsts)
+    nodes = starts[bucket] + np.flatnonzero(waiting)[chosen != NO_CELL]
+    return nodes.astype(np.uint32), chosen[chosen != NO_CELL]
+
+
+def _cell_edges(scratch: Path, starts: Integers, n_cells: int, unit: float, bucket: int) -> Any:
+    """Sums counts and weights in one matrix, as the real and imaginary parts of its entries."""
+    cells, rows = np.load(scratch / CELLS_FILE, mmap_mode="r"), Adjacency.read(scratch, bucket)
+    sources = np.repeat(cells[starts[bucket] : starts[bucket + 1]], np.diff(rows.offsets))
+    kept = sources != NO_CELL
+    entries = 1 + 1j * (rows.weights[kept] / unit), (sources[kept], cells[rows.targets[kept]])
+    return sp.csr_array(entries, (n_cells, n_cells))
+
+
+def _bisect(counts: sp.csr_array, loads: Any, cells: Integers, n_parts: int) -> list[Integers]:
+    """Splits the cells again and again, across the line between two of them that are far apart."""
+    edges: Any = counts[cells][:, cells]
     if not cells.size:
         return [cells] * n_parts
-    if n_parts == 1:  # neighbours are then close in memory
-        return [cells[csgraph.reverse_cuthill_mckee(own, symmetric_mode=True)]]
-    component = csgraph.connected_components(own, directed=False)[1]
-    lengths, far = own.power(-0.5), [np.zeros(cells.size)]
-    for _ in range(3):  # from the farthest cell of each component
-        order = np.lexsort((-far[-1], component))
+    if n_parts == 1:  # This order puts neighbours close together in memory.
+        return [cells[csgraph.reverse_cuthill_mckee(edges, symmetric_mode=True)]]
+    component = csgraph.connected_components(edges, directed=False)[1]
+    lengths, distances = edges.power(-0.5), [np.zeros(cells.size)]
+    for _ in range(N_SEARCHES):  # Each starts from the farthest cell that the last one found.
+        order = np.lexsort((-distances[-1], component))
         ends = order[np.unique(component[order], return_index=True)[1]]
-        far.append(csgraph.dijkstra(lengths, indices=ends, min_only=True))
+        distances.append(csgraph.dijkstra(lengths, indices=ends, min_only=True))
     # Averaging over neighbours gives a cluster one value, so that the cut runs between clusters.
-    along, degrees = far[-1] - far[-2], own.sum(axis=1) + 1e-9
-    for _ in range(SMOOTHINGS):
-        along = own @ along / degrees
+    along, degrees = distances[-1] - distances[-2], edges.sum(axis=1) + 1e-9
+    for _ in range(N_SMOOTHINGS):
+        along = edges @ along / degrees
     cells, half = cells[np.lexsort((along, component))], n_parts // 2
     totals = np.cumsum(loads[cells])
     left, right = np.split(cells, [np.searchsorted(totals, totals[-1] * half / n_parts, "right")])
-    return _bisected(counts, loads, left, half) + _bisected(counts, loads, right, n_parts - half)
+    return _bisect(counts, loads, left, half) + _bisect(counts, loads, right, n_parts - half)
 
 
-def _move(work: Path, starts: Integers, part_starts: Integers, bucket: int) -> Spill:
-    places, rows = np.load(work / FILE, mmap_mode="r"), Bucket.read(work, bucket)
-    own = np.array(places[starts[bucket] : starts[bucket + 1]])
-    columns = {"place": own, "id": spills.read(work / f"ids-{bucket}")["id"]}
-    table = pa.table(columns | rows._replace(targets=places[rows.targets]).columns())
-    parts = np.searchsorted(part_starts, own, "right") - 1
-    return spills.spill(work / f"moved-{bucket}", table, parts, part_starts.size - 1)
+def _move(scratch: Path, starts: Integers, part_starts: Integers, bucket: int) -> Spill:
+    numbers, rows = np.load(scratch / NUMBERS_FILE, mmap_mode="r"), Adjacency.read(scratch, bucket)
+    nodes = np.array(numbers[starts[bucket] : starts[bucket + 1]])
+    columns = {"place": nodes, "id": spills.read(scratch / f"ids-{bucket}")["id"]}
+    table = pa.table(columns | rows._replace(targets=numbers[rows.targets]).columns())
+    parts = np.searchsorted(part_starts, nodes, "right") - 1
+    return spills.spill(scratch / f"moved-{bucket}", table, parts, part_starts.size - 1)

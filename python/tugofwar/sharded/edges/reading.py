@@ -1,4 +1,4 @@
-"""The edges of a shard."""
+"""Reads the edges of a shard, in chunks of bounded size."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -18,9 +18,10 @@ from ...io.options import EdgeOptions
 from ...io.tables.arrow import arrow_texts
 from ...io.tables.parquet import stream_parquet
 from ...io.tables.table import Table
-from ..shards import Shard
+from ..inputs import Shard
 
-BATCHES = 128  # of a shard's few rows at a time, which make a chunk of about a million edges
+CHUNK_BATCHES = 128  # A judgement: this many of the reader's batches are about a million edges.
+WHOLE_FLOAT = r"^(-?(?:0|[1-9]\d{0,14}))\.0+$"  # Such as 7.0. A double holds 15 digits exactly.
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class EdgeColumns:
     def of(
         cls, shards: list[Shard], options: EdgeOptions, keep_spellings: bool, notes: list[str]
     ) -> Self:
-        """By the rules for one file of edges."""
+        """Finds the columns in the first shard, by the rules for one file of edges."""
         with closing(stream_parquet(shards[0].source)) as readers:
             table = Table(reader := next(readers))
         cells, names = table.cells(), reader.names or []
@@ -44,35 +45,24 @@ class EdgeColumns:
         weights = "no weights" if weight is None else f"the weights from {table.title(weight)}"
         notes.append(f"took the ends from {' and '.join(map(table.title, ends))}, and {weights}")
         schemas = (pyarrow.parquet.read_schema(shard.path) for shard in shards)
-        types = (
-            f.type
-            for schema in schemas
-            for f in schema
-            if f.name.strip() in [names[k] for k in ends]
-        )
+        end_names = [names[k] for k in ends]
+        types = (f.type for schema in schemas for f in schema if f.name.strip() in end_names)
         are_integers = all(map(pa.types.is_signed_integer, types))
-        return cls(
-            [names[k] for k in ends],
-            None if weight is None else names[weight],
-            are_integers,
-            keep_spellings,
-        )
+        weight_name = None if weight is None else names[weight]
+        return cls(end_names, weight_name, are_integers, keep_spellings)
 
     def chunks(self, shard: Shard) -> Iterator[tuple[Any, Floats]]:
-        """The ids of all sources and then of all targets, and the weights."""
+        """For each chunk, the ids of all its sources and then all its targets, and the weights."""
         tables = shard.tables([*self.ends, *filter(None, [self.weight])])
-        while some := list(islice(tables, BATCHES)):
-            first, table = some[0][0] - shard.first + 1, pa.concat_tables(own for _, own in some)
+        while batches := list(islice(tables, CHUNK_BATCHES)):
+            first, table = batches[0][0] - shard.first + 1, pa.concat_tables(t for _, t in batches)
             with shard.source.parsing("a list of edges with plain ids"):
                 ends = [self._ids(table[name]) for name in self.ends]
-            for own in ends:
-                if (
-                    gaps := np.asarray(own.is_null() if self.are_integers else pc.equal(own, ""))
-                ).any():
-                    raise shard.source.error(
-                        "an edge needs two ids, and this has fewer. Mend or drop it.",
-                        row=first + int(gaps.argmax()),
-                    )
+            for ids in ends:
+                gaps = np.asarray(ids.is_null() if self.are_integers else pc.equal(ids, ""))
+                if gaps.any():
+                    problem = "an edge needs two ids, and this has fewer. Mend or drop it."
+                    raise shard.source.error(problem, row=first + int(gaps.argmax()))
             yield pa.concat_arrays(ends), self._weights(table, shard, first)
 
     def _ids(self, column: Any) -> Any:
@@ -81,9 +71,7 @@ class EdgeColumns:
         texts = arrow_texts(column)
         if self.keep_spellings:
             return texts
-        return pc.replace_substring_regex(
-            texts, r"^(-?(?:0|[1-9]\d{0,14}))\.0+$", r"\1"
-        )  # 7.0 is 7
+        return pc.replace_substring_regex(texts, WHOLE_FLOAT, r"\1")
 
     def _weights(self, table: pa.Table, shard: Shard, first: int) -> Floats:
         if self.weight is None:
@@ -91,11 +79,8 @@ class EdgeColumns:
         with shard.source.parsing(f"a list of edges with numbers in {self.weight!r}"):
             weights = table[self.weight].cast(pa.float64(), safe=False).to_numpy()
         if (bad := ~((weights >= 0) & (weights < np.inf))).any():
-            raise shard.source.error(
-                f"the weight is {weights[bad][0]}, but must be a finite number, and not negative. "
-                "Mend it, or pass ",
-                Argument("unweighted"),
-                ".",
-                row=first + int(bad.argmax()),
-            )
+            weight = weights[bad][0]
+            problem = f"the weight is {weight}, but must be a finite number, and not negative. "
+            cure = "Mend it, or pass ", Argument("unweighted"), "."
+            raise shard.source.error(problem, *cure, row=first + int(bad.argmax()))
         return weights

@@ -1,95 +1,86 @@
-"""From a part's bounds to its files of the output."""
+"""Turns a part's bounds into its files of the output, by the rules that one machine uses."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from ..._base.arguments import Flags, Integers
+from ..._base.arguments import Flags, Floats, Integers
 from ..._base.atomic import replacing
 from ...io.output import write_tables
 from ...io.tables.arrow import arrow_texts
+from ...jobs.results import with_ids
 from ...methods.decision import best_classes
 from ...methods.problem import BLANK, Scores, by_class
+from ...storage import checkpoints
+from ...storage.checkpoints import Partition
+from ...tasks.new_rows.outputs import Columns, framed
+from ...tasks.result import STATUSES
 from ...validation.confidence import Prediction
-from ..folder import Folder
-from ..result import Tally
-from . import state
-from .share import Share
-from .state import Equation
+from ..output import Folder, Tally
+from .part import Equation, PartFiles
 
 BOUNDS = "_bounds"
-BLOCK = 2**16  # rows
+BLOCK_ROWS = 2**16  # A judgement: the rows that are decided and written at a time.
 
 
 @dataclass(frozen=True)
-class Writer:
+class ResultWriter:
     folder: Folder
     equation: Equation
     classes: list[str] | None  # None for quantities
-    codes: Integers  # of the labels
-    component: Integers  # of each cell
+    codes: Integers  # the class of each label
 
-    def __call__(self, share: Share) -> tuple[Tally, int]:
-        """Also gives the number of certified labels."""
-        batches = [state.load(share.bounds_path(own)) for own in range(self.equation.n_batches)]
-        lower, values, upper = (np.hstack(own) for own in zip(*batches, strict=True))
-        cells = np.array(share.own_cells)
-        cells = np.repeat(cells, np.diff(share.cell_starts)[cells])
-        ids, reached = arrow_texts(share.ids()), self.component[cells] >= 0
-        bounds = {"lower": lower, "upper": upper}
-        lists = {
-            name: pa.FixedSizeListArray.from_arrays(
-                np.where(reached[:, None], own, np.nan).ravel(), own.shape[1]
-            )
-            for name, own in bounds.items()
-        }
-        with replacing(
-            self.folder.path / BOUNDS / self.folder.part(share.number).name, self.folder.permissions
-        ) as file:
-            pyarrow.parquet.write_table(pa.table({"id": ids} | lists), file, use_dictionary=False)
-        tally, certified = Tally(), []
+    def __call__(self, part: PartFiles) -> tuple[Tally, int]:
+        """Returns the part's tally, and its number of certified labels."""
+        paths = (part.path(f"bounds-{batch}") for batch in range(self.equation.n_batches))
+        lower, values, upper = map(np.hstack, zip(*map(checkpoints.load, paths), strict=True))
+        partition, ids = part.partition, arrow_texts(part.ids())
+        cells = np.repeat(part.cells, np.diff(partition.cell_starts)[part.cells])
+        reached, path = partition.component[cells] >= 0, self.folder.part(part.number)
+        bounds = {"id": ids, "lower": _as_lists(lower, reached), "upper": _as_lists(upper, reached)}
+        with replacing(self.folder.path / BOUNDS / path.name, self.folder.permissions) as file:
+            pyarrow.parquet.write_table(pa.table(bounds), file, use_dictionary=False)
+        tally, n_certified = Tally(), list[int]()
 
         def tables() -> Iterator[pd.DataFrame]:
-            for start in range(0, cells.size, BLOCK):
-                self.folder.check_wanted()
-                rows = slice(start, start + BLOCK)
-                given = reached[rows] & ~share.is_free[cells[rows]]
-                status = np.select([given, reached[rows]], ["given", "predicted"], "unreachable")
-                columns: dict[str, Any] = {
-                    "label": np.where(reached[rows], values[rows, 0], np.nan),
-                    "confidence": np.nan,
-                }
-                if self.classes is not None:
-                    tables = values[rows], lower[rows], upper[rows]
-                    tables = by_class(len(self.classes), *tables)
-                    scores = Scores(tables[0], 2 * self.equation.tol, True, 0, tables[1:])
-                    columns, sure, tied = self._decided(scores, cells[rows], given, share)
-                    status[tied] = "tied"
-                    certified.append(int(sure.sum()))
-                table = pd.DataFrame({"id": ids[rows].to_pandas()} | columns | {"status": status})
-                tally.count(table)
+            for start in range(0, cells.size, BLOCK_ROWS):
+                self.folder.check_lease()
+                rows = slice(start, start + BLOCK_ROWS)
+                given = reached[rows] & ~partition.is_free[cells[rows]]
+                if self.classes is None:
+                    columns: Columns = {"label": np.where(reached[rows], values[rows, 0], np.nan)}
+                    tied = np.zeros_like(given)
+                else:
+                    solution = by_class(len(self.classes), values[rows], lower[rows], upper[rows])
+                    columns, tied, certified = self._decide(solution, partition, cells[rows], given)
+                    n_certified.append(int(certified.sum()))
+                status = STATUSES[np.select([given, ~reached[rows], tied], [0, 1, 2], 3)]
+                tally.count(table := with_ids(framed(columns, status), ids[rows].to_pandas()))
                 yield table
 
-        write_tables(tables(), self.folder.part(share.number), self.folder.permissions)
-        return tally, sum(certified)
+        write_tables(tables(), path, self.folder.permissions)
+        return tally, sum(n_certified)
 
-    def _decided(
-        self, scores: Scores, cells: Integers, given: Flags, share: Share
-    ) -> tuple[dict[str, Any], Flags, Flags]:
-        """The columns, and which rows are certified and tied, by the rules of one machine."""
-        assert self.classes is not None
-        present = np.zeros((self.component.max() + 2, len(self.classes)), bool)
-        present[self.component[share.label_cells], self.codes] = True
-        codes, tied, certified, _ = best_classes(present[self.component[cells]], scores)
-        reached = codes != BLANK
-        confidence = Prediction.of_probabilities(codes, scores.values).prior_confidence(
-            self.codes.size
-        )
-        labels = np.where(reached, np.array(self.classes, object)[codes], "")
-        confidence = np.where(given, 1.0, confidence * reached).round(3)
-        return {"label": labels, "confidence": confidence}, certified, tied
+    def _decide(
+        self, solution: tuple[Floats, ...], partition: Partition, cells: Integers, given: Flags
+    ) -> tuple[Columns, Flags, Flags]:
+        """The labels and their confidence, and which of the rows are tied and certified."""
+        (values, lower, upper), component = solution, partition.component
+        # A node can only get a class that has a label in its component. Component -1 has none.
+        present = np.zeros((component.max() + 2, values.shape[1]), bool)
+        present[component[partition.label_cells], self.codes] = True
+        scores = Scores(values, 2 * self.equation.tol, True, 0, (lower, upper))
+        codes, tied, certified, _ = best_classes(present[component[cells]], scores)
+        confidence = Prediction.of_probabilities(codes, values).prior_confidence(self.codes.size)
+        labels = np.where(codes != BLANK, np.array(self.classes, object)[codes], "")
+        confidence = np.where(given, 1.0, confidence * (codes != BLANK))
+        return {"label": labels, "confidence": confidence}, tied, certified
+
+
+def _as_lists(bounds: Floats, reached: Flags) -> pa.Array:
+    values = np.where(reached[:, None], bounds, np.nan)
+    return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])

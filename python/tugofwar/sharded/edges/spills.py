@@ -1,10 +1,9 @@
-"""Tables that one task leaves in the work folder for several others.
+"""Tables that one task leaves in the scratch folder for several others to read.
 
-They are files and no results of tasks, so they need no worker's memory, and outlive its death.
+As files, unlike the results of tasks, they need no worker's memory and outlive its death.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..._base.arguments import Integers
 from ..._base.atomic import replacing
+from ...storage.checkpoints import Spill
 
 
 def write(path: Path, table: pa.Table) -> None:
@@ -22,31 +21,26 @@ def write(path: Path, table: pa.Table) -> None:
 
 
 def read(path: Path) -> pa.Table:
-    """Only what is used of it is loaded."""
+    """Maps the file into memory, so that only the rows that are used get loaded."""
     return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
 
 
-def array(table: pa.Table, name: str) -> NDArray[Any]:
-    return table[name].to_numpy()
-
-
-@dataclass(frozen=True)
-class Spill:
-    name: str
-    starts: Integers  # of each reader's rows
-
-
 def spill(path: Path, table: pa.Table, readers: NDArray[Any], count: int) -> Spill:
+    """Writes a table for ``count`` tasks. ``readers`` has the task that will read each row."""
     write(path, table.take(np.argsort(readers.astype(np.min_scalar_type(count)), kind="stable")))
     return Spill(path.name, np.r_[0, np.cumsum(np.bincount(readers, minlength=count))])
 
 
-def collect(work: Path, spills: Iterable[Spill], reader: int) -> pa.Table:
-    return pa.concat_tables(
-        read(work / own.name)[slice(*own.starts[reader : reader + 2])] for own in spills
-    )
+def collect(folder: Path, spills: Iterable[Spill], reader: int) -> pa.Table:
+    pieces = (read(folder / file.name)[slice(*file.starts[reader : reader + 2])] for file in spills)
+    return pa.concat_tables(pieces)
 
 
 def save(path: Path, values: NDArray[Any]) -> None:
     with replacing(path) as file:
         np.save(file, values)
+
+
+def remove(folder: Path, *patterns: str) -> None:
+    for path in [path for pattern in patterns for path in folder.glob(pattern)]:
+        path.unlink()

@@ -17,19 +17,19 @@ from ...io.rows.roles import assign
 from ...io.tables.arrow import arrow_texts
 from ...io.tables.parquet import stream_parquet
 from ...io.tables.table import Table
-from ..shards import Shard
+from ..inputs import Shard
 
-DASKS_INDEX = "__null_dask_index__"  # which starts again in each shard
+NO_IDS = "", "__null_dask_index__"  # Such an index may start again from 0 in each shard.
 
 
 @dataclass(frozen=True)
-class Layout:
-    id: str | None  # with none, the ids are the positions among all rows
-    id_column: str | None  # as a user would name it: an index without a name goes by its number
+class RowColumns:
+    id: str | None  # its name in the file; with none, the ids are the positions among all rows
+    id_column: str | None  # as a user would give it, which for a nameless index is a number
     label: str | None
-    needs: Needs  # the features
-    unused: list[str]  # a writer's index
-    used: Columns  # the names that were given and are the shards'
+    needs: Needs  # the columns with the features
+    unused: list[str]  # the columns of a stored index that does not hold the ids
+    used: Columns  # the columns named by the user that belong to the shards, not to a labels file
     has_words: bool  # whether a feature is anything but numbers or lists of them
 
     @classmethod
@@ -41,15 +41,13 @@ class Layout:
         id_names: Iterable[str],
         elsewhere: Collection[str] = (),
     ) -> Self:
-        """``id_names`` may name the ids, and ``elsewhere`` are the labels files' columns."""
+        """``id_names`` are likely names of the ids, and ``elsewhere`` the labels files' columns."""
         with closing(stream_parquet(shard.source)) as readers:
             reader = next(readers)
         table, names = Table(reader), reader.names or []
         context = Context(id_columns=set(id_names), columns=set(elsewhere), raw=raw)
         roles = assign(table, columns, context)
-        index = [
-            k for k in roles.index if names[k] not in ("", DASKS_INDEX) and k not in table.lists
-        ]
+        index = [k for k in roles.index if names[k] not in NO_IDS and k not in table.lists]
         named = [k for k in index if not NAMELESS.fullmatch(names[k])]
         at = roles.id if roles.id is not None else next(iter(named or index), None)
         declared = [table.find(name, "kinds") for name in raw.kinds]
@@ -68,17 +66,15 @@ class Layout:
         )
 
     def ids(self, table: pa.Table, first: int) -> Any:
-        return arrow_texts(
-            pa.array(np.arange(first, first + len(table))) if self.id is None else table[self.id]
-        )
+        ids = pa.array(first + np.arange(len(table))) if self.id is None else table[self.id]
+        return arrow_texts(ids)
 
     def features(self, shard: Shard) -> Iterator[tuple[int, Any]]:
-        """A few rows at a time, each after the position of the first. Numbers come as an array."""
+        """Batches of rows, each with the position of its first: frames, or arrays if numeric."""
         first = shard.first
         for batch in batches(shard.source, self.needs, Columns(self.id_column), None):
             rows = batch.rows
-            yield (
-                first,
-                rows if self.has_words else np.nan_to_num(stacked(rows, list(rows), Findings())[0]),
-            )
+            if not self.has_words:
+                rows = np.nan_to_num(stacked(rows, list(rows), Findings())[0])
+            yield first, rows
             first += len(rows)

@@ -1,0 +1,121 @@
+"""What the solve of a graph in parts stores. The fields of these records are part of the format.
+
+Only the release that wrote a checkpoint resumes from it, but any release reads a ``Proof``.
+``sharded/edges/`` explains the terms.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import scipy.sparse as sp
+
+from .._base.arguments import Flags, Floats, Integers, Singles
+from .._base.atomic import ANYONE, replacing
+from .archive import ArchiveFormat
+from .errors import reading
+
+
+@dataclass(frozen=True)
+class Proof:
+    """The summary of a finished solve. It is stored as a dict."""
+
+    n_edges: int
+    n_parts: int
+    n_boundary: int  # the nodes with a neighbour in another part
+    rounds: int
+    exchanged: int  # bytes, to and from the workers
+    seconds: float  # of the rounds since the run was last resumed
+    error_bound: float
+    n_certified: int | None  # None for quantities
+
+
+@dataclass(frozen=True)
+class Spill:
+    """A file with a table whose rows are sorted by the task that will read them."""
+
+    name: str
+    starts: Integers  # the first row of each task
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Nodes are numbered in the order of their cells, and cells in the order of their parts."""
+
+    cell_starts: Integers  # the first node of each cell
+    part_cells: Integers  # the first cell of each part
+    is_free: Flags  # for each cell, whether the equation applies in it
+    component: Integers  # of each cell, or -1 if no label reaches it
+    label_cells: Integers  # the cell of each label, which holds only that node
+    counts: sp.csr_array  # the number of edges between two cells
+    weights: sp.csr_array  # the sum of their weights, divided by ``unit``
+    rows: list[Spill]  # the nodes' ids and edges, to be read by part
+    n_edges: int
+    unit: float  # the largest weight
+
+    @property
+    def n_parts(self) -> int:
+        return self.part_cells.size - 1
+
+
+@dataclass
+class PartState:
+    """Each table has a row for each of a part's nodes, followed by one for each of its ghosts."""
+
+    values: Floats
+    lower: Floats  # This bound and the next are always proven.
+    upper: Floats
+    gap: Floats  # between those two when the stage began
+    stepped: Floats | None  # the values after the latest sweeps, before any mixing
+    last: Floats | None  # the same, one step earlier
+    steps: list[Singles]  # the differences of such tables, the oldest first
+
+
+@dataclass
+class MixingState:
+    """What Anderson mixing remembers. The last five arrays have an entry for each column."""
+
+    last: Floats | None  # the changes that the latest sweeps made, summed over each cell
+    changes: list[Floats]  # the differences of such tables, in the order of ``PartState.steps``
+    ages: Integers  # how many of the newest differences may be used
+    best: Floats  # the smallest residual so far
+    idle: Integers  # the steps since that residual
+    plain: Integers  # the steps still to take without mixing
+    stalls: Integers  # how often mixing has stopped making progress
+
+
+@dataclass
+class SolverState:
+    """The coordinator's state. Arrays have an entry for each column of the batch."""
+
+    batch: int
+    side: int  # 1 while the upper bound is sought, and -1 for the lower
+    payoffs: Floats
+    shrink: Floats  # the ratio of the payoff to that of the last stage, or 0 in the first
+    strictness: Floats  # the share of the payoff that the residual must be below
+    live: Flags  # whether the column is still being swept
+    failed: Flags  # whether it has failed its check for good
+    history: MixingState
+    pending: list[Any]  # for each part, the calls that its next round starts with
+    errors: list[float]  # the proven error of each column of the finished batches
+    sweeps: int = 0
+    rounds: int = 0
+    exchanged: int = 0
+
+
+RECORDS: dict[str, type] = {"plan": Partition, "spill": Spill, "fields": PartState}
+RECORDS |= {"history": MixingState, "progress": SolverState}
+CHECKPOINT = ArchiveFormat("tugofwar checkpoint", 1, RECORDS)
+
+
+def save(path: Path, value: object, permissions: int = ANYONE) -> None:
+    with replacing(path, permissions) as file:
+        CHECKPOINT.write(value, file)
+
+
+def load(path: Path) -> Any:
+    with (
+        reading(path, "this run", f"Delete {path.parent}, and run again."),
+        path.open("rb") as file,
+    ):
+        return CHECKPOINT.read(file)
