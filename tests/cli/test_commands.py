@@ -39,6 +39,21 @@ def test_help_has_examples_and_imports_nothing_heavy():
     assert not re.search(r"\| +(numpy|pandas|scipy|sklearn|torch)$", done.stderr, re.MULTILINE)
 
 
+@pytest.mark.parametrize(
+    ("line", "others"),
+    [
+        (LABEL, "jobs.predict jobs.unsupervised"),
+        ("cluster flowers.csv --ignore species -n 2", "jobs.label jobs.predict"),
+    ],
+)
+def test_a_command_imports_no_other_job(line, others):
+    command = [sys.executable, "-X", "importtime", "-m", "tugofwar", *line.split()]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = set(re.findall(r"\| +tugofwar\.(\S+)$", done.stderr, re.MULTILINE))
+    assert "jobs.data" in imported
+    assert not imported & {*others.split(), "session", "review", "sharded", "experiments.runner"}
+
+
 def test_version(run, capsys):
     with pytest.raises(SystemExit, match="0"):
         run("--version")

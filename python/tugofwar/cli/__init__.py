@@ -1,19 +1,16 @@
-"""The ``tugofwar`` command. Each subcommand is imported only when it runs."""
+"""The ``tugofwar`` command. It imports only the parser at first, so that ``--help`` is quick."""
 
-import gc
-import importlib
 import os
 import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
-from types import ModuleType
 
 from .._base.signals import interruptible
 from .parser import build
-from .spelling import say
 
-FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141  # argparse exits with 2 on a wrong flag
+# Exit codes. The last two follow the shell's rule of 128 plus the number of the signal.
+FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,22 +21,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         return INTERRUPTED
 
 
-def _imported(command: str) -> ModuleType:
-    """Imports leave no garbage, and looking for some takes a twentieth of their time."""
-    gc.disable()
-    try:
-        return importlib.import_module(f"{__name__}.{command}")
-    finally:
-        gc.enable()
-
-
 def _run(flags: Namespace) -> int:
+    from . import commands
+    from .settings import say
+
     try:
         with interruptible(), warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_: say("warning: ", message, flags)
-            _imported(flags.command).run(flags)
-    except BrokenPipeError:  # as after `| head`. Python would complain again as it exits.
+            getattr(commands, flags.command)(flags)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would fail again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except MemoryError as error:

@@ -1,16 +1,13 @@
-"""The commands and their flags. Nothing heavy is imported here, to keep --help quick."""
+"""The commands and their flags. Nothing heavy is imported here, to keep --help quick.
 
+Throughout, ``add`` is the ``add_argument`` of the group under which the help lists a flag.
+"""
+
+import argparse
 import codecs
 import os
 import re
-from argparse import (
-    SUPPRESS,
-    Action,
-    ArgumentParser,
-    ArgumentTypeError,
-    BooleanOptionalAction,
-    RawDescriptionHelpFormatter,
-)
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,8 +16,10 @@ from ..experiments import CATALOG
 from ..io.options import REPEATS
 from ..methods import registry
 
-ROWS = "CSV, TSV, .xlsx, .parquet, .jsonl, .json, .npy, .npz, or a folder of images"
+ROW_FORMATS = "CSV, TSV, .xlsx, .parquet, .jsonl, .json, .npy, .npz, or a folder of images"
+DATA_USAGE = "%(prog)s [points | --edges FILE]"
 METHODS = (*registry.AUTOMATIC, *registry.METHODS)
+MAX_COUNT = 2**62  # Larger numbers are cut to this, so that they fit the core's 64-bit integers.
 
 EXAMPLES = """examples:
   tugofwar label tickets.csv --text-column body --label-column y -o out.csv --save-model m.tow
@@ -34,9 +33,9 @@ EXAMPLES = """examples:
   tugofwar label shards/ --labels known.csv --scheduler tcp://127.0.0.1:8786 -o out/"""
 
 
-class _Version(Action):
+class _Version(argparse.Action):
     def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version  # slow to import
+        from importlib.metadata import version  # It is slow to import.
 
         print(parser.prog, version("tugofwar"))
         parser.exit()
@@ -45,7 +44,7 @@ class _Version(Action):
 def _natural(text: str) -> int:
     if not text.isdecimal():
         raise ArgumentTypeError(f"{text!r} is not a whole number")
-    return min(int(text), 2**62)
+    return min(int(text), MAX_COUNT)
 
 
 def _positive(text: str) -> int:
@@ -68,26 +67,21 @@ def _chance(text: str) -> float:
 
 
 def _separator(text: str) -> str:
-    if (
-        len(mark := {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)) != 1
-        or not mark.isascii()
-        or mark in '"\r\n'
-        or mark.isdigit()
-    ):
+    mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n' or mark.isdigit():
         raise ArgumentTypeError("give one character, or tab, or space")
     return mark
 
 
 def _bytes(text: str) -> int:
-    if not (found := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([MGT])(i?)B?", text, re.IGNORECASE)):
+    if not (match := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([MGT])(i?)B?", text, re.IGNORECASE)):
         raise ArgumentTypeError(f"{text!r} is no amount of memory; try 800MB or 16GB")
-    return max(
-        int(float(found[1]) * (1024 if found[3] else 1000) ** (2 + "MGT".index(found[2].upper()))),
-        1,
-    )
+    amount, prefix, is_binary = match.groups()
+    unit = (1024 if is_binary else 1000) ** {"M": 2, "G": 3, "T": 4}[prefix.upper()]
+    return max(int(float(amount) * unit), 1)
 
 
-def _mark(text: str) -> str:
+def _label_separator(text: str) -> str:
     if not text:
         raise ArgumentTypeError("give what stands between two labels, such as ';'")
     if os.path.isfile(text):
@@ -104,7 +98,7 @@ def _kind(text: str) -> tuple[str, str]:
 
 def _encoding(text: str) -> str:
     try:
-        "a".encode(text)  # which refuses codecs such as hex
+        "a".encode(text)  # This refuses codecs that are not for text, such as hex.
         return codecs.lookup(text).name
     except LookupError:
         raise ArgumentTypeError(f"{text!r} is no encoding; try cp1252 or utf-16") from None
@@ -114,7 +108,7 @@ FORMAT_FLAGS: dict[str, dict[str, Any]] = {
     "header": {"action": BooleanOptionalAction, "help": "whether the first row names the columns"},
     "separator": {"type": _separator, "metavar": "MARK", "help": "a character, tab or space"},
     "decimal": {"choices": [".", ","], "metavar": "MARK", "help": "the decimal mark: . or ,"},
-    "skip_rows": {"type": _natural, "metavar": "N", "help": "how many rows are above the table"},
+    "skip-rows": {"type": _natural, "metavar": "N", "help": "how many rows are above the table"},
     "comments": {"action": BooleanOptionalAction, "help": "whether # and %% start comment lines"},
     "sheet": {"metavar": "NAME", "help": "of an .xlsx workbook"},
     "encoding": {"type": _encoding, "metavar": "NAME", "help": "of text (default: UTF-8)"},
@@ -126,7 +120,7 @@ def build() -> ArgumentParser:
         prog="tugofwar",
         description="Label a whole data set from a handful of labels.",
         epilog=f"{EXAMPLES}\n\nEach command has its own --help.",
-        formatter_class=RawDescriptionHelpFormatter,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(
         "--version", action=_Version, nargs=0, default=SUPPRESS, help="show the version and exit"
@@ -139,19 +133,20 @@ def build() -> ArgumentParser:
     _cluster(commands)
     _graph(commands)
     _experiment(commands)
-    _command(commands, "demo", "label scikit-learn's digits from three labels a class", "")
+    _add_command(commands, "demo", "label scikit-learn's digits from three labels a class", "")
     return parser
 
 
-def _data(parser: ArgumentParser) -> Any:
+def _add_data(parser: ArgumentParser) -> Any:
     add = parser.add_argument_group("data").add_argument
-    add("points", nargs="?", type=Path, help=ROWS)
+    add("points", nargs="?", type=Path, help=ROW_FORMATS)
     graphs = "an edge list, .mtx, .gml, .graphml, .gexf, .net, .sif or a saved graph"
     add("--edges", type=Path, metavar="FILE", help=graphs)
     add("--label-column", metavar="NAME", help="holds the labels, and is empty where there is none")
-    _columns(add)
+    _add_columns(add)
     encoders = "for texts or images, a model's name or folder, or tfidf"
-    _repeated(add, "--encoder", "NAME", f"{encoders}; table adds the columns that are not named")
+    encoders += "; table adds the columns that are not named"
+    _add_repeatable(add, "--encoder", "NAME", encoders)
     scales = "give every column the same spread (default: unless they share a scale)"
     add("--standardize", action=BooleanOptionalAction, help=scales)
     add("-k", "--neighbors", type=_positive, metavar="N", help="of each point (default: 10)")
@@ -161,53 +156,46 @@ def _data(parser: ArgumentParser) -> Any:
     add("--weight-column", metavar="NAME", help="of an edge list (default: by name, or the third)")
     add("--unweighted", action="store_true", help="give every edge the weight 1")
     add("--repeats", choices=REPEATS, help="the weight of a pair with several rows (default: max)")
-    add(
-        "--bipartite",
-        action=BooleanOptionalAction,
-        help="sources and targets are two kinds of node",
-    )
-    add(
-        "--keep-spellings",
-        action="store_true",
-        help="take ids and classes as they are spelt: Cat and cat, 1 and 1.0, or NA",
-    )
+    sides = "sources and targets are two kinds of node"
+    add("--bipartite", action=BooleanOptionalAction, help=sides)
+    spellings = "take ids and classes as they are spelt: Cat and cat, 1 and 1.0, or NA"
+    add("--keep-spellings", action="store_true", help=spellings)
     add("--seed", type=_natural, default=0, metavar="N", help="default: 0")
-    _resources(add)
+    _add_resources(add)
     return add
 
 
-def _repeated(add: Any, flag: str, metavar: str, about: str, kind: Any = None) -> None:
+def _add_repeatable(add: Any, flag: str, metavar: str, about: str, kind: Any = None) -> None:
     add(flag, action="append", default=[], type=kind, metavar=metavar, help=about)
 
 
-def _columns(add: Any) -> None:
+def _add_columns(add: Any) -> None:
     add("--id-column", metavar="NAME", help="default: id, the row names, or the row from 0")
-    _repeated(add, "--ignore", "NAME", "leave out a column; may repeat")
-    _repeated(add, "--text-column", "NAME", "holds texts; may repeat")
+    _add_repeatable(add, "--ignore", "NAME", "leave out a column; may repeat")
+    _add_repeatable(add, "--text-column", "NAME", "holds texts; may repeat")
     add("--image-column", metavar="NAME", help="holds the paths of images")
     kinds = (
         "declare a column as numbers, decimal-point, decimal-comma, categories, dates, "
         "dates-day-first, dates-month-first, text or ids; may repeat"
     )
-    _repeated(add, "--kind", "NAME=KIND", kinds, _kind)
+    _add_repeatable(add, "--kind", "NAME=KIND", kinds, _kind)
 
 
-def _resources(add: Any) -> None:
+def _add_resources(add: Any) -> None:
     add("--jobs", type=int, metavar="N", help="threads (default: all cores)")
     add("--device", help="for the encoder (default: a GPU if any); cuda also searches there")
     add("--cache", action=BooleanOptionalAction, default=True, help="keep embeddings on disk")
 
 
-def _given(add: Any) -> None:
-    _repeated(
-        add, "--labels", "FILE", "ids and labels, or a labelling tool's export; may repeat", Path
-    )
+def _add_labels(add: Any) -> None:
+    about = "ids and labels, or a labelling tool's export; may repeat"
+    _add_repeatable(add, "--labels", "FILE", about, Path)
     add("--overrule", action="store_true", help="a later labels file corrects an earlier one")
     add("--skip-unknown", action="store_true", help="skip labels for ids that the data lacks")
-    _repeated(add, "--blank", "TEXT", "a label that means none, such as NA; may repeat")
+    _add_repeatable(add, "--blank", "TEXT", "a label that means none, such as NA; may repeat")
 
 
-def _output(parser: ArgumentParser) -> Any:
+def _add_output(parser: ArgumentParser) -> Any:
     add = parser.add_argument_group("output").add_argument
     formats = ".csv, .tsv, .xlsx or .parquet (default: standard output)"
     add("-o", "--output", type=Path, metavar="FILE", help=formats)
@@ -216,48 +204,48 @@ def _output(parser: ArgumentParser) -> Any:
     return add
 
 
-def _abstain(add: Any) -> None:
+def _add_abstain(add: Any) -> None:
     about = "leave blank the rows of no known class, and those less sure than this (0.5)"
     add("--abstain", nargs="?", const=0.5, type=_chance, metavar="LEVEL", help=about)
 
 
-def _shards(parser: ArgumentParser) -> Any:
+def _add_shards(parser: ArgumentParser) -> Any:
     about = "For a folder of Parquet files. -o then names a folder, and the same command resumes."
     add = parser.add_argument_group("shards", about).add_argument
     add("--scheduler", metavar="ADDRESS", help="work on this Dask cluster (default: here)")
     return add
 
 
-def _save_model(add: Any) -> None:
+def _add_save_model(add: Any) -> None:
     add("--save-model", type=Path, metavar="FILE", help="also save the model, for predict")
 
 
-def _formats(parser: ArgumentParser, with_labels: bool) -> None:
-    about = (
-        "Needed only where a file leaves it open. With both a node table and --edges,\n"
-        "--nodes-header, --edges-header and so on apply to one of them."
-    )
-    about += "\nFor labels files they are --labels-header and so on." * with_labels
+def _add_formats(parser: ArgumentParser, *files: str) -> None:
+    """Adds the format flags, and for each of ``files`` a copy of them that the help leaves out."""
+    about = "Needed only where a file leaves it open."
+    if "nodes" in files:
+        about += " With both a node table and --edges,\n"
+        about += "--nodes-header, --edges-header and so on apply to one of them."
+    if "labels" in files:
+        about += "\nFor labels files they are --labels-header and so on."
     add = parser.add_argument_group("format", about).add_argument
     for name, options in FORMAT_FLAGS.items():
-        add(f"--{name.replace('_', '-')}", **options)
-        for file in ["nodes", "edges", *["labels"] * with_labels]:
-            twin: dict[str, Any] = options | {"help": SUPPRESS}
-            add(f"--{file}-{name.replace('_', '-')}", **twin)
+        add(f"--{name}", **options)
+        hidden: dict[str, Any] = options | {"help": SUPPRESS}
+        for file in files:
+            add(f"--{file}-{name}", **hidden)
 
 
 def _label(commands: Any) -> None:
-    parser = _command(commands, "label", "give every row a label and a confidence", EXAMPLES)
-    parser.usage = (
-        "%(prog)s [points | --edges FILE] [--label-column NAME | --labels FILE] [options]"
-    )
-    _given(_data(parser))
-    _abstain(add := _output(parser))
+    parser = _add_command(commands, "label", "give every row a label and a confidence", EXAMPLES)
+    parser.usage = f"{DATA_USAGE} [--label-column NAME | --labels FILE] [options]"
+    _add_labels(_add_data(parser))
+    _add_abstain(add := _add_output(parser))
     add("--suggest", type=_natural, metavar="N", help="write the N rows to label next, or first")
     add("--suggest-file", type=Path, metavar="FILE", help="default: out.suggest.csv for out.csv")
     add("--plot", type=Path, metavar="FILE", help="also draw a map: .png, .pdf, .svg or .jpg")
     add("--save-graph", type=Path, metavar="FILE", help="also save the graph as .npz, for --edges")
-    _save_model(add)
+    _add_save_model(add)
     add = parser.add_argument_group("method").add_argument
     add("--method", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)} (default: auto)")
     add("-p", type=float, help="for p-laplace (2 to inf; default: 3), eikonal and variational")
@@ -269,11 +257,11 @@ def _label(commands: Any) -> None:
     add("--balance", action="store_true", help="correct for uneven label counts, as auto does")
     add("--regress", action="store_true", help="the labels are quantities, not classes")
     several = "a cell lists labels, with this between (default: ;)"
-    add("--multi-label", nargs="?", const=";", type=_mark, metavar="MARK", help=several)
-    add = _shards(parser)
+    add("--multi-label", nargs="?", const=";", type=_label_separator, metavar="MARK", help=several)
+    add = _add_shards(parser)
     add("--memory", type=_bytes, metavar="SIZE", help="for the fit on a sample (default: 4GB)")
     add("--parts", type=_positive, metavar="N", help="of a graph (default: one for each worker)")
-    _formats(parser, with_labels=True)
+    _add_formats(parser, "nodes", "edges", "labels")
 
 
 def _predict(commands: Any) -> None:
@@ -282,22 +270,18 @@ def _predict(commands: Any) -> None:
   tugofwar predict m.tow more.jsonl -o new.csv
 
 Columns are matched by name. --text-column and --image-column stand in for the model's."""
-    parser = _command(commands, "predict", "label new rows with a saved model", epilog)
+    parser = _add_command(commands, "predict", "label new rows with a saved model", epilog)
     parser.usage = "%(prog)s model rows [options]"
     add = parser.add_argument_group("data").add_argument
     add("model", type=Path, help="from --save-model")
-    add("rows", type=Path, help=ROWS)
-    _columns(add)
+    add("rows", type=Path, help=ROW_FORMATS)
+    _add_columns(add)
     drift = "go on, with a low confidence, where a column is unlike the fitted one"
     add("--allow-drift", action="store_true", help=drift)
-    _resources(add)
-    _abstain(_output(parser))
-    _shards(parser)
-    add = parser.add_argument_group(
-        "format", "Needed only where a file leaves it open."
-    ).add_argument
-    for name, options in FORMAT_FLAGS.items():
-        add(f"--{name.replace('_', '-')}", **options)
+    _add_resources(add)
+    _add_abstain(_add_output(parser))
+    _add_shards(parser)
+    _add_formats(parser)
 
 
 def _review(commands: Any) -> None:
@@ -307,62 +291,64 @@ def _review(commands: Any) -> None:
   tugofwar review --project work.tow
 
 Each label is saved as it is given. The same command, or the last one, goes on where you stopped."""
-    parser = _command(commands, "review", "label in the browser, and see all rows follow", epilog)
-    parser.usage = "%(prog)s [points | --edges FILE] [--project FILE] [options]"
+    summary = "label in the browser, and see all rows follow"
+    parser = _add_command(commands, "review", summary, epilog)
+    parser.usage = f"{DATA_USAGE} [--project FILE] [options]"
     add = parser.add_argument_group("session").add_argument
-    add(
-        "--project", type=Path, metavar="FILE", help="made if new (default: the data's name + .tow)"
-    )
+    about = "made if new (default: the data's name + .tow)"
+    add("--project", type=Path, metavar="FILE", help=about)
     add("--port", type=_port, metavar="N", help="on 127.0.0.1 (default: the last, or a free one)")
     add("--browser", action=BooleanOptionalAction, default=True, help="open the page")
-    _given(_data(parser))
-    _formats(parser, with_labels=True)
+    _add_labels(_add_data(parser))
+    _add_formats(parser, "nodes", "edges", "labels")
 
 
 def _rank(commands: Any) -> None:
     epilog = """examples:
   tugofwar rank tickets.csv --text-column body --like 17 204 911 --keep-columns -o out.csv
   tugofwar rank --edges edges.txt --labels known.csv --positive fraud -o out.csv"""
-    parser = _command(commands, "rank", "find more rows like some, from positives alone", epilog)
-    parser.usage = "%(prog)s [points | --edges FILE] [--like ID ... | --labels FILE] [options]"
+    summary = "find more rows like some, from positives alone"
+    parser = _add_command(commands, "rank", summary, epilog)
+    parser.usage = f"{DATA_USAGE} [--like ID ... | --labels FILE] [options]"
     add = parser.add_argument_group("positives").add_argument
     add("--like", nargs="+", action="extend", default=[], metavar="ID", help="rows to find more of")
     add("--positive", metavar="LABEL", help="the class to find more of (default: the only one)")
-    _given(_data(parser))
-    _save_model(_output(parser))
-    _formats(parser, with_labels=True)
+    _add_labels(_add_data(parser))
+    _add_save_model(_add_output(parser))
+    _add_formats(parser, "nodes", "edges", "labels")
 
 
 def _cluster(commands: Any) -> None:
     epilog = """examples:
   tugofwar cluster tickets.csv --text-column body --clusters 20 --keep-columns -o out.csv"""
-    parser = _command(commands, "cluster", "group the rows, with no labels", epilog)
-    parser.usage = "%(prog)s [points | --edges FILE] --clusters N [options]"
+    parser = _add_command(commands, "cluster", "group the rows, with no labels", epilog)
+    parser.usage = f"{DATA_USAGE} --clusters N [options]"
     about = "how many groups to make"
     parser.add_argument("-n", "--clusters", type=_positive, required=True, metavar="N", help=about)
-    _data(parser)
-    _save_model(_output(parser))
-    _formats(parser, with_labels=False)
+    _add_data(parser)
+    _add_save_model(_add_output(parser))
+    _add_formats(parser, "nodes", "edges")
 
 
 def _graph(commands: Any) -> None:
     epilog = """examples:
   tugofwar graph embeddings.npy --metric cosine -o graph.npz
   tugofwar label --edges graph.npz --labels known.csv -o out.csv"""
-    parser = _command(commands, "graph", "build a graph once, for several runs of label", epilog)
-    parser.usage = "%(prog)s [points | --edges FILE] -o FILE [options]"
+    summary = "build a graph once, for several runs of label"
+    parser = _add_command(commands, "graph", summary, epilog)
+    parser.usage = f"{DATA_USAGE} -o FILE [options]"
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=".npz")
-    _data(parser)
-    _formats(parser, with_labels=False)
+    _add_data(parser)
+    _add_formats(parser, "nodes", "edges")
 
 
-def _command(commands: Any, name: str, summary: str, epilog: str) -> ArgumentParser:
+def _add_command(commands: Any, name: str, summary: str, epilog: str) -> ArgumentParser:
     return commands.add_parser(
         name,
         help=summary,
         description=f"{summary[0].upper()}{summary[1:]}.",
         epilog=epilog,
-        formatter_class=RawDescriptionHelpFormatter,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
 
@@ -376,9 +362,8 @@ examples:
   tugofwar experiment figure6 --scheduler tcp://127.0.0.1:8786
 
 After an interruption, the same command goes on where it stopped."""
-    add = _command(
-        commands, "experiment", "run one of the papers' experiments", epilog
-    ).add_argument
+    parser = _add_command(commands, "experiment", "run one of the papers' experiments", epilog)
+    add = parser.add_argument
     add("name", choices=CATALOG, metavar="NAME")
     add("--trials", type=int, metavar="N", help="trials of each case (default: the experiment's)")
     add("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
@@ -386,11 +371,9 @@ After an interruption, the same command goes on where it stopped."""
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
     add("--jobs", type=int, metavar="N", help="local threads (default: all cores)")
     add("--tiny", action="store_true", help="shrink everything, to check the set-up")
-    add(
-        "--embedding", choices=["dinov2", "simclr", "pixels"], help="for CIFAR-10 (default: dinov2)"
-    )
+    embeddings = ["dinov2", "simclr", "pixels"]
+    add("--embedding", choices=embeddings, help="for CIFAR-10 (default: dinov2)")
     add("--device", help="for torch, such as cpu or cuda (default: a GPU if there is one)")
     add("--root", type=Path, metavar="DIR", help="read the data sets from here")
-    add(
-        "--reference", type=Path, metavar="DIR", help="draw the published curves in this folder too"
-    )
+    curves = "draw the published curves in this folder too"
+    add("--reference", type=Path, metavar="DIR", help=curves)

@@ -1,87 +1,65 @@
-"""From flags to the settings of a job."""
+"""Translates flags into the settings of a job, and the arguments in a message back into flags."""
 
+import shlex
 import sys
 from argparse import Namespace
-from dataclasses import fields, replace
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
 
-from ..io.options import Columns, EdgeOptions, Format
-from ..jobs.settings import (
-    DataSettings,
-    EncoderSettings,
-    LabelJob,
-    LabelSettings,
-    MethodSettings,
-    OutputSettings,
-    PredictJob,
-    RunSettings,
-)
-from .spelling import RENAMED
+from .._base.messages import Argument, Message, spell
+from ..io.options import Format
+from ..jobs import settings
+from .parser import METHODS
 
-T = TypeVar("T")
+# The flags whose names differ from those of their arguments in Python.
+FLAG_NAMES = {
+    "k": "neighbors",
+    "kinds": "kind",
+    "n_neighbors": "neighbors",
+    "n_clusters": "clusters",
+    "n_jobs": "jobs",
+    "random_state": "seed",
+    "unlabeled": "blank",
+    "y": "label_column",
+}
 
 
-def _fill(kind: type[T], flags: Namespace, prefix: str = "", **values: Any) -> T:
-    """Each field that is not among ``values`` comes from the flag of its name."""
-    for field in fields(kind):  # type: ignore[arg-type]
-        if field.name not in values:
-            value = getattr(flags, prefix + RENAMED.get(field.name, field.name))
+def _from_flags(kind: Any, flags: Namespace, prefix: str = "", **values: Any) -> Any:
+    """Builds a dataclass of settings, and those within it, from the flags named like its fields.
+
+    ``values`` overrides the flags. A field for which this command has no flag keeps its default.
+    """
+    for field in (field for field in fields(kind) if field.name not in values):
+        name = prefix + FLAG_NAMES.get(field.name, field.name)
+        if field.type is Format:  # The flags of nodes_format are --nodes-header and so on.
+            values[field.name] = _from_flags(Format, flags, name.removesuffix("format"))
+        elif is_dataclass(field.type):
+            values[field.name] = _from_flags(field.type, flags)
+        elif name in flags:
+            value = getattr(flags, name)
             values[field.name] = tuple(value) if isinstance(value, list) else value
     return kind(**values)
 
 
-def data(flags: Namespace) -> DataSettings:
-    return _fill(
-        DataSettings,
-        flags,
-        format=_fill(Format, flags),
-        nodes_format=_fill(Format, flags, "nodes_"),
-        edges_format=_fill(Format, flags, "edges_"),
-        columns=_fill(Columns, flags),
-        encoding=_fill(EncoderSettings, flags),
-        edge_options=_fill(EdgeOptions, flags),
+def label_job(flags: Namespace) -> settings.LabelJob:
+    prior = _class_prior(getattr(flags, "class_prior", None))
+    method = _from_flags(settings.MethodSettings, flags, class_prior=prior)
+    labels = _from_flags(
+        settings.LabelSettings, flags, format=_from_flags(Format, flags, "labels_")
     )
+    return _from_flags(settings.LabelJob, flags, labels=labels, method=method, run=_run(flags))
 
 
-def run(flags: Namespace) -> RunSettings:
-    return _fill(RunSettings, flags, progress=sys.stderr.isatty())
+def predict_job(flags: Namespace) -> settings.PredictJob:
+    return _from_flags(settings.PredictJob, flags, run=_run(flags))
 
 
-def label_job(flags: Namespace) -> LabelJob:
-    return LabelJob(
-        data=data(flags),
-        labels=_fill(LabelSettings, flags, format=_fill(Format, flags, "labels_")),
-        method=_fill(MethodSettings, flags, class_prior=_prior(flags.class_prior)),
-        outputs=_fill(OutputSettings, flags),
-        run=run(flags),
-    )
+def _run(flags: Namespace) -> settings.RunSettings:
+    return _from_flags(settings.RunSettings, flags, progress=sys.stderr.isatty())
 
 
-def review_job(flags: Namespace) -> LabelJob:
-    labels = _fill(LabelSettings, flags, format=_fill(Format, flags, "labels_"))
-    return LabelJob(data=data(flags), labels=labels, run=run(flags))
-
-
-def table_job(flags: Namespace) -> LabelJob:
-    """For a command that writes one table, and may have no flags for labels."""
-    job = review_job(flags) if "labels" in flags else LabelJob(data=data(flags), run=run(flags))
-    keep = None if flags.keep_columns is None else tuple(flags.keep_columns)
-    outputs = OutputSettings(output=flags.output, save_model=flags.save_model, keep_columns=keep)
-    return replace(job, outputs=outputs)
-
-
-def predict_job(flags: Namespace) -> PredictJob:
-    return _fill(
-        PredictJob,
-        flags,
-        rows_suffix=None,
-        format=_fill(Format, flags),
-        columns=_fill(Columns, flags, label_column=None),
-        run=_fill(RunSettings, flags, seed=0, progress=sys.stderr.isatty()),
-    )
-
-
-def _prior(text: str | None) -> str | dict[str, float] | None:
+def _class_prior(text: str | None) -> str | dict[str, float] | None:
     if text is None or text == "uniform":
         return text
     try:
@@ -91,3 +69,27 @@ def _prior(text: str | None) -> str | dict[str, float] | None:
         raise ValueError(
             f"--class-prior is {text!r}, but must be uniform, or like cat=30,dog=70."
         ) from None
+
+
+def _as_flag(argument: Argument, available: Collection[str]) -> str | None:
+    """The argument as it is typed, or None if the command has no such flag or value."""
+    name, value = FLAG_NAMES.get(argument.name, argument.name), argument.value
+    # The neighbour search has an argument called method too, whose values --method does not take.
+    is_other_method = name == "method" and value not in (..., *METHODS)
+    if name not in available or value is None or is_other_method:
+        return None
+    words = name.replace("_", "-")
+    if isinstance(value, Mapping):
+        pairs = (shlex.quote(f"{key}={entry}") for key, entry in value.items())
+        return " ".join(f"--{words} {pair}" for pair in pairs)
+    if value is False:
+        return f"--no-{words}"
+    flag = f"-{words}" if len(words) == 1 else f"--{words}"
+    return flag if value is ... or value is True else f"{flag} {shlex.quote(str(value))}"
+
+
+def say(title: str, message: object, flags: Namespace) -> None:
+    """Prints text, an error or a warning on standard error, with flags in place of arguments."""
+    if isinstance(message, Exception) and message.args and isinstance(message.args[0], Message):
+        message = message.args[0]
+    print(title + spell(message, lambda argument: _as_flag(argument, vars(flags))), file=sys.stderr)

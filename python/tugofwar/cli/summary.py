@@ -1,25 +1,42 @@
-"""What ``label`` says about its result."""
+"""What each command says about its result, as pairs of a title and a text."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from .._base.messages import Argument, Message
 from ..io.names import some
-from ..jobs.label import LabelResult, StartResult
-from ..jobs.predict import Prediction
-from ..jobs.results import ClassSummary
+
+if TYPE_CHECKING:  # A command must not load the jobs of the others.
+    from ..jobs.label import LabelResult, StartResult
+    from ..jobs.predict import Prediction
+    from ..jobs.results import ClassSummary
+    from ..jobs.unsupervised import JobResult
+    from ..sharded.output import ShardsResult
+
+Lines: TypeAlias = Iterator[tuple[str, str]]
+
+# Judgements: the least share of the evidence that is worth naming, and how many ranks to show.
+MIN_EVIDENCE, TOP_RANKS = 0.05, 5
 
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def describe(result: LabelResult) -> Iterator[tuple[str, str]]:
-    """The title and the text of each line."""
+def _notes(notes: Iterable[str]) -> Lines:
+    return (("read", note) for note in notes)
+
+
+def _fill_in(path: Path) -> Message:
+    return Message(f"fill in {path}, and run again adding ", Argument("labels", str(path)))
+
+
+def labelling(result: "LabelResult") -> Lines:
     summary = result.summary
     given, classes = summary.given, summary.classes
-    yield from (("read", note) for note in result.notes)
+    yield from _notes(result.notes)
     yield "rows", f"{summary.n_rows:,}, joined by {_count(summary.n_edges, 'edge')}"
     if classes:
         counts = [f"{name} ({count})" for name, count in given.value_counts().sort_index().items()]
@@ -32,9 +49,9 @@ def describe(result: LabelResult) -> Iterator[tuple[str, str]]:
         yield "labels", f"{len(given):,}, from {given.min():g} to {given.max():g}"
     yield "method", summary.method
     if classes:
-        yield from _checks(classes)
-    if own := summary.validation:
-        yield "accuracy", f"R² {own.r2:.2f} and a typical error of {own.rmse:.3g}, on hidden values"
+        yield from _reliability(classes)
+    if fit := summary.validation:
+        yield "accuracy", f"R² {fit.r2:.2f} and a typical error of {fit.rmse:.3g}, on hidden values"
     yield "unreachable", _count(summary.n_unreachable, "row")
     if summary.n_tied:
         yield "tied", _count(summary.n_tied, "row")
@@ -43,58 +60,98 @@ def describe(result: LabelResult) -> Iterator[tuple[str, str]]:
     if summary.error_bound == math.inf:
         yield "error bound", "none for this method (p-laplace and laplace prove one)"
     else:
-        certified = f"; {classes.n_certified:,} labels certified" if classes else ""
-        yield "error bound", f"{summary.error_bound:.1e}, proven{certified}"
-    if path := result.suggestions:
-        yield "label next", _fill_in(path)
+        yield _error_bound(summary.error_bound, classes.n_certified if classes else None)
+    if result.suggestions:
+        yield "label next", _fill_in(result.suggestions)
     yield "time", f"{result.seconds:.1f} s"
 
 
-def describe_start(result: StartResult) -> Iterator[tuple[str, str]]:
-    yield from (("read", note) for note in result.notes)
-    yield "rows", f"{result.n_rows:,}"
-    yield "labels", f"none yet, so it only chose {_count(result.n_suggested, 'typical row')}"
-    yield "label first", _fill_in(result.suggestions)
+def _error_bound(bound: float, n_certified: int | None) -> tuple[str, str]:
+    certified = "" if n_certified is None else f"; {n_certified:,} labels certified"
+    return "error bound", f"{bound:.1e}, proven{certified}"
 
 
-def describe_prediction(result: Prediction) -> Iterator[tuple[str, str]]:
-    yield from (("read", note) for note in result.notes)
-    statuses, n_rows = result.statuses, result.statuses.total()
-    yield "rows", f"{n_rows:,}"
-    if result.labels:
-        yield "labels", some([f"{name} ({count:,})" for name, count in result.labels.most_common()])
-        yield (
-            "expected",
-            f"{result.confidence / n_rows:.0%} right, if they are like the fitted rows",
-        )
-    yield "unreachable", _count(statuses["unreachable"], "row")
-    if blank := statuses["unsure"] + statuses["novel"]:
-        yield "left blank", f"{_count(blank, 'row')}, as unsure or novel"
-    yield "time", f"{result.seconds:.1f} s"
-
-
-def _fill_in(path: Path) -> Message:
-    return Message(f"fill in {path}, and run again adding ", Argument("labels", str(path)))
-
-
-def _checks(classes: ClassSummary) -> Iterator[tuple[str, str]]:
-    if parts := [f"{name} {part:.0%}" for name, part in classes.evidence.items() if part >= 0.05]:
-        yield "evidence", ", ".join(parts)
+def _reliability(classes: "ClassSummary") -> Lines:
+    shares = classes.evidence.items()
+    if sources := [f"{name} {share:.0%}" for name, share in shares if share >= MIN_EVIDENCE]:
+        yield "evidence", ", ".join(sources)
     if classes.expected:
         low, estimate, high = classes.expected
         yield "expected", f"{estimate:.0%} of the other rows right, likely {low:.0%} to {high:.0%}"
     if classes.n_novel:
         yield "novel", f"{_count(classes.n_novel, 'row')} may be of a class that has no label"
-    if classes.accuracy is None:
+    if (accuracy := classes.accuracy) is None:
         yield "accuracy", "too few labels to cross-validate"
     else:
-        yield (
-            "accuracy",
-            f"{classes.accuracy:.0%}, cross-validated on {classes.n_validated:,} labels",
-        )
+        yield "accuracy", f"{accuracy:.0%}, cross-validated on {classes.n_validated:,} labels"
     if classes.doubtful is None:
         yield "doubtful", "too few labels to check"
     elif names := [f"{name} ({label})" for name, label in classes.doubtful.items()]:
         yield "doubtful", f"{_count(len(names), 'given label')}: {some(names)}"
     else:
         yield "doubtful", "none found"
+
+
+def first_suggestions(result: "StartResult") -> Lines:
+    yield from _notes(result.notes)
+    yield "rows", f"{result.n_rows:,}"
+    yield "labels", f"none yet, so it only chose {_count(result.n_suggested, 'typical row')}"
+    yield "label first", _fill_in(result.suggestions)
+
+
+def prediction(result: "Prediction") -> Lines:
+    yield from _notes(result.notes)
+    statuses, n_rows = result.statuses, result.statuses.total()
+    yield "rows", f"{n_rows:,}"
+    if result.labels:
+        yield "labels", some([f"{name} ({count:,})" for name, count in result.labels.most_common()])
+        share = result.confidence / n_rows
+        yield "expected", f"{share:.0%} right, if they are like the fitted rows"
+    yield "unreachable", _count(statuses["unreachable"], "row")
+    if n_blank := statuses["unsure"] + statuses["novel"]:
+        yield "left blank", f"{_count(n_blank, 'row')}, as unsure or novel"
+    yield "time", f"{result.seconds:.1f} s"
+
+
+def ranking(result: "JobResult") -> Lines:
+    table = result.table
+    best = some(table[table.status == "predicted"].nlargest(TOP_RANKS, "score").id.tolist())
+    return _table(result, ("positives", f"{sum(table.status == 'given'):,}"), ("most alike", best))
+
+
+def clustering(result: "JobResult") -> Lines:
+    sizes = result.table.cluster[result.table.cluster != ""].value_counts()
+    return _table(result, ("clusters", some([f"{k} ({size:,})" for k, size in sizes.items()])))
+
+
+def _table(result: "JobResult", *details: tuple[str, str]) -> Lines:
+    yield from _notes(result.notes)
+    yield "rows", f"{len(result.table):,}"
+    yield from details
+    yield "unreachable", f"{sum(result.table.status == 'unreachable'):,}"
+    yield "time", f"{result.seconds:.1f} s"
+
+
+def shards(result: "ShardsResult") -> Lines:
+    statuses = result.tally.statuses
+    yield from _notes(result.notes)
+    for title, text in labelling(result.fit) if result.fit else ():
+        # These figures would describe only the sample, so those of all rows replace them below.
+        if title not in ("time", "expected", "unreachable", "tied", "left blank"):
+            yield "sample" if title == "rows" else title, text
+    resumed = f"; {result.n_resumed:,} files were done already" if result.n_resumed else ""
+    yield "rows", f"{statuses.total():,}, from {result.n_shards:,} shards{resumed}"
+    if proof := result.proof:
+        borders, size = f"{proof.n_boundary:,} border nodes", f"{proof.exchanged / 1e6:,.1f} MB"
+        yield "graph", f"{proof.n_edges:,} edges in {proof.n_parts:,} parts, with {borders}"
+        yield "rounds", f"{proof.rounds:,} in {proof.seconds:.1f} s, which exchanged {size}"
+        yield _error_bound(proof.error_bound, proof.n_certified)
+        if proof.n_certified is not None:
+            yield "confidence", "a rough guess from each row's lead, as no label was hidden"
+    elif result.tally.confidence:
+        share = result.tally.confidence / (statuses.total() - statuses["given"])
+        yield "expected", f"{share:.0%} of the rows without a label right"
+    yield "unreachable", f"{statuses['unreachable']:,}"
+    if n_blank := statuses["unsure"] + statuses["novel"]:
+        yield "left blank", f"{n_blank:,}, as unsure or novel"
+    yield "time", f"{result.seconds:.1f} s"
