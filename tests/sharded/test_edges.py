@@ -95,6 +95,14 @@ def test_an_untidy_graph_is_read_as_one_file_is(workdir, flags):
     assert np.allclose(table.label, expected.label, atol=2e-3, equal_nan=True)
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e-60, 1e60, 1e200])
+def test_quantities_of_any_size_are_solved(workdir, unit):
+    workdir.write(pd.DataFrame({"source": range(200), "target": range(1, 201)}), "in")
+    workdir.labels({0: -unit, 200: unit})
+    assert "warning" not in workdir.run(f"{COMMAND} --parts 2 --regress --max-iter 5000")
+    assert np.allclose(by_id("out").label / unit, np.linspace(-1, 1, 201), atol=2e-4)
+
+
 def test_too_few_sweeps_give_wide_bounds_and_a_warning(workdir):
     workdir.write(pd.DataFrame({"source": range(300), "target": range(1, 301)}), "in")
     workdir.labels({0: 0.0, 300: 1.0})

@@ -68,7 +68,7 @@ class PartState:
     gap: Floats  # between those two when the stage began
     stepped: Floats | None  # the values after the latest sweeps, before any mixing
     last: Floats | None  # the same, one step earlier
-    steps: list[Singles]  # the differences of such tables, the oldest first
+    steps: list[Floats | Singles]  # the differences of such tables, the oldest first
 
 
 @dataclass

@@ -51,7 +51,9 @@ def mixing_weights(state: MixingState, changes: Floats, residuals: Floats) -> Fl
     weights = np.zeros((len(state.changes), changes.shape[1]))
     for column in np.flatnonzero(state.ages):
         rows = np.array([table[:, column] for table in state.changes[-state.ages[column] :]])
-        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows)) + 1e-300
+        # An exact power of two brings the rows near 1, so that their squares stay in range.
+        unit = np.ldexp(1.0, np.frexp(np.abs(rows).max())[1])
+        lengths = unit * np.sqrt(np.einsum("ij,ij->i", rows / unit, rows / unit)) + 1e-300
         rows /= lengths[:, None]
         gram = rows @ rows.T + RIDGE * np.eye(len(rows))
         solved = np.linalg.solve(gram, rows @ changes[:, column]) / lengths

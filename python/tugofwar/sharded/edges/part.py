@@ -24,6 +24,7 @@ from .numbering import Adjacency
 BATCH_COLUMNS = 16  # The core sweeps this many columns at once.
 # Judgements. NumPy is slow on short rows, so this many are treated as one, to mix and to reduce.
 MIX_ROWS, FOLD_ROWS = 4096, 64
+SINGLE_RANGE = 1e-20, 1e20  # A judgement: single precision holds the steps of values of this size.
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,8 @@ class Part:
 
     def __init__(self, files: PartFiles, equation: Equation, n_jobs: int | None) -> None:
         self._files, self._equation, self._n_jobs = files, equation, n_jobs
+        size = np.abs(equation.given).max()
+        self._step_type: Any = np.float32 if SINGLE_RANGE[0] < size < SINGLE_RANGE[1] else float
         partition, starts = files.partition, files.partition.cell_starts
         first, end = starts[[files.cells.start, files.cells.stop]]
         offsets, targets, weights = files.adjacency(first, end)
@@ -177,7 +180,8 @@ class Part:
         assert state.stepped is not None
         state.stepped[self._n :] = ghosts
         if state.last is not None:
-            state.steps = [*state.steps, (state.stepped - state.last).astype(np.float32)][-MEMORY:]
+            newest = (state.stepped - state.last).astype(self._step_type)
+            state.steps = [*state.steps, newest][-MEMORY:]
         values, weights = state.stepped.copy(), np.tile(weights.astype(np.float32), MIX_ROWS)
         for start in range(0, values.size, weights.shape[1]):
             block = values.reshape(-1)[span := slice(start, start + weights.shape[1])]
