@@ -117,7 +117,7 @@ def test_a_saved_graph_gives_the_same_table(run, flowers):
     assert tow.Graph.load("graph.npz").ids.tolist() == flowers.name.tolist()
     flowers[["name", "species"]].to_csv("known.csv", index=False)
     saved = run("label graph.npz --labels known.csv --method blend")
-    assert saved.out == run(f"{LABEL} --method blend").out
+    assert saved.table.equals(run(f"{LABEL} --method blend").table)
     assert run("label graph.npz --labels known.csv").labels == run(LABEL).labels
 
 

@@ -49,7 +49,7 @@ def test_names_and_gaps_in_a_node_table(run, nodes):
     assert re.search("'x' as numbers, with gaps\n.*'y', 'z' as numbers\n.*'who' left out", done.err)
 
 
-def test_abstaining(run, nodes):
+def test_abstaining(run, nodes, capsys):
     nodes.loc[147:, ["x", "y", "z"]] += np.array([[12, 0, 0], [-5, 12, -5], [-6, -6, 14]])
     nodes.to_csv("nodes.csv", index=False)
     command = "label nodes.csv --label-column kind"
@@ -64,6 +64,7 @@ def test_abstaining(run, nodes):
     run(f"{command} --abstain --regress").refused("--abstain")
     with pytest.raises(SystemExit):
         run(f"{command} --abstain 80")
+    assert "'80' is not a number from 0 to 1" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("data", ["nodes.csv", "nodes.csv --edges edges.csv"])

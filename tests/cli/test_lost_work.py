@@ -68,8 +68,9 @@ def test_answers_in_any_encoding_are_never_replaced(run, encoding):
 
 
 def test_an_earlier_result_is_replaced(run):
-    for _ in range(2):
-        assert run(f"{LABEL} -o out.csv --save-model m.tow --keep-columns").code == 0
+    for column in "length", "width":
+        assert run(f"{LABEL} -o out.csv --save-model m.tow --keep-columns {column}").code == 0
+        assert pd.read_csv("out.csv").columns[-1] == column
 
 
 @posix

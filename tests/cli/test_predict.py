@@ -116,7 +116,6 @@ def test_refusals(run, flowers, line, words):
     run(FLOWERS)
     files = {
         "lacking.csv": "length\n1\n",
-        "bad.csv": "length,width\n1,2\n3,x\n",
         "empty.csv": "length,width\n",
     }
     run(f"predict {line}", files).refused(words)

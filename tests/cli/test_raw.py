@@ -43,21 +43,21 @@ def test_any_text_stays_whole_and_an_empty_one_keeps_its_row(run, tickets, name)
     done = run(f"label {written(table, name)} {TEXTS} --keep-columns body -o out.parquet")
     assert done.warnings == ""
     assert "2 empty" in done.err  # no other text has a term of NA
-    found = pd.read_parquet("out.parquet")
-    assert found.body.tolist() == table.body.tolist()
-    assert found.loc[36, ["id", "label", "status"]].tolist() == ["36", "", "unreachable"]
+    result = pd.read_parquet("out.parquet")
+    assert result.body.tolist() == table.body.tolist()
+    assert result.loc[36, ["id", "label", "status"]].tolist() == ["36", "", "unreachable"]
 
 
 def test_texts_as_people_save_them(run, tickets):
     table = tickets[["body", "y"]]
-    clean = run(f"label {written(table, 't.csv')} {TEXTS}").out
+    clean = run(f"label {written(table, 't.csv')} {TEXTS}").table
     text = table.to_csv(sep=";", index=False)
     for content in (
         "\ufeff" + text.replace("\n", "\r\n"),
         f"Tickets\n\n{text};\n;\n",
         text.replace("\n", "\n\n"),
     ):
-        assert run(f"label t.csv {TEXTS}", {"t.csv": content}).out == clean
+        assert run(f"label t.csv {TEXTS}", {"t.csv": content}).table.equals(clean)
 
 
 @pytest.mark.parametrize("column", ["body", "the body"])
@@ -65,10 +65,10 @@ def test_a_single_column(run, tickets, column):
     texts = tickets.body.str.replace(" ", "; ", n=1).mask(tickets.index == 5, "")
     texts.rename(column).to_csv("t.csv", index=False)
     tickets.y.rename_axis("id").to_csv("known.csv")
-    found = run(
+    result = run(
         f"label t.csv --text-column '{column}' --labels known.csv --encoder tfidf --keep-columns"
     )
-    assert found.table[column].tolist() == texts.tolist()
+    assert result.table[column].tolist() == texts.tolist()
 
 
 def test_suggestions_show_the_text_and_a_later_file_overrules(run, tickets):
@@ -81,7 +81,7 @@ def test_suggestions_show_the_text_and_a_later_file_overrules(run, tickets):
     line = f"label t.csv {TEXTS} --labels out.suggest.csv --labels mend.csv"
     run(line, {"mend.csv": f"id,label\n{asked.id[0]},billing\n0,delivery\n"}).refused("--overrule")
     done = run(f"{line} --overrule")
-    assert [done.given[str(own)] for own in (0, *asked.id[:2])] == ["delivery", "billing", "login"]
+    assert [done.given[str(row)] for row in (0, *asked.id[:2])] == ["delivery", "billing", "login"]
     assert "overruled those of 2 rows" in done.err
     run(f"{line} --overrule", {"mend.csv": "id,label\n1,a\n1,b\n"}).refused("Keep one.")
 
@@ -102,9 +102,9 @@ def test_kept_columns_stay_text_and_apart_from_ours(run, flowers):
     table = flowers.assign(status="=1+1", **{"@x": "a\rb"})
     line = "label f.jsonl --label-column species --ignore status --ignore @x --id-column name"
     written(table, "f.jsonl")
-    found = run(f"{line} --keep-columns status,@x --keep-columns width").table
-    assert found.columns.tolist()[4:] == ["input_status", "'@x", "width"]
-    assert found.iloc[0, 4:].tolist() == ["'=1+1", "a\rb", str(flowers.width[0])]
+    result = run(f"{line} --keep-columns status,@x --keep-columns width").table
+    assert result.columns.tolist()[4:] == ["input_status", "'@x", "width"]
+    assert result.iloc[0, 4:].tolist() == ["'=1+1", "a\rb", str(flowers.width[0])]
     run(f"{line} --keep-columns hue").refused("--keep-columns is 'hue'")
 
 
@@ -117,7 +117,7 @@ def test_a_table_with_either_decimal_mark(run, flowers):
         name=flowers.name + "x",
     )
     table.to_csv("a.csv", index=False)
-    spaced = table.assign(height=[f"{own:,}".replace(",", "\u00a0") for own in table.height])
+    spaced = table.assign(height=[f"{height:,}".replace(",", "\u00a0") for height in table.height])
     spaced.to_csv("b.csv", index=False, sep=";", decimal=",", na_rep="NA")
     line = "--label-column species"
     clean, other = run(f"label a.csv {line}"), run(f"label b.csv {line}")
@@ -136,9 +136,9 @@ def test_texts_on_the_nodes_of_a_graph(run, tickets):
     tickets.rename_axis("id").iloc[::-1].to_csv("t.csv")
     pairs = "".join(f"{k},{k // 30 * 30 + (k + 1) % 30}\n" for k in range(90))
     line = f"label t.csv --edges e.csv {TEXTS} --keep-columns topic --save-model m.tow"
-    found = run(line, {"e.csv": f"source,target\n{pairs}5,lone\n"}).table.set_index("id")
-    assert found.label.drop("lone").tolist() == found.topic.drop("lone").tolist()
-    assert found.loc["lone", ["label", "topic"]].tolist() == ["billing", ""]
+    result = run(line, {"e.csv": f"source,target\n{pairs}5,lone\n"}).table.set_index("id")
+    assert result.label.drop("lone").tolist() == result.topic.drop("lone").tolist()
+    assert result.loc["lone", ["label", "topic"]].tolist() == ["billing", ""]
     new = run("predict m.tow t.csv --keep-columns topic").table
     assert np.mean(new.label == new.topic) > 0.9
 
@@ -165,7 +165,7 @@ def test_a_folder_of_images(run, photos):
     assert done.labels == expected
     assert done.warnings.startswith("warning: photos/broken.jpg is left blank")
     assert "\n" not in done.warnings
-    assert all(Path(own).is_file() for own in pd.read_csv("labels.suggest.csv").path)
+    assert all(Path(path).is_file() for path in pd.read_csv("labels.suggest.csv").path)
     assert run("predict m.tow photos").labels == expected
 
     table = pd.DataFrame({"file": [*photos, ""], "y": ["stripes", *[""] * 10, "disc", ""], "n": 1})

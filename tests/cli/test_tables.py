@@ -164,9 +164,9 @@ def test_the_confidence_falls_with_the_distance(tmp_path, container):
 
 
 def test_recoded_categories_are_matched(run, clean):
-    expected = run("predict m.tow p.csv").out
+    expected = run("predict m.tow p.csv").table
     recoded = csv(zip=PEOPLE.zip.astype(int), member=PEOPLE.member.map({"yes": "Y", "no": "N"}))
-    assert run("predict m.tow n.csv", {"n.csv": recoded}).out == expected
+    assert run("predict m.tow n.csv", {"n.csv": recoded}).table.equals(expected)
     converted = csv(length=[f"{length / 10:.2f} cm" for length in PEOPLE.length])
     run(f"{LABEL} --save-model m.tow", {"p.csv": SAVED_AS["units"]})
     assert run("predict m.tow n.csv", {"n.csv": converted}).table.label.equals(

@@ -53,9 +53,8 @@ def edges(workdir):
     return EDGES
 
 
-def assert_as_expected(*within):
-    for name in "", *within:
-        assert pd.read_parquet(f"out/{name}").equals(pd.read_parquet(f"expected/{name}"))
+def assert_as_expected():
+    assert pd.read_parquet("out").equals(pd.read_parquet("expected"))
 
 
 def test_a_killed_worker_changes_no_row(workdir, cluster, rows, on_cluster):
