@@ -91,6 +91,7 @@ def _build(inputs: Inputs, options: GraphOptions, id_column: str | None = None) 
         data = options.build(inputs)
     given, weights = data.node_features, data.domain.graph.to_scipy()
     features = None if given is None else (given.table, given.has_content)
+    # Links alone have no recipe, so an empty one stands in.
     intake = Intake(inputs.recipe or Recipe([Vectors([], 0)], [1.0], {}, []), None, id_column)
     return SessionData(ids, weights, data.distinct, data.feature_space, features, intake, data.seed)
 
@@ -107,17 +108,18 @@ def from_files(job: LabelJob) -> Draft:
     texts, inputs = data.ids.texts, data.inputs(job.data, job.run)
     ids = texts.to_numpy(object)
     ids = ids.astype(np.int64) if texts.str.fullmatch(INTEGER).all() else ids
-    built = _build(inputs._replace(ids=ids), graph_options(job), data.id_column)
-    built = replace(built, intake=replace(built.intake, by_place=data.goes_by_place))
-    recipe = built.intake.recipe
+    encoded = _build(inputs._replace(ids=ids), graph_options(job), data.id_column)
+    encoded = replace(encoded, intake=replace(encoded.intake, by_place=data.goes_by_place))
+    recipe = encoded.intake.recipe
     fields = _texts_first(pd.DataFrame() if data.kept is None else data.kept, recipe)
     images = _image_paths(data.table.frame, recipe) if recipe.columns_of(Pictures) else []
     origin = {
         "settings": stored_settings(job.data) | {"seed": job.run.seed},
         "ids": {"sides": data.ids.sides, "are_paths": data.ids.are_paths},
     }
+    # Only rows that go by their numbers need checksums, to be recognised in a labels file.
     content = data.content if data.ids.are_row_numbers else None
-    draft = Draft(built, fields, images, given.to_dict(), _all_checks(content))
+    draft = Draft(encoded, fields, images, given.to_dict(), _all_checks(content))
     draft.inputs, draft.label_files = job.data.paths, job.labels.labels
     draft.origin, draft.notes = origin, data.notes
     return draft
@@ -165,18 +167,18 @@ def from_memory(
     findings = Findings(conventions=Conventions.of(columns.kinds))
     inputs = encode(contents, request, resources, findings)
     findings.warn()
-    built = _build(inputs, options)
-    recipe, table = built.intake.recipe, contents.features
+    encoded = _build(inputs, options)
+    recipe, table = encoded.intake.recipe, contents.features
     is_readable = is_frame(table) or recipe.columns_of(Sentences, Words, Pictures)
     if inputs.features is not None and not is_readable:
         checks = _all_checks(Content.of_array(features(table)))
-        return Draft(built, pd.DataFrame(), [], labels, checks)
+        return Draft(encoded, pd.DataFrame(), [], labels, checks)
     if table is None or not (is_frame(table) or inputs.recipe):
-        return Draft(built, pd.DataFrame(), [], labels, [])
+        return Draft(encoded, pd.DataFrame(), [], labels, [])
     fields = _texts_first(as_table(table) if is_frame(table) else recipe.frame(table), recipe)
     images = _image_paths(fields, recipe)
     content = Content.of_table(fields, list(fields.select_dtypes("number")))
-    return Draft(built, fields[content.shown], images, labels, _all_checks(content))
+    return Draft(encoded, fields[content.shown], images, labels, _all_checks(content))
 
 
 def _split_off_labels(data: Any, columns: MemoryColumns) -> tuple[Any, pd.Series | None]:
@@ -202,6 +204,7 @@ def _texts_first(fields: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
 
 
 def _as_parquet(fields: pd.DataFrame) -> bytes:
+    """Stores every cell as text. The single column of a plain list of texts gets no name."""
     import pyarrow.parquet  # It is slow to import.
 
     def cell(value: Any) -> str:

@@ -31,8 +31,8 @@ MERGES = {"max": np.maximum, "sum": np.add, "mean": np.add}
 
 class NumberedNodes(NamedTuple):
     starts: Integers  # the first node of each bucket
-    chunks: list[Spill]
-    replies: list[Spill]
+    chunks: list[Spill]  # the ids of each chunk of edges, to be read by bucket
+    replies: list[Spill]  # the numbers that each bucket gave them, to be read by chunk
     picked: pd.Series  # by id, the numbers of the nodes that a labels file may mean
 
 
@@ -148,6 +148,7 @@ class Numbering:
     ) -> tuple[int, float]:
         table = spills.collect(self.scratch, routed, bucket)
         first, end = starts[bucket : bucket + 2]
+        # Both ends of an edge are packed into one integer, so that one sort orders the edges.
         pairs = (table["row"].to_numpy() - first).astype(np.uint64) << 32
         pairs |= table["column"].to_numpy()
         # A sum depends on the order of its terms, so only a maximum may use the faster sort.

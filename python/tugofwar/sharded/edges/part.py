@@ -101,11 +101,13 @@ class Part:
         first, end = starts[[files.cells.start, files.cells.stop]]
         offsets, targets, weights = files.adjacency(first, end)
         self._first, self._n = first, end - first
+        # An edge that leaves the part makes its source a border node, and its target a ghost.
         outside = np.flatnonzero((targets < first) | (targets >= end))
         self._ghosts, which = np.unique(targets[outside], return_inverse=True)
         targets -= np.uint32(first)
         targets[outside] = self._n + which
         self._border = np.unique(np.searchsorted(offsets, outside, "right") - 1)
+        # The coordinator sends and receives tables by cell, which these translate to nodes.
         cells: Any = np.searchsorted(starts, np.r_[first:end, self._ghosts], "right") - 1
         self._cells, self._cell_index = np.unique(cells, return_inverse=True)
         self._cell_starts = starts[files.cells.start : files.cells.stop] - first
@@ -116,6 +118,7 @@ class Part:
         is_free = partition.is_free[cells] & (np.arange(cells.size) < self._n)
         self._is_free = is_free[: self._n, None]
         self._labelled = np.flatnonzero(np.isin(cells, partition.label_cells)[: self._n])
+        # The core takes the ghosts as nodes with no edges, whose values it never changes.
         padded = np.pad(offsets, (0, self._ghosts.size), "edge").astype(np.uintp)
         form = equation.p, partition.unit if equation.weighted else None
         self._core = _core.Part(padded, targets, weights, is_free, form, self._runner)

@@ -42,6 +42,7 @@ def partition(
     parts = _bisect(counts, loads, np.flatnonzero(sizes[:n_grown]), n_parts)
     parts = [np.r_[part, n_grown + number] for number, part in enumerate(parts)]
     parts = [part[sizes[part] > 0] for part in parts if sizes[part].any()]
+    # Renumber the cells part by part and the nodes cell by cell, so that each is one range.
     order, ranks = np.concatenate(parts), np.zeros(sizes.size, np.uint32)
     ranks[order] = np.arange(order.size)
     numbers = np.empty(cells.size, np.uint32)
@@ -53,6 +54,7 @@ def partition(
     spills.remove(scratch, "rows-*", "ids-*", "*.npy")
 
     def ordered(matrix: sp.csr_array) -> sp.csr_array:
+        """Adds empty rows for the cells of unreached nodes, and takes the new order."""
         entries = matrix.data, matrix.indices, np.pad(matrix.indptr, (0, n_parts), "edge")
         return sp.csr_array(entries, (sizes.size, sizes.size))[order][:, order]
 
@@ -128,6 +130,7 @@ def _bisect(counts: sp.csr_array, loads: Any, cells: Integers, n_parts: int) -> 
     if n_parts == 1:  # This order puts neighbours close together in memory.
         return [cells[csgraph.reverse_cuthill_mckee(edges, symmetric_mode=True)]]
     component = csgraph.connected_components(edges, directed=False)[1]
+    # Cells that many edges join count as close together.
     lengths, distances = edges.power(-0.5), [np.zeros(cells.size)]
     for _ in range(N_SEARCHES):  # Each starts from the farthest cell that the last one found.
         order = np.lexsort((-distances[-1], component))
