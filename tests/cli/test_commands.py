@@ -28,7 +28,8 @@ def _saved(run, flowers):
 def test_demo(run):
     out = run("demo").out
     assert float(re.search(r"accuracy +([\d.]+)%", out)[1]) > 80
-    assert float(re.search(r"error bound +(\S+)", out)[1]) <= 1e-4
+    expected = re.search(r"expected +(\d+)% right, likely (\d+)% to (\d+)%", out)
+    assert 50 < int(expected[2]) < int(expected[1]) < int(expected[3]) <= 100
 
 
 def test_help_has_examples_and_imports_nothing_heavy():
@@ -36,6 +37,21 @@ def test_help_has_examples_and_imports_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "tugofwar label points.csv" in done.stdout
     assert not re.search(r"\| +(numpy|pandas|scipy|sklearn|torch)$", done.stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("line", "others"),
+    [
+        (LABEL, "jobs.predict jobs.unsupervised"),
+        ("cluster flowers.csv --ignore species -n 2", "jobs.label jobs.predict"),
+    ],
+)
+def test_a_command_imports_no_other_job(line, others):
+    command = [sys.executable, "-X", "importtime", "-m", "tugofwar", *line.split()]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = set(re.findall(r"\| +tugofwar\.(\S+)$", done.stderr, re.MULTILINE))
+    assert "jobs.data" in imported
+    assert not imported & {*others.split(), "session", "review", "sharded", "experiments.runner"}
 
 
 def test_version(run, capsys):
@@ -101,7 +117,7 @@ def test_a_saved_graph_gives_the_same_table(run, flowers):
     assert tow.Graph.load("graph.npz").ids.tolist() == flowers.name.tolist()
     flowers[["name", "species"]].to_csv("known.csv", index=False)
     saved = run("label graph.npz --labels known.csv --method blend")
-    assert saved.out == run(f"{LABEL} --method blend").out
+    assert saved.table.equals(run(f"{LABEL} --method blend").table)
     assert run("label graph.npz --labels known.csv").labels == run(LABEL).labels
 
 

@@ -164,9 +164,9 @@ def test_the_confidence_falls_with_the_distance(tmp_path, container):
 
 
 def test_recoded_categories_are_matched(run, clean):
-    expected = run("predict m.tow p.csv").out
+    expected = run("predict m.tow p.csv").table
     recoded = csv(zip=PEOPLE.zip.astype(int), member=PEOPLE.member.map({"yes": "Y", "no": "N"}))
-    assert run("predict m.tow n.csv", {"n.csv": recoded}).out == expected
+    assert run("predict m.tow n.csv", {"n.csv": recoded}).table.equals(expected)
     converted = csv(length=[f"{length / 10:.2f} cm" for length in PEOPLE.length])
     run(f"{LABEL} --save-model m.tow", {"p.csv": SAVED_AS["units"]})
     assert run("predict m.tow n.csv", {"n.csv": converted}).table.label.equals(
@@ -182,11 +182,11 @@ def test_later_dates_are_no_drift(run, clean):
 def test_regress_uses_the_better_method_by_default(run, data_folder):
     table = pd.read_csv(data_folder / "suite" / "quantities" / "housing.csv")
     table.assign(label=table.label.where(table.index < 100)).to_csv("h.csv", index=False)
-    found = run("label h.csv --label-column label --regress --save-model m.tow").table
-    errors = found.label.astype(float)[100:] - table.label[100:]
+    result = run("label h.csv --label-column label --regress --save-model m.tow").table
+    errors = result.label.astype(float)[100:] - table.label[100:]
     assert 1 - np.mean(errors**2) / table.label[100:].var() > 0.7
     assert (
-        list(found)
+        list(result)
         == list(run("predict m.tow h.csv").table)
         == ["id", "label", "confidence", "status"]
     )
