@@ -45,6 +45,7 @@ SAVED_AS = {
     "American dates": csv(joined=pd.to_datetime(PEOPLE.joined).dt.strftime("%m/%d/%Y")),
     "a number for no data": csv(age=PEOPLE.age.fillna(-9999)),
     "a word for no data": csv(age=PEOPLE.age.astype(object).fillna("n/a")),
+    "a row of dashes": with_second_line("-,-,-,,,,-,"),
     "a row of units": with_second_line("mm,USD,%,,,,years,"),
     "totals": f"{CSV}Total,{PEOPLE.price.sum():.2f},,,,,,\n",
     "bare totals": f"{CSV}{PEOPLE.length.sum():.1f},{PEOPLE.price.sum():.2f},,,,,,\n",
@@ -78,7 +79,14 @@ def test_a_table_as_people_save_it(run, clean, style):
     done = run(LABEL, {"p.csv": SAVED_AS[style]})
     assert (done.out, done.warnings) == (clean.out, "")
     assert run("predict m.tow p.csv").table.label.equals(predicted.table.label)
-    if style in ("a row of units", "totals", "bare totals", "a remark", "a fence"):
+    if style in (
+        "a row of units",
+        "a row of dashes",
+        "totals",
+        "bare totals",
+        "a remark",
+        "a fence",
+    ):
         assert "skipped" in done.err
 
 

@@ -259,3 +259,15 @@ def test_tight_classes_are_no_copies():
     X, truth = make_blobs(1200, 32, centers=40, random_state=0)
     model = tow.AutoClassifier().fit(X, np.where(np.arange(1200) < 400, truth, -1))
     assert model.cross_validate().accuracy == 1
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_vectors_beside_categories_in_a_frame(library):
+    truth = np.arange(60) % 2
+    vectors = np.random.default_rng(0).normal(4 * truth[:, None], size=(60, 5)).tolist()
+    frame = pytest.importorskip(library).DataFrame(
+        {"vector": vectors, "town": ["x", "y", "z"] * 20}
+    )
+    model = tow.AutoClassifier().fit(frame, {0: 0, 1: 1})
+    assert model.columns_["town"] == "as categories"
+    assert model.transduction_.tolist() == model.predict(frame).tolist() == truth.tolist()

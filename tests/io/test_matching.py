@@ -258,3 +258,9 @@ def test_one_class_in_two_spellings(run, flowers):
 def test_quantities_are_not_taken_for_classes(run, flowers):
     flowers.assign(species=flowers.length.where(flowers.index < 10)).to_csv("f.csv", index=False)
     run("label f.csv --id-column name --label-column species").refused("fractions", "--regress")
+
+
+def test_composed_and_decomposed_letters_spell_one_class(run):
+    rows = "x,y\n0,caf\u00e9\n1,cafe\u0301\n2,\n8,tea\n9,\n"
+    result = run("label p.csv --label-column y", {"p.csv": rows})
+    assert len(set(result.labels.values())) == 2

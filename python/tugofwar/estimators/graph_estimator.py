@@ -142,7 +142,7 @@ class GraphEstimator(Estimator):
 
     def _check_columns(self, table: Any, *, reset: bool) -> None:
         """Before release 1.9, scikit-learn sees the columns' names only in a pandas frame."""
-        header = as_table(table[:0]) if is_frame(table) else table
+        header = as_table(table.head(1)) if is_frame(table) else table
         validate_data(self, header, reset=reset, skip_check_array=True)
 
     def _pairwise(self, data: Contents) -> Inputs:

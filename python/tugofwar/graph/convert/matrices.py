@@ -51,7 +51,9 @@ def tabular(X: Matrix) -> Matrix:
         return _stacked(X) if X and (is_instance(X[0], "torch", "Tensor") and X[0].ndim) else X
     else:
         columns = [X] if not sp.issparse(X) and len(getattr(X, "shape", ())) == 1 else []
-    if not any(map(_holds_vectors, columns)):
+    others = [column for column in columns if not _holds_vectors(column)]
+    # A frame that has words beside its vectors stays a frame, to be encoded column by column.
+    if len(others) == len(columns) or any(np.asarray(c).dtype.kind not in "biuf" for c in others):
         return X
     parts = [_stacked(c) if _holds_vectors(c) else arguments.reals("X", c) for c in columns]
     return parts[0] if len(parts) == 1 else np.column_stack(parts)

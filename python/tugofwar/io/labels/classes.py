@@ -168,10 +168,10 @@ def _filled(part: Given, blank: Collection[str], mark: str | None) -> pd.Series:
 
 
 def _one_spelling(labels: pd.Series, notes: list[str]) -> pd.Series:
-    """What programs spell differently is one class: 1 and 1.0, or True and TRUE."""
+    """What programs spell differently is one class: 1 and 1.0, True and TRUE, or two forms of é."""
     classes = pd.Index(sorted(set(labels)), dtype=str)
     lower = classes.str.lower()
-    keys = as_integers(classes).where(~lower.isin(["true", "false"]), lower)
+    keys = as_integers(classes.str.normalize("NFC")).where(~lower.isin(["true", "false"]), lower)
     if merged := respellings(classes, keys):
         notes.append(respellings_note(merged, "class"))
     return labels.replace(merged) if merged else labels

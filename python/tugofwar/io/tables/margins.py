@@ -48,6 +48,8 @@ def is_row_of_units(rows: Sequence[Sequence[str]]) -> bool:
     if len(rows) <= MIN_ROWS_BELOW_UNITS:
         return False
     row, *below = rows
+    if "-" in row and set(row) <= {"-", ""}:  # the units of columns that have none
+        return True
     above_numbers = [row[k] for k in _numeric_columns(below) if k < len(row)]
     words = [cell for cell in above_numbers if cell.lower() not in GAP_WORDS]
     if not words or any(_are_numbers(above_numbers)):

@@ -40,6 +40,7 @@ def predict_rows(job: PredictJob, scheduler: str | None) -> ShardsResult:
     ):
         settings = {k: getattr(job, k) for k in ("abstain", "keep_columns", "image_column")}
         settings |= {"text_column": job.text_column or None, "kinds": job.kinds or None}
+        settings |= {"decimal": job.format.decimal} if job.format.decimal else {}
         record = run_record(pool, shards, job.columns, model=model_digest, **settings)
         if not folder.take_over(record, shards):
             folder.write_record(record)
