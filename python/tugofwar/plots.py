@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 from ._base import arguments
 from ._base.arguments import Floats
 from ._base.docstrings import documented, documented_like
-from ._base.extras import needing
+from ._base.extras import requires_extra
 from .games import Games
 from .graph.convert.matrices import Matrix
 from .graph.layout import flatten
 
-with needing("plot"):
+with requires_extra("plot"):
     from matplotlib import colormaps, pyplot
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes

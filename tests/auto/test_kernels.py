@@ -20,7 +20,7 @@ from tugofwar.auto.sources.sparse_chances import KEPT, SparseChances
 from tugofwar.auto.views import with_weak_bridges
 from tugofwar.graph.coarse import CoarseGraph
 from tugofwar.graph.prepared import PreparedGraph
-from tugofwar.methods import logits
+from tugofwar.methods import arrays as logits
 from tugofwar.methods.poisson import poisson
 from tugofwar.methods.problem import Problem
 

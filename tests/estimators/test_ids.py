@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import tugofwar as tow
 from reference.gallery import blobs, path
-from tugofwar.graph.convert.containers import links_for, unpack
+from tugofwar.graph.convert.containers import graph_for_rows, unpack
 from tugofwar.graph.ids import pack
 
 X, TRUTH, Y = blobs()
@@ -113,20 +113,20 @@ def test_links_follow_the_rows():
     ids = pack("cxadb")
     weights = pd.DataFrame(CHAIN.to_scipy().toarray(), list("abcd"), list("abcd"))
     for links in CHAIN, weights[list("cadb")]:
-        graph = links_for(links, ids, 5)
+        graph = graph_for_rows(links, ids, 5)
         assert graph.ids.tolist() == list("cxadb")
         assert np.argwhere(np.triu(graph.to_scipy().toarray())).tolist() == [[0, 3], [0, 4], [2, 4]]
-    assert links_for(CHAIN, None, 4) is CHAIN
+    assert graph_for_rows(CHAIN, None, 4) is CHAIN
     assert unpack(pd.DataFrame(X[:4]), CHAIN).ids.tolist() == list("abcd")
     assert unpack(pd.DataFrame(X[:4], list("wxyz")), CHAIN.to_scipy()).ids.tolist() == list("wxyz")
 
 
 def test_links_that_do_not_fit_the_rows():
     with pytest.raises(ValueError, match="graph has the id 'd', but no row has"):
-        links_for(CHAIN, pack("abc"), 3)
+        graph_for_rows(CHAIN, pack("abc"), 3)
     with pytest.raises(ValueError, match="5 rows, but the graph has 4 nodes"):
-        links_for(CHAIN, None, 5)
+        graph_for_rows(CHAIN, None, 5)
     with pytest.raises(ValueError, match="from_edges"):
-        links_for(np.ones((5, 2)), None, 5)
+        graph_for_rows(np.ones((5, 2)), None, 5)
     with pytest.raises(ValueError, match=r"starts \[1, 0\]"):
-        links_for(tow.Graph.from_edges([0], [1], ids=[1, 0]), None, 2)
+        graph_for_rows(tow.Graph.from_edges([0], [1], ids=[1, 0]), None, 2)

@@ -156,7 +156,7 @@ def test_the_package_loads_without_docstrings():
 
 
 @each(CLASSES)
-def test_the_examples_of_a_class_run(target):
+def test_the_examples_of_a_class_run(target, tmp_path_factory, monkeypatch):
     """pytest does not collect them, as a public class names its package as its module."""
     (module,) = (
         module
@@ -168,4 +168,5 @@ def test_the_examples_of_a_class_run(target):
     )
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
     for test in doctest.DocTestFinder().find(target, module=module, globs=dict(vars(module))):
+        monkeypatch.chdir(tmp_path_factory.mktemp("example"))
         assert not runner.run(test).failed

@@ -241,3 +241,12 @@ def test_altered_contents_raise_only_value_errors(tmp_path):
         except ValueError:
             refused += 1
     assert refused > 300
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("format-2/*.tow")), ids=lambda path: path.stem)
+def test_models_of_format_2_predict_as_they_did(path):
+    stored = pd.read_csv(
+        path.with_suffix(".csv"), dtype={"label": str} if path.stem == "tags" else None
+    )
+    table = tow.load(path).table(stored.loc[:, :"label"].drop(columns="label"))
+    pd.testing.assert_frame_equal(table, stored[list(table)], check_dtype=False, atol=1e-3)

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from importlib import metadata
 from typing import Any
 
-from .extras import needing
+from .extras import requires_extra
 
 # Judgements: the seconds to wait for the scheduler, and for its first worker.
-CONNECTING, WORKER_TIMEOUT = 10.0, 60.0
+CONNECT_TIMEOUT, WORKER_TIMEOUT = 10.0, 60.0
 # Our tasks take large arrays on purpose, so Dask's warning about large task graphs is turned off.
 CONFIG = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
 
@@ -17,14 +17,14 @@ CONFIG = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
     """Yields a Dask client. Leaving the block cancels its tasks."""
-    with needing("dask"):
+    with requires_extra("dask"):
         import dask
         import distributed
 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", distributed.versions.VersionMismatchWarning)
-            client = distributed.Client(address, timeout=CONNECTING, set_as_default=False)
+            client = distributed.Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise OSError(f"no Dask scheduler answers at {address}. Check the address.") from error
     with client, dask.config.set(CONFIG):

@@ -7,11 +7,11 @@ from typing import Any
 
 from . import arguments
 from .arguments import Seed
-from .extras import needing
+from .extras import requires_extra
 from .messages import Argument, Message, warn
 from .runtime import Runtime
 
-with needing("torch"):
+with requires_extra("torch"):
     import torch
 
 

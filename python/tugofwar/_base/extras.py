@@ -8,7 +8,7 @@ from .messages import Message
 
 
 @contextmanager
-def needing(extra: str, otherwise: str = "") -> Iterator[None]:
+def requires_extra(extra: str, otherwise: str = "") -> Iterator[None]:
     """Turns a missing module into a message that says what to install, or what else to do."""
     try:
         yield

@@ -12,8 +12,8 @@ import numpy as np
 
 from .._base.arguments import Floats, Integers
 from ..methods import registry
+from ..methods.arrays import soft_labels, standardized
 from ..methods.decision import balanced, best_allowed, priced
-from ..methods.logits import soft_labels, standardized
 from ..methods.problem import Problem, Scores
 from ..validation.confidence import MarginConfidence, Prediction
 from ..validation.folds import HeldOut, hold_out

@@ -10,7 +10,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from .._base.extras import needing
+from .._base.extras import requires_extra
 from .._base.messages import Argument, Message, warn
 from ..jobs.settings import no_effect
 from .settings import label_job, predict_job, say
@@ -143,7 +143,7 @@ def review(flags: Namespace) -> None:
 
         from ..session.opening import open_or_create
 
-        with needing("review"):
+        with requires_extra("review"):
             from ..review.server import Listener, Server
 
     job = label_job(flags)

@@ -59,10 +59,8 @@ def read_idx(path: str | os.PathLike[str]) -> NDArray[Any]:
 
     Examples
     --------
-    >>> from tempfile import TemporaryDirectory
-    >>> with TemporaryDirectory() as folder:
-    ...     _ = Path(folder, "labels").write_bytes(bytes([0, 0, 8, 1, 0, 0, 0, 2, 4, 9]))
-    ...     read_idx(Path(folder, "labels")).tolist()
+    >>> _ = Path("labels").write_bytes(bytes([0, 0, 8, 1, 0, 0, 0, 2, 4, 9]))
+    >>> read_idx("labels").tolist()
     [4, 9]
     """
     content = Path(path).read_bytes()

@@ -5,9 +5,9 @@ floats from 0 to 1, and returns one row of ``float32`` for each. ``device`` is a
 "auto" for a CUDA GPU if there is one.
 """
 
-from .._base.extras import needing
+from .._base.extras import requires_extra
 
-with needing("torch"):
+with requires_extra("torch"):
     from .autoencoder import vae
     from .contrastive import simclr
     from .hub import pretrained

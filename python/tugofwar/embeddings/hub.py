@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from .._base import arguments, devices
 from .._base.docstrings import documented_like
-from .._base.extras import needing
+from .._base.extras import requires_extra
 from .._base.runtime import Runtime
 from .autoencoder import vae
 from .images import Images
@@ -60,11 +60,9 @@ def pretrained(
     --------
     A tiny untrained model in a folder stands in for the download.
 
-    >>> from tempfile import TemporaryDirectory
     >>> from transformers import Dinov2Config, Dinov2Model
-    >>> with TemporaryDirectory() as folder:
-    ...     Dinov2Model(Dinov2Config(hidden_size=12, num_hidden_layers=1)).save_pretrained(folder)
-    ...     pretrained(np.zeros((4, 8, 8)), model=folder, size=28).shape
+    >>> Dinov2Model(Dinov2Config(hidden_size=12, num_hidden_layers=1)).save_pretrained("tiny")
+    >>> pretrained(np.zeros((4, 8, 8)), model="tiny", size=28).shape
     (4, 12)
     """
     place, size = devices.choose(device), arguments.count("size", size, least=PATCH_SIZE)
@@ -176,7 +174,7 @@ def _refusal(model: Name, fault: str) -> ValueError:
 @contextmanager
 def quietly(progress: bool) -> Iterator[None]:
     """Keeps transformers from printing its reports and, without ``progress``, its bars."""
-    with needing("torch"):
+    with requires_extra("torch"):
         from transformers.utils import logging
 
     level, hidden = logging.get_verbosity(), not progress and logging.is_progress_bar_enabled()

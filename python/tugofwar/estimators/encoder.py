@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.docstrings import documented, documented_like, public
 from .._base.runtime import Runtime
 from ..features.frames import as_table
-from ..features.part import Findings, Resources
+from ..features.part import EncodingReport, Resources
 from ..features.plan import plan
 from ..features.recipe import Recipe
 from ..features.request import Request
@@ -165,8 +165,8 @@ class Encoder(TransformerMixin, BaseEstimator):
             raise AttributeError("the fitted columns had no names.")
         return np.array(self._fitted_recipe.inputs, object)
 
-    def _findings(self) -> Findings:
-        return Findings(conventions=Conventions.of(self.kinds))
+    def _findings(self) -> EncodingReport:
+        return EncodingReport(conventions=Conventions.of(self.kinds))
 
     @property
     def _fitted_recipe(self) -> Recipe:

@@ -13,7 +13,7 @@ from .._base.arguments import Flags, Floats, Integers
 from .._base.docstrings import documented
 from .._base.messages import warn
 from ..features.frames import as_table, is_frame
-from ..features.part import Findings, Resources
+from ..features.part import EncodingReport, Resources
 from ..features.recipe import Recipe
 from ..features.request import Request, scaling_for
 from ..features.tables.kinds import CONSTANT
@@ -151,14 +151,14 @@ class GraphEstimator(Estimator):
                 "kernel and metric are both 'precomputed'. Keep it as kernel if X holds "
                 "similarities, or as metric if it holds distances."
             )
-        matrix = self._read(precomputed.in_order(data.features, data.ids), reset=True)
+        matrix = self._read(precomputed.align_columns(data.features, data.ids), reset=True)
         return Inputs(matrix, None, data.ids, Recipe([Vectors([], matrix.shape[1])], [1.0], {}, []))
 
     def _encoded(self, data: Contents) -> Inputs:
         if self.standardize is not None:
             arguments.flag("standardize", self.standardize)
         request = Request(table=True, scaling=scaling_for(self.standardize))
-        inputs = encode(data, request, Resources(self._runtime), findings := Findings())
+        inputs = encode(data, request, Resources(self._runtime), findings := EncodingReport())
         findings.warn()
         left_out = inputs.recipe.left_out if inputs.recipe else {}
         if names := [name for name, kind in left_out.items() if kind != CONSTANT]:
@@ -198,7 +198,7 @@ class GraphEstimator(Estimator):
                 "nodes are in transduction_."
             )
         if data.is_pairwise:
-            features = self._read(precomputed.in_order(table, data.domain.ids), reset=False)
+            features = self._read(precomputed.align_columns(table, data.domain.ids), reset=False)
         else:
             # Plain numbers follow scikit-learn's rules. Any other frame's columns go by their
             # names.
@@ -206,7 +206,7 @@ class GraphEstimator(Estimator):
                 self._check_columns(table, reset=False)
             elif not is_frame(table) and (recipe.vectors or data.domain.space):
                 table = self._read(table, reset=False)
-            features = recipe.encode(table, Resources(self._runtime), findings := Findings())
+            features = recipe.encode(table, Resources(self._runtime), findings := EncodingReport())
             findings.warn()
         return self._fit.induction(features, self._runtime)[:2]
 
@@ -224,12 +224,10 @@ class GraphEstimator(Estimator):
         Examples
         --------
         >>> import tugofwar as tow
-        >>> from tempfile import TemporaryDirectory
         >>> texts, encoder = ["red rose", "red roses", "blue sky", "blue skies"], Encoder("tfidf")
         >>> model = tow.AutoClassifier().fit(encoder.fit_transform(texts), {0: "plant", 2: "air"})
-        >>> with TemporaryDirectory() as folder:
-        ...     model.save(f"{folder}/m.tow", encoder=encoder)
-        ...     tow.load(f"{folder}/m.tow").predict(["a rose"]).tolist()
+        >>> model.save("m.tow", encoder=encoder)
+        >>> tow.load("m.tow").predict(["a rose"]).tolist()
         ['plant']
         """
         check_is_fitted(self)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like, public
 from .._base.runtime import Runtime
-from ..features.part import Findings, Resources
+from ..features.part import EncodingReport, Resources
 from ..graph.convert.matrices import Features, Matrix
 from ..storage import models, pickles
 from ..tasks.new_rows.predictor import Predictor
@@ -24,11 +24,9 @@ class SavedModel:
     Examples
     --------
     >>> import tugofwar as tow
-    >>> from tempfile import TemporaryDirectory
-    >>> with TemporaryDirectory() as folder:
-    ...     model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
-    ...     model.save(f"{folder}/m.tow")
-    ...     tow.load(f"{folder}/m.tow")
+    >>> model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+    >>> model.save("m.tow")
+    >>> tow.load("m.tow")
     <SavedModel with 2 classes>
     """
 
@@ -58,11 +56,9 @@ class SavedModel:
         Examples
         --------
         >>> import tugofwar as tow
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
-        ...     model.save(f"{folder}/m.tow")
-        ...     tow.load(f"{folder}/m.tow").predict([[2], [7]]).tolist()
+        >>> model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+        >>> model.save("m.tow")
+        >>> tow.load("m.tow").predict([[2], [7]]).tolist()
         [3, 7]
         """
         decode = self._predictor.output.decode
@@ -79,11 +75,9 @@ class SavedModel:
         Examples
         --------
         >>> import tugofwar as tow
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     model = tow.LaplaceClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, 3, 7, 7])
-        ...     model.save(f"{folder}/m.tow")
-        ...     tow.load(f"{folder}/m.tow").predict_proba([[2]]).tolist()
+        >>> model = tow.LaplaceClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, 3, 7, 7])
+        >>> model.save("m.tow")
+        >>> tow.load("m.tow").predict_proba([[2]]).tolist()
         [[1.0, 0.0]]
         """
         decode = self._predictor.output.probabilities
@@ -103,11 +97,9 @@ class SavedModel:
         Examples
         --------
         >>> import tugofwar as tow
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
-        ...     model.save(f"{folder}/m.tow")
-        ...     tow.load(f"{folder}/m.tow").table([[2]]).status.tolist()
+        >>> model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+        >>> model.save("m.tow")
+        >>> tow.load("m.tow").table([[2]]).status.tolist()
         ['predicted']
         """
         table = self._predictor.table(*self._features(X), self._resources.runtime)
@@ -115,9 +107,9 @@ class SavedModel:
 
     def _features(self, X: Matrix) -> tuple[Features, Integers]:
         """The features, and for each row how many of its cells are unlike the fitted ones."""
-        features = self._predictor.intake.features(X, self._resources, findings := Findings())
+        features = self._predictor.intake.features(X, self._resources, findings := EncodingReport())
         if not self._allow_drift:
-            findings.drift.refuse_if_found()
+            findings.drift.refuse_if_drifted()
         findings.warn()
         return features, findings.drift.by_row
 
@@ -162,11 +154,9 @@ def load(
     Examples
     --------
     >>> import tugofwar as tow
-    >>> from tempfile import TemporaryDirectory
-    >>> with TemporaryDirectory() as folder:
-    ...     model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
-    ...     model.save(f"{folder}/m.tow")
-    ...     tow.load(f"{folder}/m.tow").classes_.tolist()
+    >>> model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+    >>> model.save("m.tow")
+    >>> tow.load("m.tow").classes_.tolist()
     [3, 7]
     """
     resources = Resources(Runtime(n_jobs, progress), device, cache)

@@ -12,9 +12,9 @@ import pandas as pd
 import tugofwar as tow
 
 from .._base.arguments import Integers
-from .._base.extras import needing
+from .._base.extras import requires_extra
 
-with needing("plot"):
+with requires_extra("plot"):
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 

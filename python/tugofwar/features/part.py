@@ -26,7 +26,7 @@ class Resources:
 
 
 @dataclass
-class Findings:
+class EncodingReport:
     """Counts and faults noticed while encoding one table, added up over its batches."""
 
     n_empty: int = 0
@@ -86,7 +86,7 @@ class Part(Protocol):
     def title(self) -> str:
         """How the columns are taken."""
 
-    def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Any:
+    def encode(self, frame: pd.DataFrame, resources: Resources, findings: EncodingReport) -> Any:
         """A row for each of the frame's, dense or sparse."""
 
 

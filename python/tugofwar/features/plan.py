@@ -15,7 +15,7 @@ from ..graph.convert.matrices import Features
 from .cells import filled_cells, spread_sample
 from .frames import select
 from .images import pictures
-from .part import Findings, Part, Resources
+from .part import EncodingReport, Part, Resources
 from .pretrained import Pretrained
 from .recipe import Recipe
 from .request import Request
@@ -42,7 +42,10 @@ ColumnKinds = dict[Hashable, Part | str]
 
 
 def fit_features(
-    table: pd.DataFrame | pd.Series, request: Request, resources: Resources, findings: Findings
+    table: pd.DataFrame | pd.Series,
+    request: Request,
+    resources: Resources,
+    findings: EncodingReport,
 ) -> tuple[Features, Recipe]:
     recipe = plan(table, request, resources, findings)
     return recipe.encode(table, resources, findings), recipe
@@ -51,13 +54,16 @@ def fit_features(
 def fit_array(table: Features, request: Request) -> tuple[Features, Recipe]:
     """Fits an array of numbers. It is encoded column by column only if its scales differ."""
     if request.scaling == "auto" and not share_a_scale(table):
-        return fit_features(pd.DataFrame(table), request, Resources(), Findings())
+        return fit_features(pd.DataFrame(table), request, Resources(), EncodingReport())
     vectors = Vectors.fit([], table, {}, request.scaling == "standardize")
     return vectors.scaled(table), Recipe([vectors], [1.0], {}, [])
 
 
 def plan(
-    table: pd.DataFrame | pd.Series, request: Request, resources: Resources, findings: Findings
+    table: pd.DataFrame | pd.Series,
+    request: Request,
+    resources: Resources,
+    findings: EncodingReport,
 ) -> Recipe:
     """Decides how to take each column, and fits a part for it.
 
@@ -71,7 +77,7 @@ def plan(
     others = [name for name in table if name not in request.named]
     counted = [name for name in others if request.takes_all_columns or name in declared]
     # Cells that are read here are read again when encoded, and must not be reported twice.
-    scratch = Findings(conventions=findings.conventions)
+    scratch = EncodingReport(conventions=findings.conventions)
     blocks = _vector_blocks(table, [name for name in counted if name not in declared], scratch)
     in_blocks = {name for block in blocks for name in block.columns}
     by_column: ColumnKinds = {
@@ -109,7 +115,9 @@ def _single_column(column: pd.Series, request: Request) -> tuple[pd.DataFrame, R
     return column.to_frame(name), request
 
 
-def _vector_blocks(table: pd.DataFrame, names: list[Hashable], scratch: Findings) -> list[Vectors]:
+def _vector_blocks(
+    table: pd.DataFrame, names: list[Hashable], scratch: EncodingReport
+) -> list[Vectors]:
     """Columns of lists, and families of many columns on one scale, such as pixel0 to pixel783."""
     dtypes, families = table.dtypes.to_dict(), defaultdict(list)
     lists = [name for name in names if dtypes[name].kind == "O" and holds_vectors(table[name])]
@@ -162,7 +170,7 @@ def _has_files(paths: pd.Series) -> bool:
 
 
 def _as_plain_numbers(
-    table: pd.DataFrame, parts: list[Part], request: Request, scratch: Findings
+    table: pd.DataFrame, parts: list[Part], request: Request, scratch: EncodingReport
 ) -> Vectors | None:
     """All columns as one block, if they are numbers with no gap that need no other encoding."""
     if request.scaling == "by column":
@@ -194,7 +202,7 @@ def _weights(
     weights = [1.0] * len(media)
     for block in blocks:
         sample = table.iloc[:: 1 + len(table) // VARIANCE_ROWS]
-        numbers = stacked(sample, block.columns, Findings(), block.notations)[0]
+        numbers = stacked(sample, block.columns, EncodingReport(), block.notations)[0]
         variance = float(block.filled(numbers).var(axis=0, dtype=np.float64).sum()) or 1.0
         weights.append((min(block.width * share, share / COLUMN_SHARE) / variance) ** 0.5)
     return weights + [share**0.5] * len(fields)
@@ -205,7 +213,7 @@ def _plan_with_counters(
     left_out: dict[Hashable, str],
     request: Request,
     resources: Resources,
-    findings: Findings,
+    findings: EncodingReport,
 ) -> Recipe:
     """If no other column is left, numbers that count the rows are a feature after all."""
     declared = findings.conventions.kinds

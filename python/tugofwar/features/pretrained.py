@@ -20,9 +20,9 @@ from tqdm import tqdm
 
 from .._base.arguments import Integers, Singles
 from .._base.atomic import OWNER_ONLY
-from .._base.extras import needing
+from .._base.extras import requires_extra
 from .._base.messages import Argument, Message, warn
-from .part import Findings, Resources
+from .part import EncodingReport, Resources
 
 # What an error suggests when a model of each kind cannot be had.
 ALTERNATIVES = {
@@ -76,7 +76,7 @@ def _revision(kind: str, name: str) -> str | None:
         return whole.hexdigest()
     if folder.is_absolute() or name.startswith("."):
         raise _refusal(kind, name, "there is no such folder")
-    with needing("torch", ALTERNATIVES[kind]):
+    with requires_extra("torch", ALTERNATIVES[kind]):
         from huggingface_hub import try_to_load_from_cache
     try:
         # sentence-transformers looks for a name without an owner among its own.
@@ -92,7 +92,7 @@ def _revision(kind: str, name: str) -> str | None:
 
 @lru_cache(maxsize=2)
 def _load(kind: str, name: str, revision: str | None, device: str, progress: bool) -> Any:
-    with needing("torch", ALTERNATIVES[kind]):
+    with requires_extra("torch", ALTERNATIVES[kind]):
         import torch  # noqa: F401  # If the whole extra is missing, the error should name torch.
 
         from .._base import devices
@@ -183,7 +183,7 @@ class Cache:
         keys: Sequence[bytes | None],
         width: int,
         embed: Callable[[Integers], Iterator[Embedded]],
-        findings: Findings,
+        findings: EncodingReport,
     ) -> Singles:
         """A vector for each key. A key of None, or an item that ``embed`` skips, gets zeros.
 

@@ -14,7 +14,7 @@ from ..graph.convert import matrices
 from ..graph.convert.matrices import Features
 from .cells import are_gaps, cell_texts
 from .frames import as_table, is_frame, select
-from .part import Findings, Part, Resources
+from .part import EncodingReport, Part, Resources
 from .tables.vectors import Vectors
 
 MAX_NAMES = 12  # A judgement: a line of the summary names so many columns.
@@ -80,7 +80,7 @@ class Recipe:
                     return select(table.set_axis(fitted, axis=1), names)
         return select(table, names)
 
-    def encode(self, X: Any, resources: Resources, findings: Findings) -> Features:
+    def encode(self, X: Any, resources: Resources, findings: EncodingReport) -> Features:
         """One batch of rows, in any container."""
         vectors = self.vectors
         if vectors is not None and not (is_frame(X) and vectors.columns):

@@ -262,10 +262,8 @@ class Graph:
 
         Examples
         --------
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     Graph.from_edges([0], [1]).save(f"{folder}/pair.npz")
-        ...     os.listdir(folder)
+        >>> Graph.from_edges([0], [1]).save("pair.npz")
+        >>> os.listdir()
         ['pair.npz']
         """
         storage.save(self._core, self._ids, path)
@@ -286,10 +284,8 @@ class Graph:
 
         Examples
         --------
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     Graph.from_edges(["ann"], ["bo"]).save(f"{folder}/pair.npz")
-        ...     Graph.load(f"{folder}/pair.npz").ids.tolist()
+        >>> Graph.from_edges(["ann"], ["bo"]).save("pair.npz")
+        >>> Graph.load("pair.npz").ids.tolist()
         ['ann', 'bo']
         """
         cure = "Save the graph again, or read a scipy file with Graph(scipy.sparse.load_npz(path))."

@@ -17,7 +17,7 @@ GAIN = 300.0  # A round amplifies the leading vectors by this factor, which floa
 ONE_STEP = np.array([0.0, 1.0])  # x, as a Chebyshev series
 
 
-def large_parts(graph: PreparedGraph, n_clusters: int) -> Integers:
+def large_component_nodes(graph: PreparedGraph, n_clusters: int) -> Integers:
     """The nodes of the components that have at least a fifth of an average cluster's size.
 
     A tiny component is a perfect cluster, and would take an eigenvector from one that matters.

@@ -1,8 +1,8 @@
 """The Interferometric Graph Transform, and classifiers for nodes with features."""
 
-from .._base.extras import needing
+from .._base.extras import requires_extra
 
-with needing("torch"):
+with requires_extra("torch"):
     from .classifier import IGTClassifier
     from .gcn import GCNClassifier
     from .transform import IGT

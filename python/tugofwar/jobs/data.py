@@ -22,7 +22,7 @@ from ..io.ids import NodeIds
 from ..io.input_file import InputFile
 from ..io.labels.classes import gather
 from ..io.labels.content import Content
-from ..io.labels.labels_file import Given, LabelsFile
+from ..io.labels.labels_file import GivenLabels, LabelsFile
 from ..io.names import locate
 from ..io.options import Columns, Context, Format, RawOptions
 from ..io.output import answers_table
@@ -44,7 +44,7 @@ class Data:
     ids: NodeIds
     table: Any = None  # a RawTable or an array, which ``inputs`` makes features of
     graph: Graph | None = None
-    given: list[Given] = field(default_factory=list)
+    given: list[GivenLabels] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was assumed about the files
     content: Content | None = None  # what a labels file may repeat
     kept: pd.DataFrame | None = None  # the columns to copy to the output

@@ -9,7 +9,7 @@ from typing import Any
 from .._base.messages import Message, warn
 from .._base.runtime import Runtime
 from ..features.images.pictures import Pictures
-from ..features.part import Findings, Resources
+from ..features.part import EncodingReport, Resources
 from ..features.recipe import Recipe
 from ..features.request import Request, scaling_for
 from ..features.tables.conventions import ColumnError, Conventions
@@ -38,14 +38,14 @@ def resources(run: RunSettings) -> Resources:
 
 def encoded(data: Contents, settings: DataSettings, run: RunSettings, notes: list[str]) -> Inputs:
     """``data`` has a ``RawTable`` or an array in place of its features."""
-    asked, findings, raw = request(settings.encoding), Findings(), data.features
+    asked, findings, raw = request(settings.encoding), EncodingReport(), data.features
     if not asked.table:
         # Beside links no model is loaded unless it is asked for, as in Python.
         is_plain_table = data.links is not None and not (asked.named or asked.model)
         asked = replace(asked, table=is_plain_table, scaling=scaling_for(settings.standardize))
     if isinstance(raw, RawTable):
         decimal = raw.source.format.decimal if raw.source else None
-        findings = Findings(conventions=Conventions.of(raw.kinds, decimal))
+        findings = EncodingReport(conventions=Conventions.of(raw.kinds, decimal))
         asked, data = (
             replace(asked, texts=raw.texts, image=raw.image),
             data._replace(features=raw.frame),
@@ -68,7 +68,7 @@ def naming_file(path: Path | None) -> Iterator[Any]:
         raise ValueError(Message(f"{path}: " * bool(path), error.args[0])) from None
 
 
-def report(recipe: Recipe, findings: Findings, notes: list[str]) -> None:
+def report(recipe: Recipe, findings: EncodingReport, notes: list[str]) -> None:
     for fault in findings.faults():
         warn(fault)
     if recipe.columns_of(Sentences, Words):

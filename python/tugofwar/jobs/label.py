@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.atomic import permissions_of, replacing
-from .._base.extras import needing
+from .._base.extras import requires_extra
 from .._base.messages import Argument, Message
 from ..io import output
 from ..io.labels.classes import split
@@ -143,7 +143,7 @@ def _check(job: LabelJob, suggestions: Path | None) -> None:
         problem = Message(three, " need classes, so they do not go with ", Argument(kind), ".")
         raise ValueError(Message(problem, cure if kind == "regress" and not suggests else ""))
     if outputs.plot:
-        with needing("plot"):
+        with requires_extra("plot"):
             import matplotlib  # noqa: F401
 
 

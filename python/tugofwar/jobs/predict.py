@@ -12,7 +12,7 @@ from .._base.atomic import permissions_of
 from .._base.messages import Argument, Message, silenced, warn
 from ..features.cells import as_text
 from ..features.images.pictures import Pictures
-from ..features.part import Findings
+from ..features.part import EncodingReport
 from ..features.tables.conventions import ORDERS_AND_MARKS, Conventions
 from ..features.tables.numbers import Numbers
 from ..features.tables.vectors import Vectors
@@ -23,7 +23,7 @@ from ..io import folders, output
 from ..io.input_file import InputFile
 from ..io.names import locate
 from ..io.rows.arrays import ARRAYS
-from ..io.rows.new_rows import BATCH, Batch, Needs, batches
+from ..io.rows.new_rows import BATCH, Batch, ModelColumns, batches
 from ..io.targets import check_targets
 from ..storage import models
 from ..tasks.new_rows.outputs import Classes
@@ -56,7 +56,7 @@ class Prediction:
         """Drift is judged on the whole file, so nothing may be used before the last has come."""
         job, recipe = self._job, self._intake.recipe
         conventions = Conventions.of(self._declared_kinds(), job.format.decimal)
-        findings = Findings(conventions=conventions)
+        findings = EncodingReport(conventions=conventions)
         for batch in self._batches():
             rows = batch.rows
             if isinstance(rows, pd.DataFrame):
@@ -69,7 +69,7 @@ class Prediction:
             yield output.beside(self._table(batch.ids, answers), batch.kept)
         if not job.allow_drift:
             with naming_file(job.rows):
-                findings.drift.refuse_if_found()
+                findings.drift.refuse_if_drifted()
         elif finding := findings.drift.finding:
             warn(f"{finding}.")
         report(recipe, findings, self.notes)
@@ -131,13 +131,13 @@ class Prediction:
             raise no_effect("keep_columns", "on an array")
         yield from batches(source, needs, job.columns, job.keep_columns)
 
-    def _needs(self) -> Needs:
+    def _needs(self) -> ModelColumns:
         job, recipe = self._job, self._intake.recipe
         prose, images = recipe.columns_of(Sentences, Words), recipe.columns_of(Pictures)
         renamed = _renaming("text_column", job.text_column, prose)
         renamed |= _renaming("image_column", [job.image_column] * bool(job.image_column), images)
         if self._by_place:
-            return Needs(None, id_column=self._intake.id_column)
+            return ModelColumns(None, id_column=self._intake.id_column)
 
         def names(columns: list[Hashable]) -> list[str]:
             # A column that had no name in Python is numbered from 1 in a file.
@@ -149,7 +149,7 @@ class Prediction:
         numeric = set(recipe.columns_of(Numbers, Vectors)).difference(self._declared_kinds())
         texts = tuple(names([name for name in recipe.columns if name not in numeric]))
         image = next(iter(names(images)), None)
-        return Needs(
+        return ModelColumns(
             names(recipe.columns), texts, tuple(names(prose)), image, self._intake.id_column
         )
 

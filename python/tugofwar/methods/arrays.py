@@ -1,5 +1,6 @@
 """Arithmetic on tables of scores and points, in single precision and in bounded memory."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ from numpy.typing import NDArray
 
 from .._base.arguments import Floats, Integers, Singles
 from .._base.runtime import Runtime
-from .logits import row_maxima
 from .problem import Problem
 
 # The square of a chance below exp(-25) may be subnormal, and products of those are very slow.
@@ -93,3 +93,35 @@ def ranks_within_class(rows: Integers, codes: Integers) -> tuple[Integers, Integ
     """``rows`` sorted by their classes, and how many of the same class come before each."""
     order = rows[np.argsort(codes[rows], kind="stable")]
     return order, np.arange(order.size) - np.searchsorted(codes[order], codes[order])
+
+
+SHORT_ROW = 16  # A judgement: up to so many columns, NumPy's own maximum of a row is the slower.
+
+
+def row_sums(table: NDArray[Any]) -> NDArray[Any]:
+    return np.einsum("ij->i", table)[:, None]  # several times faster than sum on short rows
+
+
+def row_maxima(table: NDArray[Any]) -> NDArray[Any]:
+    """NumPy reduces short rows slowly, so those are compared a column at a time."""
+    if table.shape[1] > SHORT_ROW:
+        return table.max(axis=1, keepdims=True)
+    return reduce(np.maximum, table.T)[:, None]
+
+
+def standardized(problem: Problem, values: Floats) -> Floats:
+    """Scores whose rows sum to 0, and whose mean size is 1, over the classes of each component."""
+    present = problem.present[problem.component]
+    counts = np.maximum(problem.present.sum(axis=1), 1)[problem.component, None]
+    values = np.where(present, values, 0.0)
+    values -= present * (row_sums(values) / counts)
+    size = problem.means(row_sums(np.abs(values)) / counts)
+    return values / np.where(size > 0, size, 1.0)
+
+
+def soft_labels(problem: Problem, logits: Floats) -> Floats:
+    """A softmax over the classes that each node may get. Unreachable rows are zero."""
+    shifted = np.where(problem.allowed, logits, -1e300)
+    shifted -= row_maxima(shifted)
+    weights = np.exp(shifted, out=shifted)
+    return weights * (problem.reachable[:, None] / row_sums(weights))

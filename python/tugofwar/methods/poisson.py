@@ -5,8 +5,8 @@ from scipy.ndimage import median
 
 from .._base.arguments import Flags, Floats
 from ..solvers import TOL
+from .arrays import row_maxima
 from .linear import MAX_STEPS, solve_poisson
-from .logits import row_maxima
 from .problem import Problem, Scores
 
 SAMPLE_ROWS = 4096  # A judgement: so many rows of a component give the median of its scores.

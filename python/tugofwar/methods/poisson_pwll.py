@@ -11,8 +11,8 @@ import numpy as np
 
 from .._base.arguments import Floats
 from ..solvers import TOL
+from .arrays import row_sums, soft_labels, standardized
 from .class_sizes import Auction
-from .logits import row_sums, soft_labels, standardized
 from .poisson import poisson
 from .problem import Problem, Scores
 from .pwll import pwll

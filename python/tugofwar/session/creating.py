@@ -15,7 +15,7 @@ from .._base.atomic import permissions_of
 from ..features.cells import as_text
 from ..features.frames import as_table, is_frame, select
 from ..features.images.pictures import Pictures
-from ..features.part import Findings, Resources
+from ..features.part import EncodingReport, Resources
 from ..features.recipe import Recipe
 from ..features.request import Request
 from ..features.tables.conventions import Conventions
@@ -164,7 +164,7 @@ def from_memory(
         labels = {int(k): read.classes[read.codes[k]] for k in np.flatnonzero(read.codes != BLANK)}
     if contents.links is not None and not (request.named or request.model):
         request = replace(request, table=True)
-    findings = Findings(conventions=Conventions.of(columns.kinds))
+    findings = EncodingReport(conventions=Conventions.of(columns.kinds))
     inputs = encode(contents, request, resources, findings)
     findings.warn()
     encoded = _build(inputs, options)

@@ -43,11 +43,9 @@ class Session:
 
     Examples
     --------
-    >>> from tempfile import TemporaryDirectory
-    >>> with TemporaryDirectory() as folder:
-    ...     session = Session.create(f"{folder}/work.tow", [[0], [1], [8], [9]], n_neighbors=1)
-    ...     session.label({0: "low", 3: "high"})
-    ...     Session(f"{folder}/work.tow").table().label.tolist()
+    >>> session = Session.create("work.tow", [[0], [1], [8], [9]], n_neighbors=1)
+    >>> session.label({0: "low", 3: "high"})
+    >>> Session("work.tow").table().label.tolist()
     ['low', 'low', 'high', 'high']
     """
 
@@ -125,10 +123,8 @@ class Session:
 
         Examples
         --------
-        >>> from tempfile import TemporaryDirectory
         >>> texts = ["red rose", "red roses", "blue sky", "blue skies"]
-        >>> with TemporaryDirectory() as folder:
-        ...     len(Session.create(f"{folder}/work.tow", texts, encoder="tfidf").table())
+        >>> len(Session.create("work.tow", texts, encoder="tfidf").table())
         4
         """
         # Opening a session needs no reader of files, so these are imported only here.
@@ -179,9 +175,7 @@ class Session:
 
         Examples
         --------
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     sorted(Session.create(f"{folder}/work.tow", [[0], [1], [9]]).suggest(5))
+        >>> sorted(Session.create("work.tow", [[0], [1], [9]]).suggest(5))
         [0, 1, 2]
         """
         session = self._work
@@ -203,11 +197,9 @@ class Session:
 
         Examples
         --------
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     session = Session.create(f"{folder}/work.tow", [[0], [1], [9]])
-        ...     session.label({2: "far"})
-        ...     session.table().status.tolist()
+        >>> session = Session.create("work.tow", [[0], [1], [9]])
+        >>> session.label({2: "far"})
+        >>> session.table().status.tolist()
         ['predicted', 'predicted', 'given']
         """
         if not isinstance(labels, Mapping | pd.Series):
@@ -230,11 +222,9 @@ class Session:
 
         Examples
         --------
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     session = Session.create(f"{folder}/work.tow", [[0], [1], [9]])
-        ...     session.skip([0, 2])
-        ...     session.suggest()
+        >>> session = Session.create("work.tow", [[0], [1], [9]])
+        >>> session.skip([0, 2])
+        >>> session.suggest()
         [1]
         """
         names = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
@@ -251,10 +241,8 @@ class Session:
 
         Examples
         --------
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     Session.create(f"{folder}/work.tow", [[0], [1], [9]]).label({2: "far"})
-        ...     Session(f"{folder}/work.tow").undo()
+        >>> Session.create("work.tow", [[0], [1], [9]]).label({2: "far"})
+        >>> Session("work.tow").undo()
         [2]
         """
         step = self._work.undo(self._step_keys)
@@ -272,9 +260,7 @@ class Session:
 
         Examples
         --------
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     Session.create(f"{folder}/work.tow", [[0], [1], [9]]).table().columns.tolist()
+        >>> Session.create("work.tow", [[0], [1], [9]]).table().columns.tolist()
         ['id', 'label', 'confidence', 'status', 'novelty']
         """
         table, fit = self._work.table(), self._work.fit(self._work.answers())
@@ -294,12 +280,10 @@ class Session:
         Examples
         --------
         >>> import tugofwar as tow
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     session = Session.create(f"{folder}/work.tow", [[0], [1], [8], [9]], n_neighbors=1)
-        ...     session.label({0: "low", 3: "high"})
-        ...     session.save_model(f"{folder}/m.tow")
-        ...     tow.load(f"{folder}/m.tow").predict([[7]]).tolist()
+        >>> session = Session.create("work.tow", [[0], [1], [8], [9]], n_neighbors=1)
+        >>> session.label({0: "low", 3: "high"})
+        >>> session.save_model("m.tow")
+        >>> tow.load("m.tow").predict([[7]]).tolist()
         ['high']
         """
         session = self._work

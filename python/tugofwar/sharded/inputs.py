@@ -16,7 +16,7 @@ import pyarrow.parquet
 from ..io.folders import parquet_files
 from ..io.ids import NodeIds, as_integers
 from ..io.input_file import InputFile
-from ..io.labels.labels_file import Given
+from ..io.labels.labels_file import GivenLabels
 from ..io.options import Columns
 from ..io.output import unescape
 from ..io.tables.parquet import KIND, stream_arrow
@@ -146,7 +146,7 @@ class LabelFiles:
         self.ids: Any = pa.array(sorted(spellings), pa.large_string())
 
     def match(
-        self, picked: pd.Index, in_data: list[Given], used: Columns, n_rows: int
+        self, picked: pd.Index, in_data: list[GivenLabels], used: Columns, n_rows: int
     ) -> pd.Series:
         """The labels by their rising places in ``picked``. ``used`` names the data's columns."""
         ids, job = NodeIds(picked, are_some=True), self._job

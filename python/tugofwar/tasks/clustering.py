@@ -13,7 +13,7 @@ from .._base.arguments import Integers, Singles
 from .._base.messages import Argument, Message, warn
 from .._base.runtime import serial_blas
 from ..auto.views import Views
-from ..graph.spectral import eigenvectors, large_parts
+from ..graph.spectral import eigenvectors, large_component_nodes
 from ..methods.problem import BLANK
 from .data import GraphData
 from .new_rows.induction import Induction
@@ -76,7 +76,7 @@ class Clustering(Result):
 def _node_clusters(views: Views, n: int, seed: int) -> Integers:
     """A number for each node. A small part of the graph that has no features gets ``BLANK``."""
     graph, random = views.graph, np.random.default_rng(seed)
-    if (rows := large_parts(graph, n)).size <= n:
+    if (rows := large_component_nodes(graph, n)).size <= n:
         rows = np.arange(graph.n_nodes)
     count = min(int(VECTORS * n), n + MAX_SPARE, MAX_VECTORS, max(n, rows.size // 10))
     points = normalize(eigenvectors(graph, rows, count, random)).astype(np.float32)

@@ -11,7 +11,7 @@ from .._base.arguments import Flags, Integers
 from .._base.runtime import Runtime, serial_blas
 from ..auto.views import NodeFeatures, Views, make_views
 from ..features.frames import as_table, is_frame
-from ..features.part import Findings, Resources
+from ..features.part import EncodingReport, Resources
 from ..features.plan import NoFeaturesError, fit_array, fit_features
 from ..features.recipe import Recipe
 from ..features.request import Request
@@ -50,7 +50,9 @@ class Inputs(NamedTuple):
         return None if self.has_content is None else NodeFeatures(self.features, self.has_content)
 
 
-def encode(data: Contents, request: Request, resources: Resources, findings: Findings) -> Inputs:
+def encode(
+    data: Contents, request: Request, resources: Resources, findings: EncodingReport
+) -> Inputs:
     """Makes features of a table, texts or paths. Beside links, a table of no use is passed over."""
     table, links, ids = data
     if table is None:

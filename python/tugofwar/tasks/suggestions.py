@@ -19,7 +19,7 @@ from .._base.runtime import serial_blas
 from ..auto.views import make_views, with_weak_bridges
 from ..graph.coarse import coarsened
 from ..graph.prepared import PreparedGraph
-from ..graph.spectral import eigenvectors, large_parts
+from ..graph.spectral import eigenvectors, large_component_nodes
 from ..methods.problem import Problem
 from .clustering import k_means
 from .data import GraphData
@@ -54,7 +54,7 @@ def typical_rows(data: GraphData, n: int) -> Integers:
 
 def typical_nodes(graph: PreparedGraph, density: Floats, n: int, seed: int) -> Integers:
     """A dense node near the centre of each of ``n`` spectral clusters."""
-    rows = large_parts(graph, n)
+    rows = large_component_nodes(graph, n)
     picks = rows[:0]
     if rows.size > n:
         random = np.random.default_rng(seed)

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from ... import _core
 from ..._base.arguments import Floats, Integers, Singles
 from ..._base.series import heat
-from ...methods.arrays import floored_log
+from ...methods.arrays import floored_log, row_sums
 from ...methods.linear import MAX_STEPS
-from ...methods.logits import row_sums
 from ...methods.problem import Problem
 from ..views import Views, class_largeness
 from .logistic import LOGISTIC

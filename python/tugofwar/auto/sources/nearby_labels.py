@@ -7,8 +7,7 @@ from scipy.sparse.csgraph import dijkstra, shortest_path
 from ..._base.arguments import Floats, Integers, Singles
 from ..._base.series import chebyshev
 from ...graph.coarse import LARGE
-from ...methods.arrays import floored_log
-from ...methods.logits import row_sums
+from ...methods.arrays import floored_log, row_sums
 from ...methods.problem import Problem
 from ..views import Views
 from .source import Context, Solves, Source, at

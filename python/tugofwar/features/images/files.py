@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.extras import needing
+from ..._base.extras import requires_extra
 
 SUFFIXES: tuple[str, ...] = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".tif")
 # Pillow cannot read the last two, but such a photo must be named and not passed over.
@@ -40,7 +40,7 @@ def read_bytes(path: str) -> bytes:
 
 def decode(data: bytes, side: int) -> Any:
     """An upright RGB image on white, shrunk while its shorter side stays at least ``side``."""
-    with needing("torch"):
+    with requires_extra("torch"):
         from PIL import Image, UnidentifiedImageError
 
     Image.init()

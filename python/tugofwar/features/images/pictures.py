@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.arguments import Integers, Singles
-from ..part import Findings, Resources, SingleColumn
+from ..part import EncodingReport, Resources, SingleColumn
 from ..pretrained import Embedded, Pretrained, digest
 from .files import UnreadableError, decode, read_bytes
 
@@ -31,7 +31,9 @@ class Pictures(SingleColumn):
     def title(self) -> str:
         return f"images, by {self.model.name}"
 
-    def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Singles:
+    def encode(
+        self, frame: pd.DataFrame, resources: Resources, findings: EncodingReport
+    ) -> Singles:
         paths = ["" if pd.isna(cell) else str(cell) for cell in frame[self.column]]
         findings.n_no_path += paths.count("")
         keys: list[bytes | None] = [None] * len(paths)
@@ -68,7 +70,7 @@ def printable(path: str) -> str:
 
 
 @contextmanager
-def _recording_faults(findings: Findings, path: str) -> Iterator[None]:
+def _recording_faults(findings: EncodingReport, path: str) -> Iterator[None]:
     try:
         yield
     except UnreadableError as error:

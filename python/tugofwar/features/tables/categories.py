@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..._base.arguments import Integers, Singles
 from ..cells import GAP_WORDS, POSSIBLE_GAPS, cell_texts
-from ..part import Findings, Resources, SingleColumn
+from ..part import EncodingReport, Resources, SingleColumn
 from .drift import GAP_WEIGHT
 from .numerals import FALSE_WORDS, TRUE_WORDS
 
@@ -107,7 +107,9 @@ class Categories(SingleColumn):
                 return self.places[key]
         return self._by_recoding.get(_recoded(_folded(spelling)), -1)
 
-    def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Singles:
+    def encode(
+        self, frame: pd.DataFrame, resources: Resources, findings: EncodingReport
+    ) -> Singles:
         spellings, rows = _spellings(frame[self.column])
         places = np.array([self._place(spelling) for spelling in spellings], np.intp)[rows]
         if (is_new := places < 0).any():

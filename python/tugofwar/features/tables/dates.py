@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ..._base.arguments import Flags, Floats
 from ..._base.messages import Message
 from ..cells import are_gaps, cell_texts, matches
-from ..part import Findings, Resources, SingleColumn
+from ..part import EncodingReport, Resources, SingleColumn
 from .conventions import DAY_FIRST, MONTH_FIRST, ColumnError, Conventions, declare
 from .drift import GAP_WEIGHT
 from .numbers import GAP_MARK, central_range, moments, standardized
@@ -156,7 +156,7 @@ class Dates(SingleColumn):
         order = {DAY_FIRST: ", day first", MONTH_FIRST: ", month first"}.get(self.order or "", "")
         return f"dates{order}" + ", with gaps" * self.has_gaps
 
-    def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Floats:
+    def encode(self, frame: pd.DataFrame, resources: Resources, findings: EncodingReport) -> Floats:
         cells = frame[self.column]
         days, invalid, _ = read_dates(self.column, cells, findings.conventions, self.order)
         findings.add_invalid(self.column, invalid)

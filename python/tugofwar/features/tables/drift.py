@@ -123,7 +123,7 @@ class Drift:
             "its spelling"
         )
 
-    def refuse_if_found(self) -> None:
+    def refuse_if_drifted(self) -> None:
         if finding := self.finding:
             cure = Message(", or pass ", Argument("allow_drift", True))
             raise ColumnError(Message(finding, cure, " to go on with a low confidence."))

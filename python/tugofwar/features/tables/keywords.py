@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ..._base.arguments import Singles
 from ..cells import cell_texts, spread_sample
-from ..part import Findings, Resources, SingleColumn
+from ..part import EncodingReport, Resources, SingleColumn
 
 # A Chinese or Japanese character, or a word. Digits may follow it, as in the code AB1234.
 WORD = re.compile(r"[\u3040-\u9fff]|(?<![^\W_])[^\W\d_]{2,}(?=\d*(?![^\W_]))")
@@ -57,7 +57,9 @@ class Keywords(SingleColumn):
     def title(self) -> str:
         return "text, by its commonest words"
 
-    def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Singles:
+    def encode(
+        self, frame: pd.DataFrame, resources: Resources, findings: EncodingReport
+    ) -> Singles:
         """Rows of one length, whatever the number of their words."""
         places = {word: place for place, word in enumerate(self.words)}
         features = np.zeros((len(frame), self.width), np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.arguments import Flags, Floats
-from ..part import Findings, Resources, SingleColumn
+from ..part import EncodingReport, Resources, SingleColumn
 from .drift import Ranges
 from .numerals import Notation, Numerals, read_numbers
 
@@ -116,7 +116,7 @@ class Numbers(SingleColumn):
         gaps = ", with gaps" * self.has_gaps + f" written as {written}" * bool(written)
         return f"numbers{unit}" + " on a log scale" * bool(self.knee) + gaps
 
-    def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Floats:
+    def encode(self, frame: pd.DataFrame, resources: Resources, findings: EncodingReport) -> Floats:
         values, invalid, _ = read_numbers(frame, self.column, findings.conventions, self.notation)
         findings.add_invalid(self.column, invalid)
         values = np.where(are_placeholders(values, *self.real_range), np.nan, values)

@@ -12,7 +12,7 @@ from ..._base.arguments import Floats
 from ...graph.convert import matrices
 from ...graph.convert.matrices import Features, as_dense, is_list, sample_rows
 from ..cells import SAMPLE_ROWS
-from ..part import Findings, Resources
+from ..part import EncodingReport, Resources
 from .drift import MANY_COLUMNS, Ranges
 from .numbers import are_placeholders, real_range, without_outliers
 from .numerals import Notation, read_numbers
@@ -123,11 +123,15 @@ class Vectors:
             return "numbers, standardised"
         return "numbers on one scale" + ", with gaps" * self.has_gaps
 
-    def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Features:
+    def encode(
+        self, frame: pd.DataFrame, resources: Resources, findings: EncodingReport
+    ) -> Features:
         table = stacked(frame, self.columns or list(frame), findings, self.notations)[0]
         return self.encode_array(table, findings, may_have_gaps=True)
 
-    def encode_array(self, table: Features, findings: Findings, may_have_gaps: bool) -> Features:
+    def encode_array(
+        self, table: Features, findings: EncodingReport, may_have_gaps: bool
+    ) -> Features:
         if table.shape[1] != self.width:
             raise ValueError(
                 f"the new rows have {table.shape[1]:,} features, but the model was fitted on "
@@ -160,7 +164,7 @@ class Vectors:
 def stacked(
     frame: pd.DataFrame,
     columns: list[Hashable],
-    findings: Findings,
+    findings: EncodingReport,
     fitted: dict[Hashable, Notation] | None = None,
 ) -> tuple[Any, dict[Hashable, Notation]]:
     """The columns as one array with NaN for gaps, and the notation of those that were text."""

@@ -15,7 +15,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from ..._base.arguments import Integers, Singles
 from ..._base.runtime import serial_blas
-from ..part import Findings, Resources
+from ..part import EncodingReport, Resources
 from ..pretrained import Embedded, Pretrained, digest
 from .templates import Templates, joined_texts, without_references
 from .words import STEMS, Terms, sample
@@ -62,7 +62,9 @@ class Sentences:
     def title(self) -> str:
         return f"text, by {self.model.name}" + " and its words" * bool(self.topics)
 
-    def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> Singles:
+    def encode(
+        self, frame: pd.DataFrame, resources: Resources, findings: EncodingReport
+    ) -> Singles:
         texts = without_references(joined_texts(frame, self.columns), self.templates)
         findings.n_empty += texts.count("")
 

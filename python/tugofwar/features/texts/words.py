@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 from ..._base.arguments import Singles
-from ..part import Findings, Resources
+from ..part import EncodingReport, Resources
 from .templates import Templates, joined_texts, without_references
 
 NAME = "tfidf"
@@ -88,7 +88,9 @@ class Words:
     def title(self) -> str:
         return "text, by TF-IDF"
 
-    def encode(self, frame: pd.DataFrame, resources: Resources, findings: Findings) -> sp.csr_array:
+    def encode(
+        self, frame: pd.DataFrame, resources: Resources, findings: EncodingReport
+    ) -> sp.csr_array:
         """A text that has no known term is reported as empty."""
         texts = without_references(joined_texts(frame, self.columns), self.templates)
         table = sp.hstack([vocabulary.matrix(texts) for vocabulary in self.terms], format="csr")

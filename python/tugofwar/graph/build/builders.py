@@ -17,7 +17,7 @@ from ..graph import Graph
 from ..search.neighbors import (
     METRICS,
     Index,
-    Lists,
+    NeighborLists,
     connected_groups,
     given_lists,
     nearest_neighbors,
@@ -95,13 +95,13 @@ def knn_graph(
 
 def indexed_graph(
     table: Features, index: Index, kernel: Kernel, runtime: Runtime, device: Any
-) -> tuple[Graph, Lists]:
+) -> tuple[Graph, NeighborLists]:
     """As ``knn_graph``, with an index that the caller keeps, and with the lists of neighbours."""
     lists = _search(table, index, runtime, device)
     return _from_lists(lists, table, (index.k, index.metric, kernel, False), runtime), lists
 
 
-def _search(table: Features, index: Index, runtime: Runtime, device: Any) -> Lists:
+def _search(table: Features, index: Index, runtime: Runtime, device: Any) -> NeighborLists:
     if (n_others := table.shape[0] - 1) == 0:
         return query(table, table, 1, index.metric, runtime, distinct=True)  # checks the one row
     if n_others < index.k:
@@ -110,7 +110,10 @@ def _search(table: Features, index: Index, runtime: Runtime, device: Any) -> Lis
 
 
 def _from_lists(
-    lists: Lists, table: Features | None, rule: tuple[int, str, Kernel, bool], runtime: Runtime
+    lists: NeighborLists,
+    table: Features | None,
+    rule: tuple[int, str, Kernel, bool],
+    runtime: Runtime,
 ) -> Graph:
     k, metric, kernel, mutual = rule
     n, radii = len(lists.indices), kernels.radii(lists.distances)
@@ -134,7 +137,7 @@ def _from_lists(
     return Graph._wrap(_core.Graph.from_entries(n, rows, columns, weights, merge, runtime.quiet()))
 
 
-def _edges(points: Integers, lists: Lists) -> tuple[Nodes, Nodes, Floats]:
+def _edges(points: Integers, lists: NeighborLists) -> tuple[Nodes, Nodes, Floats]:
     is_filled = np.isfinite(lists.distances)
     rows = np.repeat(points.astype(np.uint32), is_filled.sum(axis=1))
     return rows, lists.indices.astype(np.uint32)[is_filled], lists.distances[is_filled]
@@ -142,12 +145,12 @@ def _edges(points: Integers, lists: Lists) -> tuple[Nodes, Nodes, Floats]:
 
 def _lists_past_duplicates(
     table: Features,
-    lists: Lists,
+    lists: NeighborLists,
     is_duplicated: arguments.Flags,
     k: int,
     metric: str,
     runtime: Runtime,
-) -> tuple[Integers, Lists]:
+) -> tuple[Integers, NeighborLists]:
     """The points whose neighbours all equal them, and new lists that lead to other points.
 
     Each new list holds the first point of its group of duplicates, and then the nearest points
@@ -155,13 +158,13 @@ def _lists_past_duplicates(
     """
     n, duplicated = is_duplicated.size, np.flatnonzero(is_duplicated)
     rows, columns, _ = _edges(
-        duplicated, Lists(lists.indices[duplicated], lists.distances[duplicated])
+        duplicated, NeighborLists(lists.indices[duplicated], lists.distances[duplicated])
     )
     group, firsts = connected_groups(rows, columns, n)
     groups, member_of = np.unique(group[duplicated], return_inverse=True)
     leaders = firsts[groups]
     nearest = query(table[firsts], table[leaders], k, metric, runtime, distinct=True)
-    return duplicated, Lists(
+    return duplicated, NeighborLists(
         np.c_[leaders, firsts[nearest.indices]][member_of],
         np.c_[np.zeros(leaders.size), nearest.distances][member_of],
     )

@@ -17,7 +17,7 @@ from ..._base.runtime import Runtime
 from ..convert.matrices import Features
 from ..graph import Graph
 from ..ids import Ids
-from ..search.neighbors import Index, Lists, connected_groups, paired_distances, query
+from ..search.neighbors import Index, NeighborLists, connected_groups, paired_distances, query
 from .builders import indexed_graph
 from .copies import DistinctRows, distinct_rows
 from .precomputed import Distances, Similarities
@@ -74,7 +74,12 @@ def domain_of_features(
 
 
 def _group_leaders(
-    table: Features, index: Index, lists: Lists, graph: Graph, codes: Integers, runtime: Runtime
+    table: Features,
+    index: Index,
+    lists: NeighborLists,
+    graph: Graph,
+    codes: Integers,
+    runtime: Runtime,
 ) -> Integers | None:
     """For each row the first row of its group, or None if no rows should be merged."""
     n, k = lists.distances.shape
@@ -113,7 +118,7 @@ def _group_ends(distances: Floats) -> Integers:
 
 
 def _tight_groups(
-    table: Features, index: Index, lists: Lists, ends: Integers, runtime: Runtime
+    table: Features, index: Index, lists: NeighborLists, ends: Integers, runtime: Runtime
 ) -> Integers:
     """The first row of each row's group. A row joins those in its list up to place ``ends``."""
     n, k = lists.distances.shape

@@ -15,7 +15,7 @@ from ..._base.runtime import Runtime
 from .. import ids as naming
 from ..convert.matrices import Features, Matrix, canonical, entry_position
 from ..graph import Graph
-from ..search.neighbors import Lists
+from ..search.neighbors import NeighborLists
 from .builders import knn_graph
 from .copies import DistinctRows, near_copies
 from .kernels import Kernel
@@ -55,7 +55,7 @@ class Distances:
         return interpolation(_nearest(points, self.k), self.kernel, usable)
 
 
-def in_order(matrix: Matrix, ids: naming.Ids | None) -> Matrix:
+def align_columns(matrix: Matrix, ids: naming.Ids | None) -> Matrix:
     """A frame whose columns are named by the ids gets them in the order of the ids."""
     if ids is None or not is_instance(matrix, "pandas", "DataFrame"):
         return matrix
@@ -161,7 +161,7 @@ def _checked(matrix: Any, kind: str) -> Features:
     raise ValueError(f"X[{row}, {column}] is {value:g}, but {kind} are numbers from 0 up. {cure}")
 
 
-def _nearest(matrix: Features, k: int) -> Lists:
+def _nearest(matrix: Features, k: int) -> NeighborLists:
     """The smallest entries of each row. In a sparse matrix the stored ones count, even zeros."""
     n, k = matrix.shape[0], min(k, matrix.shape[1])
     indices, distances = np.zeros((n, k), np.intp), np.full((n, k), np.inf)
@@ -170,12 +170,12 @@ def _nearest(matrix: Features, k: int) -> Lists:
         order, ranks = np.lexsort((matrix.data, rows)), np.arange(rows.size) - matrix.indptr[rows]
         kept, slots = order[ranks < k], (rows[ranks < k], ranks[ranks < k])
         indices[slots], distances[slots] = matrix.indices[kept], matrix.data[kept]
-        return Lists(indices, distances)
+        return NeighborLists(indices, distances)
     for row, entries in enumerate(matrix):
         near = np.flatnonzero(entries <= np.partition(entries, k - 1)[k - 1])
         indices[row] = near[np.argsort(entries[near], kind="stable")[:k]]
         distances[row] = entries[indices[row]]
-    return Lists(indices, distances)
+    return NeighborLists(indices, distances)
 
 
 def _distinct_rows(matrix: Any, k: int) -> DistinctRows:

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from ..._base.arguments import Flags
 from ..._base.runtime import Runtime
 from ..convert.matrices import Features
-from ..search.neighbors import Index, Lists
+from ..search.neighbors import Index, NeighborLists
 from . import kernels
 from .empty import empty_rows
 from .kernels import Kernel
@@ -44,7 +44,7 @@ class FeatureSpace:
         return sp.csr_array(sp.eye_array(empty.size, format="csc")[:, kept] @ weights)
 
 
-def interpolation(lists: Lists, kernel: Kernel, usable: Flags) -> sp.csr_array:
+def interpolation(lists: NeighborLists, kernel: Kernel, usable: Flags) -> sp.csr_array:
     """Weights on the ``usable`` neighbours. A point that equals some has weight on those alone."""
     indices, distances = lists
     is_filled = np.isfinite(distances)

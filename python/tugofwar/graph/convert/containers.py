@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from ..._base.extras import is_instance
 from .. import ids as naming
-from ..build.precomputed import in_order
+from ..build.precomputed import align_columns
 from ..graph import Graph
 from ..ids import Ids
 from .matrices import Matrix, plain, tabular
@@ -32,11 +32,11 @@ def unpack(data: Any, links: Any = None, *, n_jobs: int | None = None) -> Conten
     contents = _contents(data, n_jobs)
     if links is None:
         return contents
-    graph = links_for(links, contents.ids, contents.n_rows, n_jobs=n_jobs)
+    graph = graph_for_rows(links, contents.ids, contents.n_rows, n_jobs=n_jobs)
     return Contents(contents.features, graph, contents.ids if graph._ids is None else graph._ids)
 
 
-def links_for(links: Any, ids: Ids | None, n_rows: int, *, n_jobs: int | None = None) -> Graph:
+def graph_for_rows(links: Any, ids: Ids | None, n_rows: int, *, n_jobs: int | None = None) -> Graph:
     """Any graph or adjacency matrix, as a Graph with a node for each row, in the rows' order.
 
     If both have ids, nodes are matched to rows by id, and a row without a node gets no edges.
@@ -44,7 +44,7 @@ def links_for(links: Any, ids: Ids | None, n_rows: int, *, n_jobs: int | None = 
     contents = _contents(links, n_jobs)
     graph, node_ids = contents.links, contents.ids
     if graph is None:
-        matrix = in_order(contents.features, node_ids)
+        matrix = align_columns(contents.features, node_ids)
         if len(shape := np.shape(matrix)) != 2 or shape[0] != shape[1]:
             raise ValueError(
                 f"graph is a {type(links).__name__} of shape {shape}, but must be a graph or a "

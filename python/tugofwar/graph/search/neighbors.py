@@ -23,7 +23,7 @@ POOR_RECALL = 0.9  # A search that finds a smaller share of the true neighbours 
 BLOCK_ROWS = 4096  # So many paired distances are computed at a time.
 
 
-class Lists(NamedTuple):
+class NeighborLists(NamedTuple):
     """Each point's neighbours, the nearest first. An infinite distance marks an empty slot."""
 
     indices: Integers
@@ -103,7 +103,7 @@ class Index:
             self._cached = _core.Index(data, self.k, self.metric, self.method, self.seed, runner)
         return self._cached
 
-    def neighbors(self, table: Features, runtime: Runtime, device: Any = None) -> Lists:
+    def neighbors(self, table: Features, runtime: Runtime, device: Any = None) -> NeighborLists:
         if device is not None and (lists := self._on_device(table, runtime, device)):
             return lists
         (data,) = matrices.for_search(table)
@@ -118,9 +118,9 @@ class Index:
                     ".",
                 )
             )
-        return Lists(indices.astype(np.intp), distances)
+        return NeighborLists(indices.astype(np.intp), distances)
 
-    def _on_device(self, table: Features, runtime: Runtime, device: Any) -> Lists | None:
+    def _on_device(self, table: Features, runtime: Runtime, device: Any) -> NeighborLists | None:
         """None leaves the search to the core: for sparse rows, and so that it reports bad input."""
         from . import tiles  # needs torch
 
@@ -139,15 +139,15 @@ class Index:
             indices[rows], distances[rows] = (
                 np.take_along_axis(values, others, 1) for values in exact
             )
-        return Lists(indices, distances)
+        return NeighborLists(indices, distances)
 
-    def query(self, table: Features, queries: Features, runtime: Runtime) -> Lists:
+    def query(self, table: Features, queries: Features, runtime: Runtime) -> NeighborLists:
         """The nearest rows of ``table`` to each query, with the accuracy of ``neighbors``."""
         if isinstance(table, np.ndarray) and self.k < len(table):
             data, points = matrices.for_search(table, queries)
             with runtime.step("Finding neighbours") as runner:
                 if lists := self._core_index(data, runner).query(data, points, runner):
-                    return Lists(lists[0].astype(np.intp), lists[1])
+                    return NeighborLists(lists[0].astype(np.intp), lists[1])
         return query(table, queries, self.k, self.metric, runtime)
 
 
@@ -159,16 +159,16 @@ def query(
     runtime: Runtime,
     *,
     distinct: bool = False,
-) -> Lists:
+) -> NeighborLists:
     """The exact nearest rows of ``table``. If ``distinct``, those at distance 0 do not count."""
     data, points = matrices.for_search(table, queries)
     with runtime.step("Finding neighbours") as runner:
         k = min(k, table.shape[0])
         indices, distances, _ = _core.query(data, points, k, metric, distinct, runner)
-    return Lists(np.where(np.isfinite(distances), indices, 0).astype(np.intp), distances)
+    return NeighborLists(np.where(np.isfinite(distances), indices, 0).astype(np.intp), distances)
 
 
-def given_lists(neighbors: tuple[ArrayLike, ArrayLike], k: int) -> Lists:
+def given_lists(neighbors: tuple[ArrayLike, ArrayLike], k: int) -> NeighborLists:
     """Checks a user's lists, drops self-links and -1, and keeps the ``k`` nearest in each."""
     if len(neighbors) != 2:
         raise ValueError("neighbors must be a pair: (indices, distances).")
@@ -194,7 +194,7 @@ def given_lists(neighbors: tuple[ArrayLike, ArrayLike], k: int) -> Lists:
         )
     distances = np.where(used, distances, np.inf)
     nearest = np.argsort(distances, axis=1, kind="stable")[:, :k]
-    return Lists(
+    return NeighborLists(
         np.take_along_axis(np.where(used, indices, 0).astype(np.intp), nearest, axis=1),
         np.take_along_axis(distances, nearest, axis=1),
     )

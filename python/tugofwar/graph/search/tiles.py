@@ -12,10 +12,10 @@ from tqdm import tqdm
 
 from ..._base import devices
 from ..._base.arguments import Flags, Floats, Integers
-from ..._base.extras import needing
+from ..._base.extras import requires_extra
 from ..._base.runtime import Runtime
 
-with needing("torch"):
+with requires_extra("torch"):
     import torch
 
 # These are judgements.

@@ -20,7 +20,7 @@ from ..._base.messages import Argument
 from ...features.cells import as_text
 from ..ids import NodeIds
 from ..input_file import QUOTED_TEXT, FileError, InputFile, see
-from ..labels.labels_file import Given
+from ..labels.labels_file import GivenLabels
 from ..names import listing, locate
 from ..options import Columns, Context, EdgeOptions
 from ..rows.roles import columns_meant_here
@@ -72,7 +72,7 @@ def from_attributes(
     network.used = used
     if used.label_column is not None:
         labels = _column(graph, _find(source, names, used.label_column, "label_column", "nodes"))
-        network.given = Given(source, ids, labels)
+        network.given = GivenLabels(source, ids, labels)
     return network
 
 

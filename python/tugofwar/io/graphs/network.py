@@ -14,7 +14,7 @@ from ..._base.runtime import Runtime
 from ...graph import Graph
 from ..ids import NodeIds
 from ..input_file import InputFile, listed, see
-from ..labels.labels_file import Given
+from ..labels.labels_file import GivenLabels
 from ..options import Columns, EdgeOptions
 
 WEIGHT_CURE = Message("Mend it, or use ", listed("or", "weight_column", "unweighted"))
@@ -29,7 +29,7 @@ REPEAT_NOTES = {
 class Network:
     graph: Graph
     ids: NodeIds
-    given: Given | None = None
+    given: GivenLabels | None = None
     used: Columns = field(default_factory=Columns)  # the user's names that mean this file's columns
 
 

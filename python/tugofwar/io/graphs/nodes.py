@@ -12,7 +12,7 @@ from ..._base.messages import Argument
 from ..ids import NodeIds, id_column, require_distinct, row_numbers
 from ..input_file import InputFile
 from ..labels.content import Content
-from ..labels.labels_file import Given
+from ..labels.labels_file import GivenLabels
 from ..names import IDS, could_be_ids, words
 from ..options import Columns, Context
 from ..rows.arrays import ARRAYS, read_array
@@ -48,7 +48,7 @@ class NodesFile:
         """The cells that may be ids."""
         return {cell for k in self._candidates for cell in self._cells[k].tolist()}
 
-    def join(self, ids: NodeIds) -> tuple[NodeIds, Given | None]:
+    def join(self, ids: NodeIds) -> tuple[NodeIds, GivenLabels | None]:
         """The graph's ids followed by those of the rows with no edge, and the table's labels."""
         source, at = self._source, self._id_column(ids)
         row_ids = pd.Series(row_numbers(len(self._cells)), self._cells.index)
@@ -71,7 +71,7 @@ class NodesFile:
         self._rows[places] = np.arange(len(places))
         given = None
         if self.used.label_column is not None:
-            given = Given(source, matched, self._cells[self._roles.label])
+            given = GivenLabels(source, matched, self._cells[self._roles.label])
         return ids, given
 
     def features(self) -> tuple[Any, pd.DataFrame | None, Content | None]:

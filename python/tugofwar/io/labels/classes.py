@@ -19,7 +19,7 @@ from ..input_file import InputFile, listed
 from ..rows.raw import unescaped
 from ..tables.table import numbers_in
 from .content import Content, match_rows
-from .labels_file import Given
+from .labels_file import GivenLabels
 
 NUMBER_CURE = Message(
     "Mend it, name it with ", Argument("blank"), ", or leave out ", Argument("regress")
@@ -27,7 +27,7 @@ NUMBER_CURE = Message(
 
 
 def gather(
-    parts: Sequence[Given],
+    parts: Sequence[GivenLabels],
     ids: NodeIds,
     content: Content | None,
     *,
@@ -84,7 +84,7 @@ def gather(
 
 
 def _places(
-    part: Given, rows: pd.Index, ids: NodeIds, content: Content | None, skip_unknown: bool
+    part: GivenLabels, rows: pd.Index, ids: NodeIds, content: Content | None, skip_unknown: bool
 ) -> Integers:
     """The node of each of these rows of the file, or -1 for one to skip."""
     names, by_content = part.ids[rows], None
@@ -112,7 +112,7 @@ def _places(
     return places
 
 
-def _unlisted(part: Given, labels: pd.Series, mark: str | None) -> pd.Series:
+def _unlisted(part: GivenLabels, labels: pd.Series, mark: str | None) -> pd.Series:
     """Cells such as ``["a", "b"]`` become the labels with ``mark`` between them."""
     lists = {cell: _as_list(cell) for cell in labels[labels.str.match(r"[\[{]")].unique()}
     # doccano leaves a row unlabelled with an empty list. But in a file that also has empty cells,
@@ -156,7 +156,7 @@ def split(cells: pd.Series, mark: str, keep_spellings: bool, notes: list[str]) -
     return table.reindex(cells.index, fill_value=0.0)
 
 
-def _filled(part: Given, blank: Collection[str], mark: str | None) -> pd.Series:
+def _filled(part: GivenLabels, blank: Collection[str], mark: str | None) -> pd.Series:
     labels = unescaped(part.source, _unlisted(part, part.labels[part.labels != ""], mark))
     if not blank:
         return labels

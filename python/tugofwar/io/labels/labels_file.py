@@ -16,7 +16,7 @@ from .content import CHECK, TOOL_FIELDS, Content, same_name
 
 
 @dataclass
-class Given:
+class GivenLabels:
     """Ids and labels, both indexed by their rows in the file."""
 
     source: InputFile
@@ -64,7 +64,7 @@ class LabelsFile:
 
     def given(
         self, ids: NodeIds, shared: Columns, data_has_columns: bool, content: Content | None = None
-    ) -> Given:
+    ) -> GivenLabels:
         """``shared`` has the user's names that another file has, so that this one need not."""
         table, cells = self._table, self._cells
         id_name, label_name = self._names
@@ -103,7 +103,7 @@ class LabelsFile:
         rest_cells = cells[rest].set_axis(table.unique_names(rest), axis=1)
         if id_at is None:
             no_ids = pd.Series("", cells.index, dtype=str)
-            return Given(self.source, no_ids, cells[label_at], "", rest_cells, True)
+            return GivenLabels(self.source, no_ids, cells[label_at], "", rest_cells, True)
         table.require([id_at])
         if cells.shape[1] > 2:
             self.source.note(
@@ -116,7 +116,7 @@ class LabelsFile:
         is_export = bool(table.bookkeeping or table.reader.answers) or (
             "text" in table.names and cells[label_at].str.startswith("[").all()
         )
-        return Given(
+        return GivenLabels(
             self.source, cells[id_at], cells[label_at], table.names[id_at], rest_cells, is_export
         )
 

@@ -24,7 +24,7 @@ HEADER_NAMES = (
 
 
 @dataclass(frozen=True)
-class Needs:
+class ModelColumns:
     """What a model reads. With no ``columns`` it takes all that a table has, in their order."""
 
     columns: list[str] | None
@@ -41,7 +41,7 @@ class Batch(NamedTuple):
 
 
 def batches(
-    source: InputFile, needs: Needs, columns: Columns, keep: tuple[str, ...] | None
+    source: InputFile, needs: ModelColumns, columns: Columns, keep: tuple[str, ...] | None
 ) -> Iterator[Batch]:
     is_array, is_empty = source.kind in ARRAYS, True
     for ids, rows, kept in (
@@ -54,7 +54,7 @@ def batches(
         raise source.holds_no("rows")
 
 
-def _array(source: InputFile, needs: Needs) -> Iterator[Batch]:
+def _array(source: InputFile, needs: ModelColumns) -> Iterator[Batch]:
     if needs.texts:
         raise source.error(f"it is an array, but the model reads the columns {needs.columns}.")
     array = read_array(source)
@@ -64,7 +64,7 @@ def _array(source: InputFile, needs: Needs) -> Iterator[Batch]:
 
 
 def _table(
-    source: InputFile, needs: Needs, columns: Columns, keep: tuple[str, ...] | None
+    source: InputFile, needs: ModelColumns, columns: Columns, keep: tuple[str, ...] | None
 ) -> Iterator[Batch]:
     prose = [name for name in (*needs.prose, needs.image) if name is not None]
     context, count = Context(raw=RawOptions(keep=keep)), 0
@@ -87,7 +87,7 @@ def _table(
             count += len(cells)
 
 
-def _roles(table: Table, needs: Needs, columns: Columns, context: Context) -> Roles:
+def _roles(table: Table, needs: ModelColumns, columns: Columns, context: Context) -> Roles:
     id_columns = {needs.id_column} if needs.id_column else set()
     roles = assign(table, columns, replace(context, id_columns=id_columns))
     if roles.id is not None:

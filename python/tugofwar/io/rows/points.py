@@ -10,7 +10,7 @@ from ..._base.messages import Argument, Message
 from ..ids import require_distinct, row_numbers
 from ..input_file import InputFile, see
 from ..labels.content import Content
-from ..labels.labels_file import Given
+from ..labels.labels_file import GivenLabels
 from ..names import counts_rows, locate, some
 from ..options import Columns, Context, RawOptions
 from ..tables.table import Table
@@ -24,7 +24,7 @@ class Points:
     table: Any  # a RawTable, or an array
     ids: pd.Index
     content: Content
-    given: Given | None = None
+    given: GivenLabels | None = None
     used: Columns = field(default_factory=Columns)  # the user's names that mean this file's columns
     kept: pd.DataFrame | None = None  # the columns to copy to the output
     id_name: str | None = None  # of the column that held the ids
@@ -93,7 +93,7 @@ def _read_table(table: Table, roles: Roles, context: Context) -> Points:
         raw_table(table, roles, options, frame),
         pd.Index(ids),
         Content.of_table(as_written, numeric, as_typed(table, cells, repeated)),
-        None if roles.label is None else Given(source, ids, cells[roles.label]),
+        None if roles.label is None else GivenLabels(source, ids, cells[roles.label]),
         roles.used,
         as_typed(table, cells, roles.kept),
         None if roles.id is None else table.names[roles.id],

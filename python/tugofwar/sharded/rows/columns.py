@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from ...features.part import Findings
+from ...features.part import EncodingReport
 from ...features.tables.vectors import stacked
 from ...io.names import NAMELESS
 from ...io.options import Columns, Context, RawOptions
-from ...io.rows.new_rows import Needs, batches
+from ...io.rows.new_rows import ModelColumns, batches
 from ...io.rows.roles import assign
 from ...io.tables.arrow import arrow_texts
 from ...io.tables.parquet import stream_parquet
@@ -27,7 +27,7 @@ class RowColumns:
     id: str | None  # its name in the file; with none, the ids are the positions among all rows
     id_column: str | None  # as a user would give it, which for a nameless index is a number
     label: str | None
-    needs: Needs  # the columns with the features
+    needs: ModelColumns  # the columns with the features
     unused: list[str]  # the columns of a stored index that does not hold the ids
     used: Columns  # the columns named by the user that belong to the shards, not to a labels file
     has_words: bool  # whether a feature is anything but numbers or lists of them
@@ -59,7 +59,7 @@ class RowColumns:
             None if at is None else names[at],
             None if at is None else table.names[at] or str(at + 1),
             None if roles.label is None else names[roles.label],
-            Needs([names[k] for k in features], texts, texts),
+            ModelColumns([names[k] for k in features], texts, texts),
             [names[k] for k in roles.index if k != at],
             roles.used,
             not all(table.is_numeric(k) or table.holds_vectors(k) for k in features),
@@ -75,6 +75,6 @@ class RowColumns:
         for batch in batches(shard.source, self.needs, Columns(self.id_column), None):
             rows = batch.rows
             if not self.has_words:
-                rows = np.nan_to_num(stacked(rows, list(rows), Findings())[0])
+                rows = np.nan_to_num(stacked(rows, list(rows), EncodingReport())[0])
             yield first, rows
             first += len(rows)

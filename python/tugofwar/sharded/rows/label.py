@@ -17,7 +17,7 @@ from ..._base.arguments import Integers
 from ..._base.atomic import replacing
 from ..._base.messages import Argument, Message, warn
 from ...features.tables.conventions import ORDERS_AND_MARKS
-from ...io.labels.labels_file import Given
+from ...io.labels.labels_file import GivenLabels
 from ...io.options import Columns, Format
 from ...io.output import TABLES, write_table
 from ...io.tables.arrow import arrow_texts
@@ -114,7 +114,7 @@ def _find_labels(
     ids, cells = pd.Index(rows.id, dtype=str), rows.set_axis(rows.index + 1)
     source = replace(shards[0].source)
     source.path = job.data.points or source.path  # Messages count the rows of the whole folder.
-    in_data = [Given(source, cells.id, cells.label)] if columns.label else []
+    in_data = [GivenLabels(source, cells.id, cells.label)] if columns.label else []
     given = files.match(ids, in_data, columns.used, sum(shard.n_rows for shard in shards))
     return ids[given.index], given.set_axis(rows.index[given.index])
 

@@ -12,7 +12,7 @@ from ..._base.arguments import Flags, Floats, Integers
 from ..._base.messages import silenced
 from ..._base.runtime import Runtime
 from ...features.frames import is_frame
-from ...features.part import Findings, Resources
+from ...features.part import EncodingReport, Resources
 from ...features.recipe import Recipe
 from ...features.tables.vectors import Vectors
 from ...graph.build import precomputed
@@ -35,14 +35,16 @@ class Intake:
     id_column: str | None = None  # of the file that was fitted
     by_place: bool = False  # whether that file had no header
 
-    def features(self, X: Any, resources: Resources, findings: Findings) -> Features:
+    def features(self, X: Any, resources: Resources, findings: EncodingReport) -> Features:
         if not is_frame(X) and (
             self.recipe.vectors or hasattr(X, "edge_index") or hasattr(X, "obs")
         ):
             X = unpack(X).features
         if X is None:
             raise ValueError("predict compares features, and a graph has none. Give a table.")
-        return self.recipe.encode(precomputed.in_order(X, self.fitted_ids), resources, findings)
+        return self.recipe.encode(
+            precomputed.align_columns(X, self.fitted_ids), resources, findings
+        )
 
     def blank(self) -> Features:
         """The features of a row with nothing in it."""
@@ -52,7 +54,9 @@ class Intake:
             if len(vectors.columns) < vectors.width and vectors.columns:
                 row[vectors.columns[0]] = [np.zeros(vectors.width - len(vectors.columns) + 1)]
         zeros = np.zeros((1, recipe.width))
-        return recipe.encode(zeros if recipe.vectors else row, Resources(cache=False), Findings())
+        return recipe.encode(
+            zeros if recipe.vectors else row, Resources(cache=False), EncodingReport()
+        )
 
 
 @dataclass(frozen=True)
