@@ -63,7 +63,7 @@ def test_ids_and_classes_stay_as_typed(run):
         ({"known.csv": "ann,cat\nDi,dog\n"}, ["row 2", "no id 'Di'", "It has 'di'"]),
         ({"known.csv": "ann,cat\nann,dog\n"}, ["'cat' (known.csv, row 1)", "row 2"]),
         ({"known.csv": "ann,cat\ndi,Cat\n"}, ["'cat' and 'Cat'", "--keep-spellings"]),
-        ({"known.csv": "ann,\u00e9\ndi,e\u0301\n"}, ["Unicode"]),
+        ({"known.csv": "ann,e\ndi,\uff45\n"}, ["Unicode"]),
         ({"known.csv": "cat,ann\ndog,di\n"}, ["ids seem to be in column 2"]),
         ({"known.csv": "ann\ndi\n"}, ["two columns"]),
         ({"known.csv": "eve,owl\nann,cat\n"}, ["--labels-header", "--no-labels-header"]),

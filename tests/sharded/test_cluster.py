@@ -109,7 +109,7 @@ def test_an_error_on_a_worker_names_the_shard(workdir, rows, on_cluster):
 
 
 def test_a_missing_scheduler(workdir, edges, monkeypatch):
-    monkeypatch.setattr("tugofwar._base.cluster.CONNECTING", 0.5)
+    monkeypatch.setattr("tugofwar._base.cluster.CONNECT_TIMEOUT", 0.5)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
