@@ -127,7 +127,7 @@ def collect(name: str) -> Iterator[Draw]:
             yield Draw(
                 *((name, per_class, how), views.kind, auto.sources, auto.diagnostics),
                 *(auto.shares, problem.label_counts, scores.stacked(rows)),
-                *(codes[truth[rows]], views.centrality[rows], fit.novelty.odds(rows)),
+                *(codes[truth[rows]], views.centrality[rows], fit.novelty.log_odds(rows)),
                 *(hidden.answers.stacked(), hidden.codes, views.centrality[hidden.nodes]),
             )
 

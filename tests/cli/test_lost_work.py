@@ -1,5 +1,6 @@
 """No output replaces somebody's work, is more readable than its source, or leaves a draft."""
 
+import io
 import os
 import signal
 import sqlite3
@@ -182,3 +183,18 @@ def test_with_every_row_labelled_nothing_is_suggested(run, flowers):
     done = run(f"{LABEL} -o out.csv --suggest 5")
     assert ("no row is left to suggest" in done.err, "fill in" in done.err) == (True, False)
     assert not Path("out.suggest.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("flag", "name"), [("model", "e.npy"), ("model", "a.py"), ("graph", "e.npz")]
+)
+def test_a_model_or_a_graph_replaces_no_other_file(run, flowers, flag, name):
+    np.savez(content := io.BytesIO(), vectors=np.eye(3))
+    files = {
+        "p.csv": flowers.to_csv(index=False),
+        name: content.getvalue() if "np" in name else "x = 1",
+    }
+    line = f"label p.csv --label-column species --ignore name --save-{flag} {name}"
+    run(line, files).refused(name, "delete it")
+    Path(name).unlink()
+    assert run(line).code == run(line).code == 0

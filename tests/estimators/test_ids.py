@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.pipeline import make_pipeline
 
 import tugofwar as tow
 from reference.gallery import blobs, path
@@ -130,3 +131,23 @@ def test_links_that_do_not_fit_the_rows():
         graph_for_rows(np.ones((5, 2)), None, 5)
     with pytest.raises(ValueError, match=r"starts \[1, 0\]"):
         graph_for_rows(tow.Graph.from_edges([0], [1], ids=[1, 0]), None, 2)
+
+
+def test_a_pipeline_never_takes_ids_for_positions():
+    X = pd.DataFrame({"size": [0.0, 1, 2, 8, 9, 10]}, [5, 4, 3, 2, 1, 0])
+    pipeline, y = (
+        make_pipeline(tow.Encoder(), tow.PoissonClassifier(n_neighbors=2)),
+        {5: "small", 0: "large"},
+    )
+    for by_id in y, pd.Series(y).reindex(range(6)):
+        with pytest.raises(ValueError, match="reindex"):
+            pipeline.fit(X, by_id)
+    expected = ["small"] * 3 + ["large"] * 3
+    assert pipeline.fit(X, pd.Series(y).reindex(X.index))[-1].transduction_.tolist() == expected
+    assert pipeline.set_output(transform="pandas").fit(X, y)[-1].transduction_.tolist() == expected
+
+
+def test_the_labels_own_column_is_no_feature():
+    table = pd.DataFrame({"size": [0.0, 1, 8, 9], "kind": ["a", None, None, "b"]})
+    with pytest.raises(ValueError, match="give the answers away"):
+        tow.AutoClassifier().fit(table, table.kind)

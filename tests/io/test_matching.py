@@ -264,3 +264,37 @@ def test_composed_and_decomposed_letters_spell_one_class(run):
     rows = "x,y\n0,caf\u00e9\n1,cafe\u0301\n2,\n8,tea\n9,\n"
     result = run("label p.csv --label-column y", {"p.csv": rows})
     assert len(set(result.labels.values())) == 2
+
+
+def test_a_tools_text_is_checked_under_another_name_of_the_column(run):
+    data = "id,body\n2,my invoice is wrong\n1,the parcel is late\n3,wrong invoice\n4,late parcel\n"
+    line = "label d.csv --text-column body --encoder tfidf --labels k.csv"
+    rows = "my invoice is wrong,bill\n{}the parcel is late,post\n"
+    run(line, {"d.csv": data, "k.csv": "id,text,label\n1," + rows.format("2,")}).refused(
+        "tool's own"
+    )
+    assert run(line, {"k.csv": "text,label\n" + rows.format("")}).given == {
+        "2": "bill",
+        "1": "post",
+    }
+
+
+def test_labelled_copies_of_rows_need_no_ids_whatever_their_first_column(run, flowers):
+    table = flowers.assign(name=["x", "y"] * 20).rename(
+        columns={"name": "town", "species": "label"}
+    )
+    files = {
+        "d.csv": table.drop(columns="label").to_csv(index=False),
+        "k.csv": table[3::-1].to_csv(index=False),
+    }
+    assert run("label d.csv --labels k.csv", files).given == dict(
+        zip("0123", table.label, strict=False)
+    )
+
+
+def test_an_earlier_result_is_refused_as_the_data(run, flowers):
+    run(
+        "label p.csv --label-column species --id-column name --keep-columns -o r.csv",
+        {"p.csv": flowers.to_csv(index=False)},
+    )
+    run("label r.csv --label-column label").refused("earlier result")

@@ -36,16 +36,16 @@ class Candidate:
     balance: bool = False
 
 
-DEFAULT = Candidate("Poisson and PWLL learning, balanced, averaged and sharpened", "poisson-pwll")
+MIXTURE = Candidate("Poisson and PWLL learning, balanced, averaged and sharpened", "poisson-pwll")
 
-# The default solves these two on its way.
+# The mixture solves these two on its way.
 PARTS = (
     Candidate("PWLL learning, balanced", "pwll", {"even": True}),
     Candidate("Poisson learning, balanced", "poisson", {"even": True}),
 )
 
 CANDIDATES = (
-    DEFAULT,
+    MIXTURE,
     *PARTS,
     Candidate("Poisson learning", "poisson"),
     Candidate("Laplace learning", "p-laplace", {"p": 2.0}),
@@ -78,15 +78,15 @@ class Blend:
     def winner(self) -> Winner:
         problem = self.problem
         is_large = problem.graph.n_edges * problem.n_classes > LARGE
-        candidates = (DEFAULT, *PARTS) if is_large else CANDIDATES
+        candidates = (MIXTURE, *PARTS) if is_large else CANDIDATES
 
         def predict(rest: Problem, nodes: Integers) -> list[Prediction]:
-            default = _solve(DEFAULT, rest, FOLD_TOL, {})
+            mixture = _solve(MIXTURE, rest, FOLD_TOL, {})
             rivals = (
-                default.parts[rival.method] if rival in PARTS else _solve(rival, rest, FOLD_TOL, {})
+                mixture.parts[rival.method] if rival in PARTS else _solve(rival, rest, FOLD_TOL, {})
                 for rival in candidates[1:]
             )
-            return [_predict(rest, scores, nodes) for scores in (default, *rivals)]
+            return [_predict(rest, scores, nodes) for scores in (mixture, *rivals)]
 
         def concatenate(folds: list[list[Prediction]]) -> list[Prediction]:
             by_candidate = ([fold[k] for fold in folds] for k in range(len(candidates)))
@@ -119,7 +119,7 @@ def _solve(
     candidate: Candidate, problem: Problem, tol: float, starts: Mapping[str, Floats]
 ) -> Scores:
     options = {"tol": tol, **candidate.options}
-    if candidate == DEFAULT:
+    if candidate == MIXTURE:
         options["starts"] = starts
     elif candidate in PARTS:
         problem = replace(problem, start=starts.get(candidate.method))

@@ -16,7 +16,7 @@ from .sources.gaussians import GAUSSIANS
 from .sources.graph_vote import GRAPH_VOTE
 from .views import Views
 
-FEW_LABELS = 3  # a class. With fewer, hiding some says too little, and stability is measured too.
+FEW_LABELS = 3  # per class. With fewer, hiding some says too little, so stability is measured.
 USUAL_FOLDS, MAX_FOLDS = 4, 5
 # From so many rows times classes, a refit keeps the last checks until the labels have grown by
 # this factor.
@@ -30,7 +30,7 @@ class Checks:
     held_out: HeldOut[SourceScores]
     stability: Floats | None  # see ``Checker.stability``
 
-    def hold_for(self, problem: Problem) -> bool:
+    def still_valid_for(self, problem: Problem) -> bool:
         """Whether a refit may keep them: the problem is slow, and has only gained a few labels."""
         checked = self.problem
         return (

@@ -71,25 +71,27 @@ class AutoConfidence:
             np.array([INTERCEPT_SPREAD + scarcity, SLOPE_SPREAD]),
         )
         return MarginCalibrator(
-            self.hidden_right, self._odds(fit.hidden, EVERY_ROW), weights, prior, spread
+            self.hidden_right, self._log_odds(fit.hidden, EVERY_ROW), weights, prior, spread
         )
 
     def _chance_of(self, scores: CombinedScores, rows: Integers, codes: Integers) -> Floats:
-        chances = self._calibrator.chance_right(self._odds(scores, rows), self._problem.n_classes)
+        chances = self._calibrator.chance_right(
+            self._log_odds(scores, rows), self._problem.n_classes
+        )
         other = np.flatnonzero(codes != scores.codes[rows])
         chances[other] = (1 - chances[other]) * scores.chance_among_rivals(
             rows[other], codes[other]
         )
         return chances
 
-    def _odds(self, scores: CombinedScores, rows: Rows) -> Floats:
+    def _log_odds(self, scores: CombinedScores, rows: Rows) -> Floats:
         """``design`` times the tuned slopes.
 
         That is linear in a row's three terms, so the design of four rows gives it for all rows.
         """
         fit = self._fit
-        hidden_among = None if scores is fit.combined else self._problem.labels_per_class
-        corners = design(np.eye(4, 3, -1), fit.diagnostics, fit.views.kind, hidden_among)
+        per_class_if_hidden = None if scores is fit.combined else self._problem.labels_per_class
+        corners = design(np.eye(4, 3, -1), fit.diagnostics, fit.views.kind, per_class_if_hidden)
         base, *units = corners @ PRIORS["right"]
         centrality = fit.views.centrality[scores.nodes[rows]]
         terms = row_terms(scores.top_chances[rows], scores.consensus[rows], centrality)
@@ -100,7 +102,7 @@ class AutoConfidence:
         counts = self._problem.label_counts
         if not unseen_share(counts):
             return 1.0
-        return expit(known_class_design(self.novelty.odds(nodes), counts) @ PRIORS["known"])
+        return expit(known_class_design(self.novelty.log_odds(nodes), counts) @ PRIORS["known"])
 
 
 def row_terms(top_chances: Singles, consensus: Singles, centrality: Floats) -> Floats:
@@ -112,16 +114,18 @@ def row_terms(top_chances: Singles, consensus: Singles, centrality: Floats) -> F
 
 
 def design(
-    terms: Floats, diagnostics: Diagnostics, kind: Kind, hidden_among: float | None
+    terms: Floats, diagnostics: Diagnostics, kind: Kind, per_class_if_hidden: float | None
 ) -> Floats:
     """The columns that the log odds of being right are tuned on, for rows with these ``terms``.
 
-    For hidden labels, ``hidden_among`` is the number of labels a class. They have columns of their
-    own, since they were predicted from fewer labels and helped to choose the weights. If they
+    For hidden labels, ``per_class_if_hidden`` is the number of labels a class. They have columns of
+    their own, since they were predicted from fewer labels and helped to choose the weights. If they
     were suggested, no other label is near them.
     """
     hidden = (
-        [0.0] * 3 if hidden_among is None else [1.0, 1 / hidden_among, diagnostics.suggested_share]
+        [0.0] * 3
+        if per_class_if_hidden is None
+        else [1.0, 1 / per_class_if_hidden, diagnostics.suggested_share]
     )
     shared = np.r_[diagnostics, [kind == other for other in get_args(Kind)[1:]], hidden]
     return np.hstack([terms, np.tile(shared, (len(terms), 1)), terms[:, :1] * shared[1:] / 3])
@@ -135,8 +139,8 @@ def unseen_share(counts: Integers) -> float:
     return float(np.sum(counts == 1) / counts.sum()) if counts.max() > 1 else 0.0
 
 
-def known_class_design(novelty_odds: Floats, counts: Integers) -> Floats:
+def known_class_design(novelty_log_odds: Floats, counts: Integers) -> Floats:
     """The columns for the log odds that a row's class has a label, if some class has just one."""
     dispersion = min(counts.var() / counts.mean(), 1.5)
     shared = [1.0, np.log(unseen_share(counts)), dispersion, 1 / counts.mean()]
-    return np.c_[np.clip(novelty_odds, -12, 4) / 4, np.tile(shared, (novelty_odds.size, 1))]
+    return np.c_[np.clip(novelty_log_odds, -12, 4) / 4, np.tile(shared, (novelty_log_odds.size, 1))]

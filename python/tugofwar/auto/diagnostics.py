@@ -48,7 +48,11 @@ class Diagnostics(NamedTuple):
 
 
 def diagnose(
-    views: Views, problem: Problem, scores: SourceScores, stability: Floats | None, reliance: float
+    views: Views,
+    problem: Problem,
+    scores: SourceScores,
+    stability: Floats | None,
+    reliance_on_counts: float,
 ) -> Diagnostics:
     def classes_by(name: str) -> Integers:
         return scores.best_classes(scores.tables[name], views.graph.runner)
@@ -77,7 +81,7 @@ def diagnose(
         has_stability=float(stability is not None),
         vote_stability=vote_stability,
         gaussian_stability=gaussian_stability,
-        reliance_on_counts=reliance,
+        reliance_on_counts=reliance_on_counts,
         class_largeness=class_largeness(views.graph.n_nodes, problem.n_classes) - 0.5,
         suggested_share=_suggested_share(views.centrality, problem.nodes),
     )

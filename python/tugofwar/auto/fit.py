@@ -33,26 +33,28 @@ def fit_auto(views: Views, problem: Problem, earlier: "AutoFit | None" = None) -
     problem = replace(bridged(views, problem), start=None)
     scorer = make_scorer(views, problem, earlier.solves if earlier else None)
     checker = Checker(type(scorer), views, problem)
-    checks = earlier.checks if earlier and earlier.checks.hold_for(problem) else None
+    checks = earlier.checks if earlier and earlier.checks.still_valid_for(problem) else None
 
     # 2. Estimate the share of each class from a first labelling, unless the shares are given.
-    shares, reliance, voted = problem.shares, 1.0, None
+    shares, reliance_on_counts, voted_sizes = problem.shares, 1.0, None
     if shares is None:
-        voted = checks.voted_sizes if checks else checker.voted_sizes(scorer)
-        assert voted is not None
-        shares, reliance = estimate_shares(scorer.classified_sizes(), voted, problem.label_counts)
+        voted_sizes = checks.voted_sizes if checks else checker.voted_sizes(scorer)
+        assert voted_sizes is not None
+        shares, reliance_on_counts = estimate_shares(
+            scorer.classified_sizes(), voted_sizes, problem.label_counts
+        )
         scorer.context.shares = shares
 
     # 3. Each source scores every row, and then each label while it is hidden.
     scores = scorer.score()
     if checks is None:
         held_out = checker.hold_out(shares, scores, scorer.enough_hidden)
-        checks = Checks(problem, voted, held_out, checker.stability(shares, scores))
+        checks = Checks(problem, voted_sizes, held_out, checker.stability(shares, scores))
 
     # 4. The weights start from what the data looks like, and then follow the hidden labels.
-    diagnostics = diagnose(views, scorer.problem, scores, checks.stability, reliance)
+    diagnostics = diagnose(views, scorer.problem, scores, checks.stability, reliance_on_counts)
     sources, hidden = scorer.sources, checks.held_out
-    if (weights := scorer.fixed_weights()) is None:
+    if (weights := scorer.untuned_weights()) is None:
         weights = starting_weights(views, sources, diagnostics, problem.n_classes)
     columns = hidden.answers.columns.column_of(hidden.codes)
     weights = updated_weights(
@@ -61,10 +63,10 @@ def fit_auto(views: Views, problem: Problem, earlier: "AutoFit | None" = None) -
     weights = hedged(weights, views.kind, sources, problem.labels_per_class)
 
     # 5. Add the scores up.
-    weighing = Weighing(weights, _offsets(problem, scores, weights))
-    combined = weighing.combine(scores, problem, np.arange(problem.graph.n_nodes))
+    weighting = WeightsAndOffsets(weights, _offsets(problem, scores, weights))
+    combined = weighting.combine(scores, problem, np.arange(problem.graph.n_nodes))
     return AutoFit(
-        *(views, problem, sources, shares, diagnostics, weighing, combined),
+        *(views, problem, sources, shares, diagnostics, weighting, combined),
         evidence=_evidence(scores, weights, combined),
         checks=checks,
         units=scorer.units,
@@ -74,7 +76,7 @@ def fit_auto(views: Views, problem: Problem, earlier: "AutoFit | None" = None) -
 
 
 @dataclass(frozen=True)
-class Weighing:
+class WeightsAndOffsets:
     weights: Floats  # of the sources
     offsets: Floats | None  # added to each class, so that the classes get their given shares
 
@@ -96,7 +98,7 @@ class AutoFit:
     sources: list[Source]
     shares: Floats  # of the classes
     diagnostics: Diagnostics
-    weighing: Weighing
+    weighting: WeightsAndOffsets
     combined: CombinedScores  # for every node
     evidence: dict[str, float]  # each source's share of the decision
     checks: Checks
@@ -149,14 +151,14 @@ class AutoFit:
         return self._combine_hidden(checker.hold_out(self.shares, checks.held_out.answers, np.inf))
 
     def _combine_hidden(self, held_out: HeldOut[SourceScores]) -> CombinedScores:
-        return self.weighing.combine(held_out.answers, self.problem, held_out.nodes)
+        return self.weighting.combine(held_out.answers, self.problem, held_out.nodes)
 
     def raw_weight(self, source: Source) -> float:
         """What a source's scores weigh as it gave them, or 0 if it took no part."""
         if source not in self.sources:
             return 0.0
         return float(
-            self.weighing.weights[self.sources.index(source)] / self.units.get(source.name, 1.0)
+            self.weighting.weights[self.sources.index(source)] / self.units.get(source.name, 1.0)
         )
 
 

@@ -59,8 +59,8 @@ class Novelty:
         self.slope = -SHIFT / np.sqrt(variance + 0.01)
         self.intercept = logit(min(share, MAX_SHARE)) - self.slope * middle - SHIFT**2 / 2
 
-    def odds(self, nodes: Integers) -> Floats:
-        """As logarithms. Nodes that no label reaches get at least even odds."""
+    def log_odds(self, nodes: Integers) -> Floats:
+        """Nodes that no label reaches get at least even odds."""
         familiarity = self.log_ranks[nodes]
         if self.nearness is not None and self._points is not None:
             familiarity = familiarity + self.nearness.of(self._points, nodes, self._problem.runtime)

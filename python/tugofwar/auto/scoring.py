@@ -55,7 +55,7 @@ class Scorer:
         n_rows = self.problem.graph.n_nodes if rows is None else rows.size
         return SourceScores(tables, AllClasses(self.problem.n_classes), n_rows)
 
-    def fixed_weights(self) -> Floats | None:
+    def untuned_weights(self) -> Floats | None:
         """The starting weights, if they do not come from the tuned prior."""
         return None
 
@@ -87,16 +87,27 @@ class Scorer:
     def _in_units(self, source: Source, rows: Integers | None) -> Singles:
         """Scores that are no log odds are divided by the typical top score of unlabelled rows."""
         if source.gives_log_odds:
-            return source.score(self.context, rows)
+            return self._checked(source, rows)
         if rows is None:
-            scores = source.score(self.context, None)
+            scores = self._checked(source, None)
             sample = scores[self._sample]
         else:
-            scores, sample = np.split(
-                source.score(self.context, np.r_[rows, self._sample]), [rows.size]
-            )
+            scores, sample = np.split(self._checked(source, np.r_[rows, self._sample]), [rows.size])
         self.units[source.name] = unit = max(float(centered(sample).max(axis=1).mean()), 1e-6)
         return np.multiply(scores, np.float32(1 / unit), dtype=np.float32)
+
+    def _checked(self, source: Source, rows: Integers | None) -> Singles:
+        scores, n_rows = (
+            source.score(self.context, rows),
+            self.problem.graph.n_nodes if rows is None else rows.size,
+        )
+        if scores.shape not in [
+            (n, self.problem.n_classes) for n in (1, n_rows)
+        ] or not np.isfinite(scores.sum()):
+            raise RuntimeError(
+                f"the source {source.name!r} must give finite scores for {n_rows} rows."
+            )
+        return scores.astype(np.float32, copy=False)
 
     @cached_property
     def _sample(self) -> Integers:
@@ -131,7 +142,7 @@ class ShortlistScorer(Scorer):
         columns = Shortlists(self.problem.n_classes, classes[selection])
         return SourceScores(tables, columns, len(columns.listed))
 
-    def fixed_weights(self) -> Floats:
+    def untuned_weights(self) -> Floats:
         """The prior was tuned without shortlists."""
         return np.array([source.shortlist_weight(self.views) for source in self.sources])
 

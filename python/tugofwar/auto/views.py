@@ -79,9 +79,9 @@ class Views:
     has_features: Flags | None = None  # beside links, which nodes have any
     compact: Singles | None = None  # a few centred coordinates, for models with a covariance
     smoothed: Singles | None = None  # the points, averaged far over the links
-    around: Singles | None = None  # the mean point of each row's neighbours
-    # Whether the graph should be trusted less or more than its kind suggests: its columns have
-    # wild scales or are categories, or its links are those of nearest neighbours.
+    neighbor_means: Singles | None = None  # the mean point of each row's neighbours
+    # One number for the tuned prior, with a meaning for each kind. Features are unusual if their
+    # columns have wild scales or are categories, and links if they join nearest neighbours.
     is_unusual: bool = False
 
     @property
@@ -95,7 +95,7 @@ class Views:
         return self.kind == "features" or (self.kind == "links" and self.is_unusual)
 
     def on(self, coarse: CoarseGraph) -> "Views":
-        """On a coarse graph of neighbours, where one member of each group stands for it."""
+        """On a coarse graph, with only ``points`` and ``compact``: those of one row a group."""
         if self.points is None or self.compact is None:
             return Views(self.kind, coarse)
         points, compact = self.points[coarse.members], self.compact[coarse.members]
@@ -108,8 +108,8 @@ class Views:
         Central rows are easier, and they are the ones that are suggested for labelling.
         """
         degrees = self.graph.degrees
-        around = np.maximum(self.graph.heat(degrees[:, None], CENTRALITY_STEPS)[:, 0], 0.0)
-        return np.log((degrees + 1e-9) / (around + 1e-9))
+        neighbor_means = np.maximum(self.graph.heat(degrees[:, None], CENTRALITY_STEPS)[:, 0], 0.0)
+        return np.log((degrees + 1e-9) / (neighbor_means + 1e-9))
 
 
 def make_views(
@@ -161,18 +161,20 @@ def _of_features(graph: PreparedGraph, space: FeatureSpace, n_classes: int, seed
 
 def _of_both(links: PreparedGraph, projection: Projection, seed: int, runtime: Runtime) -> Views:
     points = projection.points
-    around = links.diffuse(points, np.array([0.0, 1.0]))
+    neighbor_means = links.diffuse(points, np.array([0.0, 1.0]))
     centered, linked = points - points.mean(axis=0), links.degrees > 0
-    covariance = np.einsum("ij,ij->i", centered, around - points.mean(axis=0))[linked].sum()
-    around = directions(around)
+    covariance = np.einsum("ij,ij->i", centered, neighbor_means - points.mean(axis=0))[linked].sum()
+    neighbor_means = directions(neighbor_means)
     if covariance <= ALIKE * np.sum(centered[linked] ** 2):
-        return Views("apart", links, links, *projection, compact=centered, around=around)
+        return Views(
+            "apart", links, links, *projection, compact=centered, neighbor_means=neighbor_means
+        )
     smoothed = directions(_smoothed(links, points))
     compact = DenseAxes.fit(smoothed, SMOOTHED_AXES, False, False).project(smoothed, runtime)
     compact = directions(compact)
     graph = _merged(links, compact, seed, runtime)
     compact -= compact.mean(axis=0)
-    return Views("joined", graph, links, *projection, compact, smoothed, around)
+    return Views("joined", graph, links, *projection, compact, smoothed, neighbor_means)
 
 
 def class_largeness(n_rows: int, n_classes: int) -> float:

@@ -20,7 +20,8 @@ COMMON_SPREAD, OWN_SPREAD = 0.1, 0.3
 LABEL_NOISE = 0.02  # added to a hidden label's chance, so that a wrong one cannot sway the weights
 QUARTERING = 15  # so many hidden labels can cut a weight to a quarter, and more can cut it further
 MAX_HIDDEN_SCORES = 2**21  # hidden labels times classes that are used
-HEDGE, HEDGE_LABELS = 0.45, 10  # the share that ``hedged`` moves, and the labels a class for half
+# The share that ``hedged`` moves with many labels, and the labels per class at which it moves half.
+HEDGE, HEDGE_LABELS = 0.45, 10
 # The prior was not tuned on classes of thousands of rows, of which short walks reach little. Over
 # this range of rows a class, up to this share of the nearby labels' weight goes to the vote.
 HUGE_CLASS, FAR_SHARE = (1000, 5000), 0.6

@@ -29,8 +29,8 @@ def _notes(notes: Iterable[str]) -> Lines:
     return (("read", note) for note in notes)
 
 
-def _fill_in(path: Path) -> Message:
-    return Message(f"fill in {path}, and run again adding ", Argument("labels", str(path)))
+def _fill_in(path: Path, kept: str = "") -> Message:
+    return Message(f"fill in {path}, and run again adding ", Argument("labels", str(path)), kept)
 
 
 def labelling(result: "LabelResult") -> Lines:
@@ -62,7 +62,7 @@ def labelling(result: "LabelResult") -> Lines:
     else:
         yield _error_bound(summary.error_bound, classes.n_certified if classes else None)
     if result.suggestions:
-        yield "label next", _fill_in(result.suggestions)
+        yield "label next", _fill_in(result.suggestions, " to the labels that this run had")
     yield "time", f"{result.seconds:.1f} s"
 
 

@@ -50,7 +50,7 @@ class AutoClassifier(GraphClassifier):
 
     References
     ----------
-    [Calder and Drenska], surveys the graph methods.
+    The graph methods are surveyed in [Calder and Drenska].
 
     Examples
     --------
@@ -115,7 +115,7 @@ class AutoClassifier(GraphClassifier):
 
     @cached_property
     def evidence_(self) -> dict[str, float]:
-        """Each source's share of all that was said between a row's two best classes."""
+        """Each source's share of the gap in score between a row's two best classes."""
         return self._result.evidence
 
     @cached_property

@@ -6,7 +6,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -90,8 +92,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         ----------
         X : frame, or list of texts or paths
             The raw rows.
-        y : None
-            Not used.
+        y : array-like, Series, mapping or None
+            The labels that a pipeline hands on. They are not used for the features.
 
         Returns
         -------
@@ -102,6 +104,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         >>> Encoder("tfidf").fit(["red rose", "red roses"]).columns_
         {0: 'as text, by TF-IDF'}
         """
+        self._refuse_to_lose_ids(X, y)
         request = Request.of(self.encoder, self.text_column, self.image_column)
         self._recipe = plan(as_table(X), request, self._resources, self._findings())
         return self
@@ -164,6 +167,25 @@ class Encoder(TransformerMixin, BaseEstimator):
         if not all(isinstance(name, str) for name in self._fitted_recipe.inputs):
             raise AttributeError("the fitted columns had no names.")
         return np.array(self._fitted_recipe.inputs, object)
+
+    def _refuse_to_lose_ids(self, X: Any, y: object) -> None:
+        """An array of features has no index, so the next step would take ``y`` by position."""
+        if not isinstance(X, pd.DataFrame | pd.Series) or not isinstance(y, Mapping | pd.Series):
+            return
+        is_aligned = (
+            y.index.equals(X.index)
+            if isinstance(y, pd.Series)
+            else X.index.equals(pd.RangeIndex(len(X)))
+        )
+        output = getattr(self, "_sklearn_output_config", {}).get(
+            "transform", get_config()["transform_output"]
+        )
+        if not is_aligned and output != "pandas":
+            raise ValueError(
+                "y goes by the ids in the index of X, which the features will not have. Give a "
+                "label "
+                "for each row, in their order: pandas.Series(y).reindex(X.index)."
+            )
 
     def _findings(self) -> EncodingReport:
         return EncodingReport(conventions=Conventions.of(self.kinds))

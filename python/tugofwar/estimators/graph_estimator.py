@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import Any, Self
 
+import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -115,6 +116,11 @@ class GraphEstimator(Estimator):
         """Checks and encodes ``X``, so that ``y`` can be checked before the graph is built."""
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
+        if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and y.equals(X.get(y.name)):
+            raise ValueError(
+                f"y is the column {y.name!r} of X, where it would give the answers away. Pass "
+                f"X.drop(columns={y.name!r})."
+            )
         data = unpack(X, graph, n_jobs=self.n_jobs)
         if graph is not None and (data.features is None or self._is_pairwise):
             raise ValueError(
@@ -127,6 +133,8 @@ class GraphEstimator(Estimator):
         if data.links is None and self._is_pairwise:
             return self._pairwise(data)
         if data.links is None and not is_frame(data.features):
+            if isinstance(X, list | tuple) and X and isinstance(X[0], str):
+                raise ValueError("X is a list of texts or paths. Pass Encoder().fit_transform(X).")
             data = data._replace(features=self._read(data.features, reset=True))
         else:
             self._check_columns(data.features, reset=True)

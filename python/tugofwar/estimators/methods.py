@@ -94,7 +94,7 @@ class LaplaceClassifier(GraphClassifier):
 
     References
     ----------
-    [Calder and Drenska], surveys it.
+    Surveyed in [Calder and Drenska].
 
     Examples
     --------
@@ -203,7 +203,7 @@ class VolumeMBOClassifier(GraphClassifier):
 
     References
     ----------
-    [Calder and Drenska], surveys it.
+    Surveyed in [Calder and Drenska].
 
     Examples
     --------
@@ -238,7 +238,7 @@ class CenteredKernelClassifier(GraphClassifier):
 
     References
     ----------
-    [Calder and Drenska], surveys it.
+    Surveyed in [Calder and Drenska].
 
     Examples
     --------
@@ -271,7 +271,7 @@ class EikonalClassifier(GraphClassifier):
 
     References
     ----------
-    [Calder and Drenska], surveys it.
+    Surveyed in [Calder and Drenska].
 
     Examples
     --------
@@ -306,7 +306,7 @@ class VariationalPLaplaceClassifier(GraphClassifier):
 
     References
     ----------
-    [Calder and Drenska], surveys it.
+    Surveyed in [Calder and Drenska].
 
     Examples
     --------

@@ -1,5 +1,6 @@
 """Refuses, before any work, an output that could not or must not be written."""
 
+import zipfile
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +14,10 @@ from .output import TABLES
 from .tables.formats import stream_tables
 
 STATUSES = {"given", "predicted", "tied", "unreachable", "unsure", "novel"}
+
+
+# Models, which may have any suffix, and graphs are zip archives, known by one of their members.
+OWN_FILES = {(): "contents.json", (".npz",): "tugofwar_graph.npy"}
 
 
 def check_targets(
@@ -39,7 +44,23 @@ def check_targets(
                 f"cannot write {path}: it is no earlier result, and may hold answers. Choose "
                 "another name, or delete it."
             )
+        if (mark := OWN_FILES.get(tuple(suffixes))) and _is_foreign(path, mark):
+            raise ValueError(
+                f"cannot write {path}: it holds something that this would not have written. Choose "
+                "another "
+                "name, or delete it."
+            )
         taken.append(path)
+
+
+def _is_foreign(path: Path, member: str) -> bool:
+    if not path.is_file() or not path.stat().st_size or path.suffix == ".tow":
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return member not in archive.namelist()
+    except zipfile.BadZipFile:
+        return True
 
 
 def _may_hold_answers(path: Path) -> bool:

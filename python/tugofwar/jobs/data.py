@@ -149,7 +149,13 @@ def load(
         return _load_folder(settings.points, files, settings, context, notes)
     main = table or edges
     if main is None:
-        raise ValueError(Message("give a file of points, or a graph with ", Argument("edges"), "."))
+        raise ValueError(
+            Message(
+                "give a file of points, or a graph with ",
+                Argument("edges"),
+                ". Name the file before the flags.",
+            )
+        )
     # Arrays and edge lists have no such columns, so there the names can only mean a labels file's.
     has_columns = main.kind not in ARRAYS if table else has_attributes(main)
     if not (has_columns or files) and replace(settings.columns, ignore=()) != Columns():

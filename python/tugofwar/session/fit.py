@@ -11,7 +11,7 @@ from ..methods.problem import BLANK
 from ..storage.sessions import SessionData
 from ..tasks.classification import ExplainedClassification, classify
 from ..tasks.learners import DefaultFit, learner_named
-from ..tasks.suggestions import Limits
+from ..tasks.suggestions import ExcludedNodes
 from ..tasks.targets.labels import Labels
 from .history import Answers
 
@@ -78,7 +78,7 @@ class Fit:
     def suggest(self, n: int, offered: Integers) -> Integers:
         """The rows most worth labelling, apart from those that were ``offered`` already."""
         nodes = self._distinct.nodes[offered]
-        limits = Limits(nodes[nodes >= 0], self._in_small_components())
+        limits = ExcludedNodes(nodes[nodes >= 0], self._in_small_components())
         return self._distinct.firsts[self._default.suggest(n, limits)]
 
     def _in_small_components(self) -> Flags:

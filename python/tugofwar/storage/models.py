@@ -17,7 +17,7 @@ from ..graph.principal import DenseAxes, WordAxes
 from ..graph.search.neighbors import Index
 from ..tasks.gaussian_process.kernels import Kernel, Term
 from ..tasks.new_rows import outputs
-from ..tasks.new_rows.induction import Continuation, Extension, Induction, Split
+from ..tasks.new_rows.induction import Extension, Induction, LogChanceModel, QuantityExtension
 from ..tasks.new_rows.predictor import Intake, Predictor
 from ..tasks.targets.labels import Labels
 from ..validation.calibration import NewRowCalibrator
@@ -27,15 +27,19 @@ from .errors import reading
 from .recipes import RECIPE, node_attributes_1
 
 
-def _model_1(intake: Intake, induction: Induction, classes: Any, reading: Any = None) -> Predictor:
+def _model_from_format_1(
+    intake: Intake, induction: Induction, classes: Any, reading: Any = None
+) -> Predictor:
     return Predictor(intake, induction, classes or reading or outputs.Quantities())
 
 
-def _classes_1(labels: Labels, sureness: NewRowCalibrator, strangeness: Any) -> outputs.Classes:
+def _classes_from_format_1(
+    labels: Labels, sureness: NewRowCalibrator, strangeness: Any
+) -> outputs.Classes:
     return outputs.Classes(labels, sureness, strangeness)
 
 
-def _intake_1(
+def _intake_from_format_1(
     width: int,
     columns: list[Hashable] | None,
     recipe: Recipe | None,
@@ -64,7 +68,7 @@ MODEL = ArchiveFormat(
         "distances": Distances,
         "distinct rows": DistinctRows,
         "extension": Extension,
-        "split": Split,
+        "split": LogChanceModel,
         "kernel ridge": KernelRidge,
         "dense axes": DenseAxes,
         "word axes": WordAxes,
@@ -73,7 +77,7 @@ MODEL = ArchiveFormat(
         "new row calibrator": NewRowCalibrator,
         "new row novelty": outputs.NewRowNovelty,
         "nearness": Nearness,
-        "continuation": Continuation,
+        "continuation": QuantityExtension,
         "term": Term,
         "kernel": Kernel,
         "chances": TagCalibrator,
@@ -86,11 +90,11 @@ MODEL = ArchiveFormat(
     upgrades={
         1: {
             **RECIPE.upgrades[1],
-            "model": _model_1,
-            "classes": _classes_1,
+            "model": _model_from_format_1,
+            "classes": _classes_from_format_1,
             "sureness": NewRowCalibrator,
             "strangeness": outputs.NewRowNovelty,
-            "intake": _intake_1,
+            "intake": _intake_from_format_1,
             "attributes": node_attributes_1,
             "scaling": dict,
         }
@@ -110,7 +114,9 @@ def load(path: str | os.PathLike[str], runtime: Runtime) -> Predictor:
                 f"{path} is a session, and no saved model. Export its model from the review page, "
                 "or with Session.save_model."
             )
-        with reading(path, "a model's save", "Save the model again."):
+        with reading(
+            path, "a model's save", "Check that this is the model's file, or save it again."
+        ):
             predictor: Predictor = MODEL.read(file)
             predictor.check(runtime)
     return predictor

@@ -56,5 +56,5 @@ class _Finder:
 
 
 def install() -> None:
-    """It goes first, since an upgrade may leave the empty folder of an old package behind."""
-    sys.meta_path.insert(0, _Finder())
+    """It goes last, so that a real module may take an old name."""
+    sys.meta_path.append(_Finder())

@@ -23,7 +23,7 @@ from ..graph.build.space import FeatureSpace
 from ..graph.search.neighbors import Index
 from ..methods.problem import BLANK
 from ..tasks.data import GraphData
-from ..tasks.new_rows.induction import Extension, Induction, Split
+from ..tasks.new_rows.induction import Extension, Induction, LogChanceModel
 from ..tasks.new_rows.outputs import Classes, Quantities
 from ..validation.tags import TagCalibrator
 from .models import MODEL
@@ -31,8 +31,9 @@ from .old_modules import StandIn
 from .pickles import RECORDS, ProjectedFeatures, StoredFit
 from .recipes import node_attributes_1
 
-# The records that had the same name and fields then, and one that has been renamed.
-CLASSES = {kind.__name__: kind for kind in RECORDS.values()} | {"Chances": TagCalibrator}
+# The records that had the same name and fields then, and those that have been renamed.
+CLASSES = {kind.__name__: kind for kind in RECORDS.values()}
+CLASSES |= {"Chances": TagCalibrator, "Continuation": RECORDS["continuation"]}
 NETWORK_STATE = ("_network", "_center", "_gain", "_as_shares")  # of the classifiers in igt
 
 
@@ -134,5 +135,5 @@ def _class_induction(data: GraphData, state: dict[str, Any]) -> Induction:
         values = CombinedScores(problem, *parts, *verdict.clues.T).distributions()
     views, split = Views(views.kind, views.graph, None, views.axes, views.points, views.words), None
     if views.points is not None and verdict.classes is None:
-        split = Split.fit(views, problem, float(ensemble.ridge_weight), values)
+        split = LogChanceModel.fit(views, problem, float(ensemble.ridge_weight), values)
     return replace(_means(data, state, values), extension=Extension.of(views, split))

@@ -111,7 +111,7 @@ class Classification(Result):
         chances = self.fit.confidence.chance_of(distinct.nodes, self.codes)
         confidence = np.where(distinct.nodes < 0, 0.0, chances)
         if not distinct.is_identity:
-            confidence *= copies.support(self.labels, distinct, self.codes)
+            confidence *= copies.share_of_agreeing_copies(self.labels, distinct, self.codes)
         return np.where(self.is_given, 1.0, confidence)
 
     @cached_property
@@ -228,7 +228,7 @@ class ExplainedClassification(Classification):
 
     @cached_property
     def novelty(self) -> Floats:
-        chances = self.data.distinct.expand(expit(self.fit.novelty_odds), 1.0)
+        chances = self.data.distinct.expand(expit(self.fit.novelty_log_odds), 1.0)
         return np.where(self.is_given, 0.0, chances)
 
     def explain(self, row: int, n: int) -> pd.DataFrame:

@@ -30,8 +30,8 @@ from ..solvers import TOL
 from ..validation.accuracy import is_near_chance
 from ..validation.confidence import Confidence, MarginConfidence
 from .data import GraphData
-from .new_rows.induction import Extension, Split
-from .suggestions import Limits, suggest
+from .new_rows.induction import Extension, LogChanceModel
+from .suggestions import ExcludedNodes, suggest
 
 # For each kind of data: what the default rests on, and what to try if it is near chance.
 DESCRIPTIONS = {
@@ -58,12 +58,12 @@ class NodeFit(ABC):
         """Scores from which a refit with the same graph and classes can start."""
         return self.decision.make_scores()
 
-    def suggest(self, n: int, limits: Limits | None = None) -> Integers:
+    def suggest(self, n: int, excluded: ExcludedNodes | None = None) -> Integers:
         assert isinstance(self.confidence, MarginConfidence)
         problem, chances = self.problem, self.confidence.chances
         best = chances.argmax(axis=1)
         return suggest(
-            problem, problem.graph, lambda nodes: chances[nodes, best[nodes]], best, n, limits
+            problem, problem.graph, lambda nodes: chances[nodes, best[nodes]], best, n, excluded
         )
 
     def extension(self) -> Extension | None:
@@ -130,8 +130,8 @@ class ExplainedFit(NodeFit):
     def novelty(self) -> Novelty: ...
 
     @cached_property
-    def novelty_odds(self) -> Floats:
-        return self.novelty.odds(np.arange(self.problem.graph.n_nodes))
+    def novelty_log_odds(self) -> Floats:
+        return self.novelty.log_odds(np.arange(self.problem.graph.n_nodes))
 
 
 class BlendFit(ExplainedFit):
@@ -191,20 +191,22 @@ class DefaultFit(ExplainedFit):
     def warm_start(self) -> None:
         """It keeps its solves by itself."""
 
-    def suggest(self, n: int, limits: Limits | None = None) -> Integers:
+    def suggest(self, n: int, excluded: ExcludedNodes | None = None) -> Integers:
         """A row that may be of no known class is in doubt, however sure it is among those."""
         codes = self.auto.combined.codes
 
         def chance_right(nodes: Integers) -> Floats:
-            return self.confidence.chance_of(nodes, codes[nodes]) * expit(-self.novelty.odds(nodes))
+            return self.confidence.chance_of(nodes, codes[nodes]) * expit(
+                -self.novelty.log_odds(nodes)
+            )
 
-        return suggest(self.problem, self.views.graph, chance_right, codes, n, limits)
+        return suggest(self.problem, self.views.graph, chance_right, codes, n, excluded)
 
     def extension(self) -> Extension | None:
         """A split needs the chance of every class, which shortlists do not give."""
         if self.views.points is None or sp.issparse(chances := self.decision.distributions):
             return Extension.of(self.views, None)
-        split = Split.fit(self.views, self.problem, self.auto.raw_weight(RIDGE), chances)
+        split = LogChanceModel.fit(self.views, self.problem, self.auto.raw_weight(RIDGE), chances)
         return Extension.of(self.views, split)
 
     @property

@@ -18,7 +18,7 @@ from .data import GraphData
 from .gaussian_process.covariance import Covariance
 from .gaussian_process.field import Field
 from .gaussian_process.kernels import node_kernels
-from .new_rows.induction import Continuation, Induction, add_terms
+from .new_rows.induction import Induction, QuantityExtension, add_terms
 from .new_rows.outputs import Columns, Intervals, Quantities
 from .result import Result
 from .suggestions import unreachable_hubs
@@ -102,7 +102,7 @@ class FieldResult(Result):
         points, terms, extension = self._views.points, self._field.direct, None
         if points is not None:
             rest = smooth - add_terms(np.zeros(smooth.shape), terms, points, self.data.runtime)
-            extension = Continuation.of(self._views, None, terms, rest)
+            extension = QuantityExtension.of(self._views, None, terms, rest)
         return Induction(self.data.domain.space, self.reached_nodes, values, extension)
 
 

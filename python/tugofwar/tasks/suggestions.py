@@ -73,7 +73,7 @@ def _typical(points: Singles, density: Floats, n: int, random: np.random.Generat
     return np.array([core[density[core].argmax()] for core in cores if core.size])
 
 
-class Limits(NamedTuple):
+class ExcludedNodes(NamedTuple):
     """What someone who labels in turn has ruled out."""
 
     taken: Integers  # nodes that were offered already, and count as labelled
@@ -87,7 +87,7 @@ def suggest(
     chance_right: Callable[[Integers], Floats],
     guesses: Integers,
     n: int,
-    limits: Limits | None = None,
+    excluded: ExcludedNodes | None = None,
 ) -> Integers:
     """``chance_right`` gives some nodes' chances of having the classes in ``guesses``.
 
@@ -95,9 +95,9 @@ def suggest(
     as detailed as the labels can pin down, which ``modes`` counts.
     """
     labeled, is_free = problem.nodes, problem.free
-    if limits is not None:
-        labeled, is_free = np.r_[labeled, limits.taken], is_free & ~limits.barred
-        is_free[limits.taken] = False
+    if excluded is not None:
+        labeled, is_free = np.r_[labeled, excluded.taken], is_free & ~excluded.barred
+        is_free[excluded.taken] = False
     first = unreachable_hubs(problem.component, is_free & ~problem.reachable, graph.degrees)[:n]
     labeled = np.r_[labeled, first]
     is_free[first] = False
@@ -113,7 +113,7 @@ def suggest(
     coarse = graph.derived(coarsened)
     sample = sample if coarse is None else sample[:COARSE_SAMPLE]
     rows = np.r_[candidates, sample, labeled]
-    if coarse is None and limits is None:
+    if coarse is None and excluded is None:
         sketch: Any = _sketch(graph, _diffusion_time(graph, modes, random), rows, random)
     else:
         rounded, sketched = ROUNDING ** round(np.log(modes) / np.log(ROUNDING)), coarse or graph

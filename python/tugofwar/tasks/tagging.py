@@ -85,10 +85,14 @@ def read_tags(Y: Any, n: int, ids: Ids | None) -> tuple[NDArray[Any], Floats]:
 
 def _warn_of_one_sided(classes: NDArray[Any], given: Floats) -> None:
     cases = [
-        (np.nanmax(given, axis=0) == 0, "no yes, so no row gets them. Label a row that has each."),
+        (
+            np.nanmax(given, axis=0) == 0,
+            "never a 1, so no row gets them. Label a row that has each.",
+        ),
         (
             np.nanmin(given, axis=0) == 1,
-            "no no, so every row gets them. An unknown is not a no: label a row that lacks each, "
+            "never a 0, so every row gets them. An unknown is not a no: label a row that lacks "
+            "each, "
             "or find more like these with rank.",
         ),
     ]

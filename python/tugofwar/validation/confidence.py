@@ -16,7 +16,7 @@ from .folds import HeldOut
 # The prior of the line from a margin to the log odds of being right: its intercept and slope, and
 # their spreads. They were fitted on digits, Fashion-MNIST, CiteSeer and email-Eu-core.
 PRIOR_LINE, PRIOR_SPREAD = np.array([-0.6, 1.3]), np.array([0.8, 0.5])
-FEW_LABELS = 5  # a class. Below that, the same margin is right less often.
+FEW_LABELS = 5  # per class. Below that, the same margin is right less often.
 SUPPORT_FLOOR = 0.01  # added to a probability before its logarithm is taken
 
 

@@ -61,8 +61,8 @@ def estimate_shares(classified: Floats, voted: Floats, counts: Integers) -> tupl
     shares = np.exp(GAIN * (1 - scarcity / 2) * shrinkage * logs)
     belief = WORTH * counts.size * shares / shares.sum()
     counted, drawn = (belief + counts) / (belief + counts).sum(), chance_of_random(counts, belief)
-    reliance = float(drawn * per_class / (per_class + WORTH))
-    return drawn * counted + (1 - drawn) * belief / belief.sum(), reliance
+    reliance_on_counts = float(drawn * per_class / (per_class + WORTH))
+    return drawn * counted + (1 - drawn) * belief / belief.sum(), reliance_on_counts
 
 
 def chance_of_random(counts: Integers, belief: Floats) -> float:

@@ -25,7 +25,7 @@ ROUNDS, SPARSE_ROUNDS = 5, 3
 # What the likelihood and the first guess weigh in each round, at one label a class. The guess gets
 # better with more labels, so the first falls and the second rises by this power of their number,
 # up to so many labels a class.
-LIKELIHOOD, GUESS, DRIFT, MAX_DRIFT_LABELS = 0.5, 0.3, 0.33, 30.0
+LIKELIHOOD, GUESS, LABEL_EXPONENT, MAX_PER_CLASS = 0.5, 0.3, 0.33, 30.0
 FIRST_WEIGHT = 2.0  # of the guess, before the first round
 LINEAR_SHARE = 0.62  # of the first guess comes from a linear fit, and the rest from the graph
 RESTRAINT = 0.5  # a class's chances are divided by its excess over its share, to this power
@@ -74,9 +74,9 @@ class Settings(NamedTuple):
     @classmethod
     def of(cls, per_class: float) -> Self:
         """With more labels, the covariance needs less shrinking, and their means count more."""
-        drift = min(per_class, MAX_DRIFT_LABELS) ** DRIFT
+        growth = min(per_class, MAX_PER_CLASS) ** LABEL_EXPONENT
         shrinkage, anchoring = 0.5 + 0.48 / per_class**0.5, 0.2 * per_class / (per_class + 3)
-        return cls(GUESS * drift, LIKELIHOOD / drift, shrinkage, anchoring)
+        return cls(GUESS * growth, LIKELIHOOD / growth, shrinkage, anchoring)
 
 
 def _points(context: Context) -> Singles:

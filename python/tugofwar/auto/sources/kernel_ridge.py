@@ -80,7 +80,11 @@ SMOOTHED_RIDGE = RidgeSource(
     "smoothed features", lambda views: views.smoothed, ("joined",), ("joined",)
 )
 AROUND_RIDGE = RidgeSource(
-    "neighbours' features", lambda views: views.around, (), ("apart",), trust_in_unlike_links
+    "neighbours' features",
+    lambda views: views.neighbor_means,
+    (),
+    ("apart",),
+    trust_in_unlike_links,
 )
 
 

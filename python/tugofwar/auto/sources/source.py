@@ -79,11 +79,11 @@ class Context:
 class Source(ABC):
     """One way to score the classes. Only ``name``, ``applies`` and ``score`` must be given."""
 
-    name: str  # as ``evidence_`` shows it
+    name: str  # as ``evidence_`` shows it. No two sources may share one.
     # Whether the scores are log odds already. If not, they are scaled to a typical top score of 1.
     gives_log_odds = False
     # Whether it walks over the whole graph. In the folds of a large graph it then runs on a
-    # coarse copy, where a node stands for a group of rows.
+    # coarse copy, where a node stands for a group of rows. See ``Views.on`` for what that has.
     walks_the_graph = False
     uses_shares = False  # whether ``score`` reads ``context.shares``
     # Its share of the starting weight, where ``priors.json`` has no numbers for it.

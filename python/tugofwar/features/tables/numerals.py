@@ -225,7 +225,10 @@ def _converted(
     if counts[np.isnan(factors)].sum() > counts.sum() / 10:
         other = next(unit for unit in written if np.isnan(_factor(unit, target)))
         problem = f"column {column!r} has numbers in {other!r} where others are in {target!r}. "
-        cure = Message("Convert them to one unit. Or: ", declare(column, "categories"))
+        cure = Message(
+            "Convert them to one unit.",
+            "" if fitted else Message(" Or: ", declare(column, "categories")),
+        )
         raise ColumnError(Message(problem, cure))
     return values * factors[codes], target
 

@@ -135,7 +135,8 @@ class Vectors:
         if table.shape[1] != self.width:
             raise ValueError(
                 f"the new rows have {table.shape[1]:,} features, but the model was fitted on "
-                f"{self.width:,}. Give the same columns."
+                f"{self.width:,}. Give the same columns. If an Encoder made the features, pass it "
+                "to save as encoder=."
             )
         if isinstance(table, np.ndarray) and self.ranges is not None:
             names = self.columns if len(self.columns) == self.width else range(self.width)

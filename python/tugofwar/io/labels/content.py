@@ -156,7 +156,8 @@ def match_rows(
         raise source.error(
             f"its {cells.name!r} is {cells.iloc[row][:QUOTED_TEXT]!r}, but the data has "
             f"{in_data[:QUOTED_TEXT]!r} under that id. Check that both files have the same ids. If "
-            "the data was corrected since, delete that column here.",
+            "the data was corrected since, delete that column here. If the ids are a labelling "
+            "tool's own, delete those.",
             row=repeated.index[row],
         )
     if not may_move or agrees.all():
@@ -168,7 +169,7 @@ def match_rows(
         row = int(is_lost.argmax())
         cells = pairs[int(np.argmin(file_codes[row] >= 0))].cells
         raise source.error(
-            f"no row of the data has this row's content ({cells.name} "
+            f"no row of the data has all of this row's content (among it {cells.name} "
             f"{cells.iloc[row][:QUOTED_TEXT]!r}), so it was changed or deleted. Mend it, or pass ",
             Argument("skip_unknown"),
             " to leave such labels out.",
@@ -212,15 +213,15 @@ def _find_moved(
 
 
 def _pairs(repeated: pd.DataFrame, content: Content, by_value: bool) -> list[Pair]:
-    """Pairs the columns by name. With ``by_value``, the texts left over are paired by content."""
+    """Pairs the columns by name. A tool's field, or with ``by_value`` any text, goes by content."""
     partners = {name: same_name(name, content) for name in repeated}
     pairs = [
         Pair(repeated[name], column) for name, column in partners.items() if column is not None
     ]
     unpaired = [column for column in content.shown if column not in partners.values()]
-    for name in [name for name, column in partners.items() if column is None and by_value]:
+    for name in [name for name, column in partners.items() if column is None]:
         cells = repeated[name]
-        if cells.str.len().mean() < PROSE_LENGTH and name not in TOOL_FIELDS:
+        if name not in TOOL_FIELDS and not (by_value and cells.str.len().mean() >= PROSE_LENGTH):
             continue
         for column in unpaired:
             texts = content.frame[column]

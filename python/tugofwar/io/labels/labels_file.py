@@ -112,9 +112,11 @@ class LabelsFile:
         self._refuse_misuse(cells, ids, id_at, label_at)
         if label_name is None:
             self._refuse_captions(cells, id_at, label_at, repeated)
-        # doccano's export can be told only by its column called text and its lists of labels.
+        # doccano's export can be told only by its column called text or data, and its lists of
+        # labels.
         is_export = bool(table.bookkeeping or table.reader.answers) or (
-            "text" in table.names and cells[label_at].str.startswith("[").all()
+            not {"text", "data"}.isdisjoint(table.names)
+            and cells[label_at].str.startswith("[").all()
         )
         return GivenLabels(
             self.source, cells[id_at], cells[label_at], table.names[id_at], rest_cells, is_export

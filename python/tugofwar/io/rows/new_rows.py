@@ -102,9 +102,10 @@ def _find(table: Table, names: list[str]) -> list[int]:
     exact = {name: k for k, name in enumerate(present)}
     matches = {name: [exact[name]] if name in exact else locate(present, name) for name in names}
     if missing := [name for name, places in matches.items() if len(places) != 1]:
+        unused = [name for k, name in enumerate(present) if [k] not in matches.values()]
         raise table.source.error(
             f"it lacks the columns {missing[:MAX_LISTED]}, which the model reads, and has "
-            f"{table.listing}. Rename them, or see ",
+            f"{unused[:MAX_LISTED]} beside those that it reads. Rename them, or see ",
             listed("and", "text_column", "image_column", table.source.option("separator")),
         )
     return [matches[name][0] for name in names]

@@ -12,6 +12,8 @@ from ..tables.formats import open_table
 from ..tables.headers import find_header_of_features
 from ..tables.table import Table
 
+DISTINCT_SHARE = 0.75  # a judgement: with more repeats a column is no id, even one with faults
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -63,15 +65,22 @@ def assign(table: Table, columns: Columns, context: Context) -> Roles:
         problem = " cannot hold both the labels and what to label."
         raise table.source.error(table.title(label_at), problem)
     free = [k for k in range(table.width) if k != label_at and k not in ignored]
+    if label_at is not None and names[label_at] == "label":
+        for k in (k for k in free if names[k] == "status" and "confidence" in names):
+            if "predicted" in table.sample(k):
+                raise table.source.error(
+                    "it is an earlier result, so its guesses would count as given labels. Blank "
+                    "the "
+                    "labels that you have not checked, and delete 'status' and 'confidence'."
+                )
     called_id = [k for k in free if bare_name(names[k]) == "id"]
     if used.id_column is not None:
         id_at: int | None = table.find(used.id_column, "id_column")
     else:
         shared = {bare_name(name) for name in context.id_columns} - LABELS - {""}
         as_in_labels = [k for k in free if table.has_header and bare_name(names[k]) in shared]
-        # A labels file may start with the text itself, which is content and no id.
-        short = (k for k in as_in_labels if k not in texts and not _is_prose(table.sample(k)))
-        if (id_at := next(iter(called_id or short), None)) is not None:
+        likely = (k for k in as_in_labels if k not in texts and _could_be_ids(table.sample(k)))
+        if (id_at := next(iter(called_id or likely), None)) is not None:
             table.source.note(f"took the ids from {table.title(id_at)}")
     index = [k for k in dict.fromkeys([*table.index, *called_id]) if k in free and k != id_at]
     features = [k for k in free if k not in (id_at, *index, *texts, image)]
@@ -110,5 +119,7 @@ def _kept_columns(
     return list(dict.fromkeys(places))
 
 
-def _is_prose(cells: list[str]) -> bool:
-    return sum(cell.count(" ") for cell in cells) >= (PROSE_WORDS - 1) * max(len(cells), 1)
+def _could_be_ids(cells: list[str]) -> bool:
+    """A labels file without ids starts with content: a text, or cells that repeat."""
+    is_prose = sum(cell.count(" ") for cell in cells) >= (PROSE_WORDS - 1) * max(len(cells), 1)
+    return not is_prose and len(set(cells)) >= DISTINCT_SHARE * len(cells)

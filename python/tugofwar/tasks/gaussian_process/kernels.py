@@ -1,4 +1,4 @@
-"""The ways in which two nodes can be kernels. They need no labels."""
+"""The ways in which two nodes can be alike. They need no labels."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
@@ -64,7 +64,7 @@ class NodeKernel(NamedTuple):
 def node_kernels(views: Views, seed: int) -> list[NodeKernel]:
     tables: list[tuple[Singles | None, list[Shape]]] = [
         (views.points, ["linear", "smooth", "rough"]),
-        (views.around if views.smoothed is None else views.smoothed, ["smooth"]),
+        (views.neighbor_means if views.smoothed is None else views.smoothed, ["smooth"]),
         (_places(views.graph, seed), ["rough"]),
     ]
     if not views.is_neighbor_graph:  # in a network, how many links a node has often says much

@@ -29,7 +29,7 @@ from ...methods.problem import Problem
 from ..gaussian_process.kernels import Term
 
 NEIGHBORS = 30  # of a new row, where the graph was given and has no rule for that
-SAME = 1e-4  # a new row this near its neighbours' mean is a copy of them
+SAME = 1e-4  # a new row this near its neighbours' mean point gets their mean value unchanged
 FLOOR = 1e-3  # added to a chance before its logarithm is taken
 LINEAR_SAMPLE, PENALTY = 8192, 1e-3  # of the linear fit, for points of mean squared length 1
 # A new row is far off if its nearest fitted row is farther than the third nearest is from all but
@@ -44,7 +44,7 @@ def gaps_to_neighbors(points: Singles, neighbors: sp.csr_array, fitted: Singles)
 
 
 @dataclass(frozen=True)
-class Split:
+class LogChanceModel:
     """The log chances as a kernel ridge, a linear fit, and what is left at each fitted row."""
 
     ridge: KernelRidge
@@ -75,12 +75,12 @@ class Split:
 
 @dataclass(frozen=True)
 class Extension:
-    """Places new rows among the principal components, and scores classes there by a ``Split``."""
+    """Places new rows among the principal components, and models the classes there."""
 
     axes: WordAxes | DenseAxes
     unit_points: bool  # whether only the directions of the principal components count
     points: Singles  # of the fitted rows
-    split: Split | None  # without one, a new row gets the mean of its neighbours
+    split: LogChanceModel | None  # without one, a new row gets the mean of its neighbours
 
     @classmethod
     def of(cls, views: Views, *parts: Any) -> Self | None:
@@ -105,7 +105,7 @@ class Extension:
     def values(
         self, points: Singles, words: Any, neighbors: sp.csr_array, means: Floats, runtime: Runtime
     ) -> Floats:
-        """``means`` are the values of the ``neighbors``, which a copy of them keeps."""
+        """``means`` are the values of the ``neighbors``, which a copy of a fitted row keeps."""
         if (values := self._modeled(points, words, neighbors, runtime)) is None:
             return means
         gaps = gaps_to_neighbors(points, neighbors, self.points)
@@ -124,7 +124,7 @@ class Extension:
 
 
 @dataclass(frozen=True)
-class Continuation(Extension):
+class QuantityExtension(Extension):
     """For quantities: the terms of a Gaussian process, plus the neighbours' mean of the rest."""
 
     terms: list[Term]

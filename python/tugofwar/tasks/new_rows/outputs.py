@@ -71,7 +71,7 @@ class NewRowNovelty:
     def of(cls, novelty: Novelty, views: Views, problem: Problem) -> Self:
         # Nearness among smoothed features needs links, which a new row lacks.
         if novelty.nearness is None or views.points is None or views.smoothed is not None:
-            return cls(novelty.odds(np.arange(problem.graph.n_nodes)), None)
+            return cls(novelty.log_odds(np.arange(problem.graph.n_nodes)), None)
         nearness = replace(novelty.nearness, weights=novelty.slope * novelty.nearness.weights)
         odds = novelty.intercept + novelty.slope * novelty.log_ranks
         if problem.space is None:

@@ -61,7 +61,7 @@ def node_columns(table: Floats, distinct: DistinctRows, ids: Ids | None) -> tupl
     return nodes, by_node
 
 
-def support(labels: Labels, distinct: DistinctRows, codes: Integers) -> Floats:
+def share_of_agreeing_copies(labels: Labels, distinct: DistinctRows, codes: Integers) -> Floats:
     """For each row, the share of its labelled copies that have its code: 1 if there are none."""
     votes, nodes = _votes(labels, distinct), distinct.nodes
     totals = votes.sum(axis=1)[nodes]
