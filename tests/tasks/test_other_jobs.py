@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score, average_precision_score, f1_sco
 
 import tugofwar as tow
 from tugofwar.tasks.gaussian_process.process import NOISES, Process
-from tugofwar.validation.tags import thresholds
+from tugofwar.validation.calibration import thresholds
 
 
 @pytest.fixture(scope="module")

@@ -43,15 +43,18 @@ def documented(target: Documented) -> Documented:
 
 
 def documented_like(other: object) -> Callable[[Documented], Documented]:
-    """As ``documented``, and parameters that are still left out take their entry from ``other``."""
-    shared = sections(other.__doc__ or "")[1].get("Parameters", "")
-    return lambda target: _completed(target, f"{COMMON}{shared}")
+    """As ``documented``, and ``other`` supplies the parameters and returns that are left out."""
+    shared = sections(other.__doc__ or "")[1]
+    return lambda target: _completed(
+        target, COMMON + shared.get("Parameters", ""), shared.get("Returns", "")
+    )
 
 
-def _completed(target: Documented, shared: str) -> Documented:
+def _completed(target: Documented, shared: str, returns: str = "") -> Documented:
     if target.__doc__ is None:  # python -OO
         return target
     summary, parts = sections(target.__doc__)
+    parts.setdefault("Returns", returns)
     bases = target.__mro__[:0:-1] if isinstance(target, type) else ()
     parameters = entries(shared)
     attributes: dict[str, str] = {}

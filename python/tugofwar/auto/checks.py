@@ -96,11 +96,9 @@ class Checker:
         if self._coarse is not None:
             graph, views = self._coarse
             problem, predicted = _merged(problem, graph), predicted[graph.members]
-        random, rows, results = (
-            np.random.default_rng(problem.seed),
-            np.flatnonzero(problem.reachable),
-            [],
-        )
+        random = np.random.default_rng(problem.seed)
+        rows = np.flatnonzero(problem.reachable)
+        results = []
         for _ in range(self._kind.n_redraws):
             order, ranks = ranks_within_class(random.permutation(rows), predicted)
             nodes = np.sort(order[ranks < problem.label_counts[predicted[order]]])

@@ -66,10 +66,8 @@ class AutoConfidence:
         fairness = max(1 - fit.diagnostics.suggested_share, 0.5) ** 2
         weights = fairness * importance_weights(fit.checks.held_out.codes, fit.shares)
         scarcity = SCARCITY_SPREAD / np.sqrt(self._problem.labels_per_class)
-        prior, spread = (
-            np.array([-self._caution, 1.0]),
-            np.array([INTERCEPT_SPREAD + scarcity, SLOPE_SPREAD]),
-        )
+        prior = np.array([-self._caution, 1.0])
+        spread = np.array([INTERCEPT_SPREAD + scarcity, SLOPE_SPREAD])
         return MarginCalibrator(
             self.hidden_right, self._log_odds(fit.hidden, EVERY_ROW), weights, prior, spread
         )

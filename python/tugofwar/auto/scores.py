@@ -153,10 +153,8 @@ class CombinedScores:
 
     @classmethod
     def of(cls, scores: SourceScores, weights: Floats, problem: Problem, nodes: Integers) -> Self:
-        tables, runner = (
-            list(map(np.ascontiguousarray, scores.tables.values())),
-            problem.graph.runner,
-        )
+        tables = list(map(np.ascontiguousarray, scores.tables.values()))
+        runner = problem.graph.runner
         logits, best, (margins, tops, agreeing) = _core.combine(
             tables, weights, scores.shape, runner
         )

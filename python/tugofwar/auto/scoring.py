@@ -64,10 +64,8 @@ class Scorer:
         graph, n_classes = self.problem.graph, self.problem.n_classes
         rows = evenly(graph.n_nodes, COUNTED * n_classes)
         telling = (source for source in self.sources if source.tells_class_sizes(self.views))
-        tables, shape = (
-            [self._table(source, None)[rows] for source in telling],
-            (rows.size, n_classes),
-        )
+        tables = [self._table(source, None)[rows] for source in telling]
+        shape = (rows.size, n_classes)
         _, best, (margins, _, _) = _core.combine(tables, np.ones(len(tables)), shape, graph.runner)
         counts = np.bincount(best[margins > RESOLUTION], minlength=n_classes).astype(np.float64)
         return counts * (graph.n_nodes / rows.size)
@@ -97,10 +95,8 @@ class Scorer:
         return np.multiply(scores, np.float32(1 / unit), dtype=np.float32)
 
     def _checked(self, source: Source, rows: Integers | None) -> Singles:
-        scores, n_rows = (
-            source.score(self.context, rows),
-            self.problem.graph.n_nodes if rows is None else rows.size,
-        )
+        scores = source.score(self.context, rows)
+        n_rows = self.problem.graph.n_nodes if rows is None else rows.size
         if scores.shape not in [
             (n, self.problem.n_classes) for n in (1, n_rows)
         ] or not np.isfinite(scores.sum()):

@@ -76,10 +76,6 @@ class AutoClassifier(GraphClassifier):
             Links between the rows of ``X``, which meet them by id if both have ids. ``X`` may then
             hold categories, names and gaps. A PyTorch Geometric or AnnData object brings its own.
 
-        Returns
-        -------
-        self
-
         Examples
         --------
         >>> from tugofwar import Graph

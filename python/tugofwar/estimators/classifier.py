@@ -4,10 +4,9 @@ from abc import abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import scipy.sparse as sp
-from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from .._base.arguments import Floats, Integers
@@ -211,16 +210,11 @@ class GraphClassifier(Classifier, GraphEstimator):
     def _saved_output(self) -> Output:
         return self._result.calibrated_output()
 
-    @documented
+    @documented_like(GraphEstimator.predict)
     def predict_proba(self, X: Matrix) -> Floats:
         """The weighted mean of ``label_distributions_`` over the nearest fitted rows.
 
         ``AutoClassifier`` also applies its models of the features to the new rows.
-
-        Parameters
-        ----------
-        X : table
-            New rows, with the fitted columns. With "precomputed", a column for each fitted row.
 
         Returns
         -------
@@ -236,23 +230,6 @@ class GraphClassifier(Classifier, GraphEstimator):
         values, known = self._induce(X)
         return self._fit.output.probabilities(values, known)
 
-    @documented_like(predict_proba)
-    def predict(self, X: Matrix) -> NDArray[Any]:
-        """The class of each new row, or a blank if all its neighbours are unreachable.
-
-        Returns
-        -------
-        ndarray of shape (len(X),)
-
-        Examples
-        --------
-        >>> import tugofwar as tow
-        >>> model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
-        >>> model.predict([[2], [7]]).tolist()
-        [3, 7]
-        """
-        return super().predict(X)
-
     @documented
     def score(self, X: Matrix, y: PerRow, sample_weight: PerRow | None = None) -> float:
         """The accuracy on the rows of ``y`` that are not blank. An abstention counts as wrong.
@@ -262,7 +239,7 @@ class GraphClassifier(Classifier, GraphEstimator):
         X : table or graph
             Rows to predict, or the graph that was fitted.
         y : array-like of shape (n,), Series or mapping
-            Their true classes, or blanks.
+            Their true labels, or blanks.
         sample_weight : array-like of shape (n,), Series, mapping or None
             The weight of each row.
 

@@ -192,7 +192,30 @@ class GraphEstimator(Estimator):
         self.n_iter_ = result.iterations
         return super()._keep(result, **attributes)
 
+    @documented
     def predict(self, X: Matrix) -> NDArray[Any]:
+        """The label of each new row, or a blank if all its nearest fitted rows are unreachable.
+
+        A single method takes the weighted mean of those rows. ``AutoClassifier``, ``AutoRegressor``
+        and ``MultiLabelClassifier`` also apply their models of the features.
+
+        Parameters
+        ----------
+        X : table
+            New rows, with the fitted columns. With "precomputed", a column for each fitted row.
+
+        Returns
+        -------
+        ndarray
+            With an entry, or for several labels a row, for each new row, as in ``transduction_``.
+
+        Examples
+        --------
+        >>> import tugofwar as tow
+        >>> model = tow.AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+        >>> model.predict([[2], [7]]).tolist()
+        [3, 7]
+        """
         values, known = self._induce(X)
         return self._fit.output.decode(values, known)
 

@@ -9,6 +9,7 @@ from ..graph.convert.matrices import Matrix
 from ..tasks.data import GraphData
 from ..tasks.result import Result
 from ..tasks.tagging import Tagging, read_tags
+from .auto import AutoClassifier
 from .classifier import GraphClassifier
 from .graph_estimator import GraphEstimator
 
@@ -55,22 +56,15 @@ class MultiLabelClassifier(GraphEstimator):
         tags.target_tags.single_output = False
         return tags
 
+    @documented_like(AutoClassifier.fit)
     def fit(self, X: Matrix, Y: Any, *, graph: Matrix = None) -> Self:
         """Answers for every row and label.
 
         Parameters
         ----------
-        X : table or graph
-            Anything that :meth:`AutoClassifier.fit` takes.
         Y : array-like of shape (n, c), or frame
             1 for yes, 0 for no, and NaN or None for unknown. A frame with an index of its own
             goes by id, and may leave rows out.
-        graph : graph, square matrix or None, default=None
-            Links between the rows of ``X``.
-
-        Returns
-        -------
-        self
 
         Examples
         --------
@@ -91,28 +85,8 @@ class MultiLabelClassifier(GraphEstimator):
         return Tagging(data, targets)
 
     @documented_like(GraphClassifier.predict_proba)
-    def predict(self, X: Matrix) -> Floats:
-        """1 or 0 for each new row and label, or NaN if all its neighbours are unreachable.
-
-        Returns
-        -------
-        ndarray of shape (len(X), c)
-
-        Examples
-        --------
-        >>> model = MultiLabelClassifier().fit([[0], [1], [8], [9]], [[1], [1], [0], [0]])
-        >>> model.predict([[2], [7]]).tolist()
-        [[1.0], [0.0]]
-        """
-        return super().predict(X)
-
-    @documented_like(GraphClassifier.predict_proba)
     def predict_proba(self, X: Matrix) -> Floats:
         """The chance that each new row has each label.
-
-        Returns
-        -------
-        ndarray of shape (len(X), c)
 
         Examples
         --------

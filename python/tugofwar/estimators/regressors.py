@@ -16,7 +16,8 @@ from ..tasks.regression import Interpolation, Regression
 from ..tasks.result import Result
 from ..tasks.targets.labels import PerRow, read_numbers, read_weights
 from ..validation.accuracy import RegressionValidation
-from .classifier import Classifier
+from .auto import AutoClassifier
+from .classifier import Classifier, GraphClassifier
 from .graph_estimator import GraphEstimator
 
 
@@ -65,23 +66,15 @@ class PLaplaceRegressor(RegressorMixin, GraphEstimator):
     tol: float = TOL
     max_iter: int = MAX_ITER
 
-    @documented
+    @documented_like(GraphClassifier.fit)
     def fit(self, X: Matrix, y: PerRow) -> Self:
         """Gives a value to every row.
 
         Parameters
         ----------
-        X : table or graph
-            A row of features for each item: an array, frame, tensor, sparse matrix or column of
-            vectors. Or a node for each: a Graph, or a networkx, igraph, PyTorch Geometric or
-            AnnData object. Or a square matrix, if ``kernel`` or ``metric`` is "precomputed".
         y : array-like of shape (n,), Series or mapping
             A number for some rows. None, NaN, ``pandas.NA`` and "" are blanks; -1 is a number.
             A mapping, or a Series with an index of its own, goes by id and may leave rows out.
-
-        Returns
-        -------
-        self
 
         Examples
         --------
@@ -104,43 +97,9 @@ class PLaplaceRegressor(RegressorMixin, GraphEstimator):
             max_iter=self.max_iter,
         )
 
-    @documented
-    def predict(self, X: Matrix) -> Floats:
-        """The weighted mean over each new point's nearest fitted rows; NaN if none is reachable.
-
-        Parameters
-        ----------
-        X : table
-            New rows, with the fitted columns. With "precomputed", a column for each fitted row.
-
-        Returns
-        -------
-        ndarray of shape (len(X),)
-
-        Examples
-        --------
-        >>> model = PLaplaceRegressor(n_neighbors=1).fit([[0], [1], [8], [9]], [2, None, None, 5])
-        >>> model.predict([[2], [7]]).round(3).tolist()
-        [2.0, 5.0]
-        """
-        return super().predict(X)
-
-    @documented
+    @documented_like(GraphClassifier.score)
     def score(self, X: Matrix, y: PerRow, sample_weight: PerRow | None = None) -> float:
         """R² on the rows of ``y`` that are not blank.
-
-        Parameters
-        ----------
-        X : table or graph
-            Rows to predict, or the graph that was fitted.
-        y : array-like of shape (n,), Series or mapping
-            Their true values, or blanks.
-        sample_weight : array-like of shape (n,), Series, mapping or None
-            The weight of each row.
-
-        Returns
-        -------
-        float
 
         Examples
         --------
@@ -190,21 +149,14 @@ class AutoRegressor(RegressorMixin, GraphEstimator):
     [14.0, 16.0, 18.0]
     """
 
+    @documented_like(AutoClassifier.fit)
     def fit(self, X: Matrix, y: PerRow, *, graph: Matrix = None) -> Self:
         """Gives a value and an interval to every row.
 
         Parameters
         ----------
-        X : table or graph
-            Anything that :meth:`AutoClassifier.fit` takes.
         y : array-like of shape (n,), Series or mapping
             A number for some rows, as in :meth:`PLaplaceRegressor.fit`.
-        graph : graph, square matrix or None, default=None
-            Links between the rows of ``X``.
-
-        Returns
-        -------
-        self
 
         Examples
         --------
@@ -219,22 +171,6 @@ class AutoRegressor(RegressorMixin, GraphEstimator):
     def _run(self, data: GraphData, targets: Floats, earlier: Result | None) -> Regression:
         return Regression(data, targets)
 
-    @documented_like(PLaplaceRegressor.predict)
-    def predict(self, X: Matrix) -> Floats:
-        """A function of each new row's features, plus what the graph says of its nearest rows.
-
-        Returns
-        -------
-        ndarray of shape (len(X),)
-
-        Examples
-        --------
-        >>> model = AutoRegressor().fit([[row] for row in range(9)], range(0, 18, 2))
-        >>> model.predict([[2.5]]).round().tolist()
-        [5.0]
-        """
-        return super().predict(X)
-
     score = PLaplaceRegressor.score
 
     @documented_like(Classifier.suggest)
@@ -242,11 +178,6 @@ class AutoRegressor(RegressorMixin, GraphEstimator):
         """The rows whose values would lessen the uncertainty of all others most.
 
         First comes one row of each unreachable part, the largest first.
-
-        Returns
-        -------
-        ndarray of int
-            Their positions, the best first.
 
         Examples
         --------

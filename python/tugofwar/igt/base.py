@@ -257,15 +257,11 @@ class NodeClassifier(Classifier):
         """Each epoch takes a step for each of ``losses()``. The best epoch's weights are kept."""
         if not 0 <= arguments.number("weight_decay", decay) < np.inf:
             raise ValueError(f"weight_decay is {decay}, but must be 0 or more.")
-        rate, weights = (
-            arguments.positive("learning_rate", self.learning_rate),
-            list(network.parameters()),
-        )
+        rate = arguments.positive("learning_rate", self.learning_rate)
+        weights = list(network.parameters())
         optimizer = torch.optim.Adam(weights, rate, weight_decay=decay, fused=True)
-        epochs, patience = (
-            arguments.count("max_epochs", self.max_epochs),
-            arguments.count("patience", self.patience),
-        )
+        epochs = arguments.count("max_epochs", self.max_epochs)
+        patience = arguments.count("patience", self.patience)
         kept: list[Tensor] = [*weights]
         best, best_epoch = (-1, 0.0), 0
         for epoch in trange(1, epochs + 1, desc="Training", disable=not self.progress):

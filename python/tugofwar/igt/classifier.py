@@ -104,10 +104,8 @@ class IGTClassifier(NodeClassifier):
         if self.head == "linear":  # the problem is convex, and a random start is only noise
             for weights in self._network.parameters():
                 torch.nn.init.zeros_(weights)
-        train, held = (
-            S[rows],
-            S[rows[:0] if training.validation is None else training.validation.rows],
-        )
+        train = S[rows]
+        held = S[rows[:0] if training.validation is None else training.validation.rows]
 
         def losses() -> Iterator[Tensor]:
             if len(rows) <= size:

@@ -13,7 +13,7 @@ from .._base.arguments import Integers
 from .._base.messages import Argument, Message, silenced
 from ..graph import Graph
 from ..graph import ids as naming
-from ..graph.build.empty import EmptyWarning
+from ..graph.build.copies import EmptyWarning
 from ..graph.convert.containers import Contents
 from ..io import folders
 from ..io.graphs.nodes import NodesFile

@@ -46,10 +46,8 @@ def encoded(data: Contents, settings: DataSettings, run: RunSettings, notes: lis
     if isinstance(raw, RawTable):
         decimal = raw.source.format.decimal if raw.source else None
         findings = EncodingReport(conventions=Conventions.of(raw.kinds, decimal))
-        asked, data = (
-            replace(asked, texts=raw.texts, image=raw.image),
-            data._replace(features=raw.frame),
-        )
+        asked = replace(asked, texts=raw.texts, image=raw.image)
+        data = data._replace(features=raw.frame)
     with naming_file(getattr(getattr(raw, "source", None), "path", None)):
         inputs = encode(data, asked, resources(run), findings)
     if (recipe := inputs.recipe) is not None:

@@ -18,7 +18,7 @@ from ..features.tables.numbers import Numbers
 from ..features.tables.vectors import Vectors
 from ..features.texts.sentences import Sentences
 from ..features.texts.words import Words
-from ..graph.build.empty import EmptyWarning
+from ..graph.build.copies import EmptyWarning
 from ..io import folders, output
 from ..io.input_file import InputFile
 from ..io.names import locate

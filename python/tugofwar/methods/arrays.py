@@ -14,6 +14,7 @@ from .problem import Problem
 # The square of a chance below exp(-25) may be subnormal, and products of those are very slow.
 LEAST_LOGIT = -25.0
 BLOCK = 2**19  # numbers to work on at a time: 2 MB, which a core's cache holds
+SHORT_ROW = 16  # A judgement: up to so many columns, NumPy's own maximum of a row is the slower.
 
 
 def softmax(logits: NDArray[Any]) -> Singles:
@@ -93,9 +94,6 @@ def ranks_within_class(rows: Integers, codes: Integers) -> tuple[Integers, Integ
     """``rows`` sorted by their classes, and how many of the same class come before each."""
     order = rows[np.argsort(codes[rows], kind="stable")]
     return order, np.arange(order.size) - np.searchsorted(codes[order], codes[order])
-
-
-SHORT_ROW = 16  # A judgement: up to so many columns, NumPy's own maximum of a row is the slower.
 
 
 def row_sums(table: NDArray[Any]) -> NDArray[Any]:

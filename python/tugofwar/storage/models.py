@@ -20,8 +20,7 @@ from ..tasks.new_rows import outputs
 from ..tasks.new_rows.induction import Extension, Induction, LogChanceModel, QuantityExtension
 from ..tasks.new_rows.predictor import Intake, Predictor
 from ..tasks.targets.labels import Labels
-from ..validation.calibration import NewRowCalibrator
-from ..validation.tags import TagCalibrator
+from ..validation.calibration import NewRowCalibrator, TagCalibrator
 from .archive import ArchiveFormat
 from .errors import reading
 from .recipes import RECIPE, node_attributes_1

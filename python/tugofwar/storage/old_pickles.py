@@ -25,7 +25,7 @@ from ..methods.problem import BLANK
 from ..tasks.data import GraphData
 from ..tasks.new_rows.induction import Extension, Induction, LogChanceModel
 from ..tasks.new_rows.outputs import Classes, Quantities
-from ..validation.tags import TagCalibrator
+from ..validation.calibration import TagCalibrator
 from .models import MODEL
 from .old_modules import StandIn
 from .pickles import RECORDS, ProjectedFeatures, StoredFit

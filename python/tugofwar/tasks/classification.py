@@ -177,10 +177,8 @@ class Classification(Result):
         if (nodes := np.flatnonzero(problem.reachable & problem.free)).size:
             nodes = nodes[evenly(nodes.size, CALIBRATION_SAMPLE)]
             chances = induction.as_if_new(nodes, problem.graph, words, problem.runtime.silent)
-            tops, right = (
-                chances.max(axis=1),
-                self.fit.confidence.chance_of(nodes, chances.argmax(axis=1)),
-            )
+            tops = chances.max(axis=1)
+            right = self.fit.confidence.chance_of(nodes, chances.argmax(axis=1))
         places = np.flatnonzero(problem.graph.degrees[problem.nodes])
         if nodes.size < ENOUGH_UNLABELED and places.size:
             places = places[evenly(places.size, CALIBRATION_SAMPLE)]

@@ -111,10 +111,8 @@ class Regression(FieldResult):
 
     def __init__(self, data: GraphData, values: Floats, writes_intervals: bool = True) -> None:
         low, high = np.nanmin(values) / 2, np.nanmax(values) / 2  # halves cannot overflow
-        self.targets, self.output = (
-            values,
-            Intervals(float(low + high), float(high - low) or 1.0, writes_intervals),
-        )
+        self.targets = values
+        self.output = Intervals(float(low + high), float(high - low) or 1.0, writes_intervals)
         super().__init__(data, values[:, None], self.output.center, self.output.unit)
         errors = (self._given - self._field.hidden)[:, 0]
         self._smooth = np.c_[

@@ -197,8 +197,6 @@ def _plan(
             break
         counts[guesses[best]] += 1
         shares = (covariances @ candidates[best] / variances[best])[:, None]
-        covariances, weighted = (
-            covariances - shares * covariances[best],
-            weighted - shares * weighted[best],
-        )
+        covariances = covariances - shares * covariances[best]
+        weighted = weighted - shares * weighted[best]
     return picks

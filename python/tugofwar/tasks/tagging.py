@@ -11,7 +11,7 @@ from .._base.arguments import Floats
 from .._base.messages import warn
 from ..graph.convert.matrices import plain
 from ..graph.ids import Ids, locate, pack
-from ..validation.tags import TagCalibrator, thresholds
+from ..validation.calibration import TagCalibrator, thresholds
 from .data import GraphData
 from .new_rows.induction import Induction
 from .new_rows.outputs import Columns, Tags

@@ -94,10 +94,8 @@ def refit(
 ) -> Singles:
     """Each row's chances. ``points`` are centred. If ``smooth``, neighbours share their chances."""
     settings = Settings.of(problem.labels_per_class)
-    weights, series = (
-        (FIRST_WEIGHT, settings.guess, settings.likelihood),
-        [0.5, 0.5] if smooth else [1.0],
-    )
+    weights = (FIRST_WEIGHT, settings.guess, settings.likelihood)
+    series = [0.5, 0.5] if smooth else [1.0]
     sample = max(SAMPLE, SAMPLE_A_CLASS * problem.n_classes)
     params = ROUNDS, weights, settings.shrinkage, settings.anchoring, RESTRAINT, series, sample
     return _core.gaussians(problem.for_core, points, guess, shares, params, problem.graph.runner)

@@ -48,11 +48,9 @@ class RidgeSource(Source):
         return self.table(views) is not None
 
     def score(self, context: Context, rows: Integers | None) -> Singles:
-        table, graph, runtime = (
-            self.table(context.views),
-            context.views.graph,
-            context.problem.runtime,
-        )
+        table = self.table(context.views)
+        graph = context.views.graph
+        runtime = context.problem.runtime
         model = KernelRidge.fit(table, context.problem)
         if context.views.kind not in self.smooths_for:
             return model.scores(at(table, rows), runtime)

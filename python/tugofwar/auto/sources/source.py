@@ -66,10 +66,8 @@ class Context:
             values = earlier.values.take(kept, axis=1)
             if (changed := np.flatnonzero(kept < 0)).size:
                 labels = kept[problem.codes] < 0
-                nodes, codes = (
-                    problem.nodes[labels],
-                    np.searchsorted(changed, problem.codes[labels]),
-                )
+                nodes = problem.nodes[labels]
+                codes = np.searchsorted(changed, problem.codes[labels])
                 part = replace(problem, nodes=nodes, codes=codes, n_classes=changed.size)
                 values[:, changed] = solve(part, self.solves)
         self.solves.columns[solve] = ClassColumns(values, {key: k for k, key in enumerate(keys)})

@@ -10,7 +10,7 @@ from ..._base.runtime import Runtime
 from ..convert.matrices import Features
 from ..search.neighbors import Index, NeighborLists
 from . import kernels
-from .empty import empty_rows
+from .copies import empty_rows
 from .kernels import Kernel
 
 

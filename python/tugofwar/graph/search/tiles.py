@@ -39,10 +39,8 @@ def search(
         block /= np.abs(block).max(axis=-1, keepdims=True) if is_cosine else unit
         return block / np.linalg.norm(block, axis=-1, keepdims=True) if is_cosine else block
 
-    center, count = (
-        exact(slice(None, None, 1 + n // SAMPLE_ROWS)).mean(axis=0),
-        min(k + SPARE_CANDIDATES, n - 1),
-    )
+    center = exact(slice(None, None, 1 + n // SAMPLE_ROWS)).mean(axis=0)
+    count = min(k + SPARE_CANDIDATES, n - 1)
     max_rows, points = 1 + MAX_CELLS // width, np.empty(table.shape, np.float32)
     for start in range(0, n, min(max_rows, TILE_COLUMNS)):
         rows = slice(start, start + min(max_rows, TILE_COLUMNS))
@@ -80,10 +78,8 @@ def _candidates(
 ) -> tuple[Any, Integers]:
     """The squared distances, in rising order, and positions of the ``count`` nearest points."""
     # When a lack of memory has halved the queries, the tile's other side shrinks too.
-    queries, step = (
-        points[rows.start : rows.stop].to(device),
-        min(max_rows, TILE_COLUMNS, 256 + 4 * len(rows)),
-    )
+    queries = points[rows.start : rows.stop].to(device)
+    step = min(max_rows, TILE_COLUMNS, 256 + 4 * len(rows))
     squares = queries.new_empty((len(queries), 0))
     indices = squares.long()
     for start in range(0, len(points), step):

@@ -44,10 +44,8 @@ class Field:
         order, known = np.random.default_rng(seed).permutation(nodes.size), ~np.isnan(given)
         groups = _groups(known)
         limit = max(int(MANY / len(groups) ** (1 / 3)), FEW)
-        weights, offsets = (
-            np.zeros((len(kernels), *given.shape), np.float32),
-            np.zeros(known.shape[1]),
-        )
+        weights = np.zeros((len(kernels), *given.shape), np.float32)
+        offsets = np.zeros(known.shape[1])
         hidden, anchored, processes = np.nan * given, np.zeros_like(known), []
         for columns in groups:
             places = order[known[order, columns[0]]][:limit]

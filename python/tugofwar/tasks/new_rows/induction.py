@@ -59,10 +59,8 @@ class LogChanceModel:
     ) -> Self:
         points, rows = views.points, np.flatnonzero(problem.reachable)
         assert points is not None
-        ridge, rest = (
-            KernelRidge.fit(views.table, problem),
-            floored_log(distributions.astype(np.float32), FLOOR),
-        )
+        ridge = KernelRidge.fit(views.table, problem)
+        rest = floored_log(distributions.astype(np.float32), FLOOR)
         rest -= np.float32(ridge_weight) * ridge.scores(views.table, problem.runtime)
         sample: Integers = rows[evenly(rows.size, LINEAR_SAMPLE)]
         design = points[sample]

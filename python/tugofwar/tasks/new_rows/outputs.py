@@ -17,8 +17,7 @@ from ...auto.scores import RESOLUTION
 from ...auto.views import Views
 from ...methods.arrays import evenly
 from ...methods.problem import BLANK, Problem
-from ...validation.calibration import NewRowCalibrator
-from ...validation.tags import TagCalibrator
+from ...validation.calibration import NewRowCalibrator, TagCalibrator
 from ..targets.labels import Labels
 from .induction import Induced, gaps_to_neighbors
 
