@@ -10,9 +10,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 import tugofwar as tow
-from tugofwar.experiments import bounds as blocks
+from tugofwar.experiments import blocks, runner
 from tugofwar.experiments import experiment as errors
-from tugofwar.experiments import runner
 from tugofwar.experiments.experiment import Settings
 
 from .harness import header, race, row
