@@ -11,7 +11,7 @@ from setfit import SetFitModel, Trainer, TrainingArguments
 
 import tugofwar as tow
 from tugofwar._base.arguments import Integers
-from tugofwar.features.texts.sentences import DEFAULT
+from tugofwar.features.texts.catalog import E5_SMALL
 
 from .corpus import draw, trec
 from .harness import header, row
@@ -25,7 +25,7 @@ def _ours(texts: list[str], rows: Integers, classes: Integers) -> Any:
 
 
 def _setfit(texts: list[str], rows: Integers, classes: Integers) -> Any:
-    model = SetFitModel.from_pretrained(DEFAULT)
+    model = SetFitModel.from_pretrained(E5_SMALL.name)
     given = Dataset.from_dict({"text": [texts[own] for own in rows], "label": classes.tolist()})
     with tempfile.TemporaryDirectory() as folder:
         options = TrainingArguments(folder, save_strategy="no", show_progress_bar=False)

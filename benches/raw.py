@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from tugofwar._base.arguments import Flags
 from tugofwar.cli import main
-from tugofwar.features.texts.sentences import DEFAULT
+from tugofwar.features.texts.catalog import E5_SMALL, MINILM_L12
 
 from .corpus import codes, draw, path
 from .harness import header, row
@@ -27,12 +27,9 @@ from .process import measure
 DRAWS = 10
 COMMAND = "from tugofwar.cli import main\nassert main({!r}) == 0"
 ALONE = """
-import time, pandas
+import pandas
 from sentence_transformers import SentenceTransformer
-model, texts = SentenceTransformer({!r}), pandas.read_csv("rows.csv").text.tolist()
-start = time.perf_counter()
-model.encode(texts)
-print(time.perf_counter() - start)
+SentenceTransformer({!r}).encode(pandas.read_csv("rows.csv").text.tolist(), prompt={!r})
 """
 
 
@@ -55,15 +52,19 @@ def _mean(values: list[float]) -> str:
 
 
 def _times() -> None:
-    _write(pd.read_csv(path("text/banking77/train.csv")), "category", 5, 0)
+    table = pd.read_csv(path("text/banking77/train.csv"))
+    blank = _write(table, "category", 5, 0)
     line = "label rows.csv --text-column text --label-column category -o out.csv"
-    alone = measure(ALONE.format(DEFAULT))
     first, second = (measure(COMMAND.format(line.split())) for _ in range(2))
-    header("Banking77's 10,003 texts, in a fresh process", "Time", "Memory")
-    row("sentence-transformers alone, `encode`", f"{alone.printed[0]:.1f} s", "")
-    costs = {"the same with its start": alone, "`label`, first run": first, "second run": second}
+    accuracy = np.mean((pd.read_csv("out.csv").label == table.category)[blank])
+    header("Banking77's 10,003 texts, in a fresh process", "Time", "Memory", "Ratio")
+    costs = {f"`label`, first run, {accuracy:.1%} right": first, "second run": second}
+    for model in E5_SMALL, MINILM_L12:
+        peer = measure(ALONE.format(model.name, model.prefix))
+        costs[f"sentence-transformers only encodes, with {model.name.split('/')[1]}"] = peer
     for title, cost in costs.items():
-        row(title, f"{cost.seconds:.1f} s", f"{cost.megabytes:.0f} MB")
+        ratio = f"{cost.seconds / first.seconds:.2f}"
+        row(title, f"{cost.seconds:.1f} s", f"{cost.megabytes:.0f} MB", ratio)
 
 
 def _texts() -> None:

@@ -147,6 +147,7 @@ def _add_data(parser: ArgumentParser) -> Any:
     encoders = "for texts or images, a model's name or folder, or tfidf"
     encoders += "; table adds the columns that are not named"
     _add_repeatable(add, "--encoder", "NAME", encoders)
+    add("--prefix", metavar="TEXT", help="goes before each text (default: the model's own)")
     scales = "give every column the same spread (default: unless they share a scale)"
     add("--standardize", action=BooleanOptionalAction, help=scales)
     add("-k", "--neighbors", type=_positive, metavar="N", help="of each point (default: 10)")

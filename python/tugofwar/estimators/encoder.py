@@ -38,12 +38,15 @@ class Encoder(TransformerMixin, BaseEstimator):
     ----------
     encoder : str, path-like, list of them, or None
         A model on the Hugging Face hub or in a folder, for the texts, or for the images if there
-        are no texts. "tfidf" needs no model and no torch. "table" uses the columns that are not
-        named too, and takes texts among them by their words. A list may hold "table" and one other.
+        are no texts. None picks a model by the texts' languages, and "tfidf" needs no model.
+        "table" uses the columns that are not named too, and takes texts among them by their words.
+        A list may hold "table" and one other.
     text_column : column name, list of them, or None
         The texts. Those of a row are joined.
     image_column : column name or None
         The paths of image files.
+    prefix : str or None
+        What goes before each text. None is the prefix that the model was trained with.
     kinds : mapping or None
         The kind of any column, by its name: "numbers", "decimal-point", "decimal-comma",
         "categories", "dates", "dates-day-first", "dates-month-first", "text", or "ids" to leave
@@ -78,6 +81,7 @@ class Encoder(TransformerMixin, BaseEstimator):
     _: KW_ONLY
     text_column: Hashable | Sequence[Hashable] | None = None
     image_column: Hashable | None = None
+    prefix: str | None = None
     kinds: Mapping[Hashable, str] | None = None
     device: str = "auto"
     cache: bool | str | os.PathLike[str] = True
@@ -105,7 +109,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         {0: 'as text, by TF-IDF'}
         """
         self._refuse_to_lose_ids(X, y)
-        request = Request.of(self.encoder, self.text_column, self.image_column)
+        request = Request.of(self.encoder, self.text_column, self.image_column, self.prefix)
         self._recipe = plan(as_table(X), request, self._resources, self._findings())
         return self
 
@@ -215,4 +219,4 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         stored = {"_recipe": RECIPE.loads(state["_recipe"])} if "_recipe" in state else {}
-        super().__setstate__({"kinds": None} | state | stored)
+        super().__setstate__({"kinds": None, "prefix": None} | state | stored)

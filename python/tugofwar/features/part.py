@@ -32,7 +32,7 @@ class EncodingReport:
     n_empty: int = 0
     n_no_path: int = 0
     n_cut: int = 0
-    max_tokens: int = 0
+    cut_to: str = ""  # the limit, with its unit
     n_cached: int = 0
     n_encoded: int = 0  # distinct texts and images that went through a model
     unreadable: dict[str, str] = field(default_factory=dict)  # the reason, by path
@@ -46,9 +46,13 @@ class EncodingReport:
             self.invalid[column] = count + len(cells), first
             self.drift.add(column, len(cells), f"has {first!r}, which is not of the fitted kind")
 
+    def add_cut(self, count: int, limit: str) -> None:
+        if count:
+            self.n_cut, self.cut_to = self.n_cut + count, limit
+
     @property
     def lengths(self) -> str:
-        cut = f"{self.n_cut:,} cut to the model's {self.max_tokens:,} tokens"
+        cut = f"{self.n_cut:,} cut to {self.cut_to}"
         return f"{cut if self.n_cut else '0 cut'}, {self.n_empty:,} empty"
 
     def faults(self) -> list[str]:

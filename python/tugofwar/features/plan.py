@@ -27,7 +27,7 @@ from .tables.numbers import Numbers
 from .tables.numerals import look_like_numbers
 from .tables.vectors import IMAGE_COLUMNS, Vectors, holds_vectors, share_a_scale, stacked
 from .texts import sentences, words
-from .texts.templates import find_templates, joined_texts, without_references
+from .texts.cleaning import Cleaning
 
 # These are judgements. The features of a text or an image have length 1. Beside them, an ordinary
 # column gets the first of these variances, and all such columns together at most the second.
@@ -93,7 +93,7 @@ def plan(
     fields = [
         part for name, part in by_column.items() if not isinstance(part, str) and name not in texts
     ]
-    media = _fit_media(table, texts, image, request.model, resources)
+    media = _fit_media(table, texts, image, request, resources)
     used = {name for part in [*media, *blocks, *fields] for name in part.columns}
     left_out = {name: str(kind) for name, kind in by_column.items() if name not in used}
     if not used:
@@ -199,7 +199,11 @@ def _weights(
     """The weight of each part. A text, an image or a block weighs as much as twenty fields."""
     share = min(COLUMN_SHARE, TABLE_SHARE / max(len(fields), 1)) if media else 1.0
     share *= UNNAMED_BOOST if media and not request.named else 1.0
-    weights = [1.0] * len(media)
+    is_alone = len(media) + len(blocks) + len(fields) == 1
+    weights = [
+        part.weight if isinstance(part, sentences.Sentences) and not is_alone else 1.0
+        for part in media
+    ]
     for block in blocks:
         sample = table.iloc[:: 1 + len(table) // VARIANCE_ROWS]
         numbers = stacked(sample, block.columns, EncodingReport(), block.notations)[0]
@@ -232,23 +236,23 @@ def _fit_media(
     table: pd.DataFrame,
     texts: Sequence[Hashable],
     image: Hashable | None,
-    model: str | None,
+    request: Request,
     resources: Resources,
 ) -> list[Part]:
     parts: list[Part] = []
+    model = request.model
     if model and not texts and (image is None or model == words.NAME):
         needed = Message(" Name the column of texts with ", Argument("text_column"), ".")
         raise ValueError(Message(Argument("encoder", model), " has nothing to encode.", needed))
-    rows = joined_texts(table, texts)
-    rows = without_references(rows, templates := find_templates(rows))
+    if request.prefix is not None and (not texts or model == words.NAME):
+        raise ValueError(Message(Argument("prefix"), " is only for texts that go through a model."))
+    cleaning, rows = Cleaning.fit(table, texts)
     if texts and not any(rows):
         raise ValueError(f"every text in {texts} is empty. Check that it is the right column.")
     if texts and model == words.NAME:
-        parts.append(words.Words.fit(list(texts), rows, templates))
+        parts.append(words.Words.fit(list(texts), cleaning, rows))
     elif texts:
-        encoder = Pretrained.find("text", model or sentences.DEFAULT, resources)
-        topics = None if model else sentences.Topics.fit(rows)
-        parts.append(sentences.Sentences(list(texts), encoder, topics, templates))
+        parts.append(sentences.Sentences.fit(list(texts), cleaning, rows, request, resources))
     if image is not None:
         if not _has_files(table[image]):
             paths = filled_cells(table[image])

@@ -20,9 +20,14 @@ class Request:
     texts: tuple[Hashable, ...] = ()
     image: Hashable | None = None
     scaling: Scaling = "by column"
+    prefix: str | None = None  # before each text; None is the one that the model was trained with
 
     @classmethod
-    def of(cls, encoder: Any, text_column: Any, image_column: Hashable | None) -> Self:
+    def of(
+        cls, encoder: Any, text_column: Any, image_column: Hashable | None, prefix: str | None
+    ) -> Self:
+        if not isinstance(prefix, str | None):
+            raise ValueError(Message(Argument("prefix"), f" is {prefix!r}, but must be text."))
         names = several(encoder)
         if not all(isinstance(name, str | os.PathLike) and name for name in names):
             problem = f" is {encoder!r}, but must be 'table', 'tfidf', or a model's name or folder."
@@ -32,7 +37,7 @@ class Request:
             problem = f" names {models}, but takes one model, and 'table' beside it. Keep one."
             raise ValueError(Message(Argument("encoder"), problem))
         texts = tuple(dict.fromkeys(several(text_column)))
-        return cls(next(iter(models), None), TABLE in names, texts, image_column)
+        return cls(next(iter(models), None), TABLE in names, texts, image_column, prefix=prefix)
 
     @property
     def named(self) -> list[Hashable]:

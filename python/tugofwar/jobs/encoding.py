@@ -24,7 +24,9 @@ from .settings import DataSettings, EncoderSettings, RunSettings
 
 
 def request(settings: EncoderSettings) -> Request:
-    return Request.of(settings.encoder, settings.text_column, settings.image_column)
+    return Request.of(
+        settings.encoder, settings.text_column, settings.image_column, settings.prefix
+    )
 
 
 def raw_options(settings: EncoderSettings, keep: tuple[str, ...] | None) -> RawOptions:

@@ -16,6 +16,7 @@ class EncoderSettings:
     text_column: tuple[str, ...] = ()
     image_column: str | None = None
     kinds: tuple[tuple[str, str], ...] = ()  # pairs of a column and its kind
+    prefix: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

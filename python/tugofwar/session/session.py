@@ -70,6 +70,7 @@ class Session:
         text_column: Any = None,
         image_column: Any = None,
         encoder: str | os.PathLike[str] | Sequence[str] | None = None,
+        prefix: str | None = None,
         kinds: Mapping[Hashable, str] | None = None,
         n_neighbors: int | None = None,
         metric: str | None = None,
@@ -102,6 +103,8 @@ class Session:
             As in :class:`Encoder`.
         encoder : str, path-like, list of them, or None
             As in :class:`Encoder`. Texts and mixed frames in memory are encoded by their look.
+        prefix : str or None
+            As in :class:`Encoder`.
         kinds : mapping or None
             As in :class:`Encoder`.
         n_neighbors : int or None
@@ -137,7 +140,7 @@ class Session:
         neighbors: dict[str, Any] = {"n_neighbors": n_neighbors, "metric": metric}
         if data is None or any(isinstance(part, str | os.PathLike) for part in (data, graph)):
             options |= columns | neighbors | {"id_column": id_column, "label_column": label_column}
-            options |= {"encoder": encoder, "kinds": kinds}
+            options |= {"encoder": encoder, "prefix": prefix, "kinds": kinds}
             run = RunSettings(
                 seed=seed, n_jobs=n_jobs, progress=progress, device=device, cache=cache
             )
@@ -146,7 +149,7 @@ class Session:
             raise TypeError(f"Session.create has no option {min(unknown)!r} for data in memory.")
         else:
             neighbors = {name: value for name, value in neighbors.items() if value is not None}
-            request = Request.of(encoder, text_column, image_column)
+            request = Request.of(encoder, text_column, image_column, prefix)
             if not request.table:
                 request = replace(request, scaling=scaling_for(options.get("standardize")))
             ignore, as_spelt = several(options.get("ignore")), options.get("keep_spellings", False)

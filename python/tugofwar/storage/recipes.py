@@ -4,6 +4,7 @@ A name that ends in ``_1`` serves to read format 1.
 """
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,14 +24,19 @@ from ..features.tables.keywords import Keywords
 from ..features.tables.numbers import Numbers
 from ..features.tables.numerals import Notation
 from ..features.tables.vectors import Vectors
-from ..features.texts.sentences import Sentences, Topics
-from ..features.texts.words import Terms, Words
+from ..features.texts import catalog
+from ..features.texts.cleaning import Cleaning
+from ..features.texts.reader import Reader
+from ..features.texts.sentences import Sentences
+from ..features.texts.topics import Topics
+from ..features.texts.words import LETTERS, STEMS, Terms, Words
 from .archive import ArchiveFormat
 
 UNLIMITED = (-np.inf, np.inf)
 # In format 1 all of these spellings are one category, and only the commonest categories are kept.
 GAPS_1 = ["na", "n/a", "nan", "<na>", "nat", "none", "null", "\\n", ".", "?", "-", "#n/a"]
 MAX_CATEGORIES_1 = 100
+MAX_CHARACTERS_1, TOPIC_LENGTH_1 = {STEMS: 10**5, LETTERS: 2000}, 0.55
 
 
 def _recipe_1(parts: list[Part], weights: list[float], left_out: dict[Hashable, str]) -> Recipe:
@@ -48,6 +54,19 @@ def _categories_1(column: Hashable, names: list[str]) -> Categories:
 def _dates_1(form: str, **fields: Any) -> Dates:
     order = {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(form[:2])
     return Dates(**fields, order=order, span=UNLIMITED)
+
+
+def _terms_1(kind: str, **fields: Any) -> Terms:
+    return Terms(kind, **fields, max_characters=MAX_CHARACTERS_1[kind])
+
+
+def _sentences_1(columns: list[Hashable], model: Pretrained, topics: Topics | None) -> Sentences:
+    """In format 1 a model runs in full precision, and reads only the start of a long text."""
+    if known := catalog.by_name(model.name):
+        reader = Reader(replace(model, name=known.name), "", "float32", known.max_tokens, 1)
+    else:
+        reader = Reader(model, None, None, None, 1)
+    return Sentences(columns, Cleaning(), reader, topics)
 
 
 def node_attributes_1(
@@ -79,6 +98,8 @@ RECIPE = ArchiveFormat(
         "words": Words,
         "topics": Topics,
         "sentences": Sentences,
+        "cleaning": Cleaning,
+        "reader": Reader,
         "pictures": Pictures,
         "pretrained": Pretrained,
     },
@@ -90,8 +111,10 @@ RECIPE = ArchiveFormat(
             ),
             "categories": _categories_1,
             "dates": _dates_1,
-            "words": partial(Words, templates={}),
-            "sentences": partial(Sentences, templates={}),
+            "words": partial(Words, cleaning=Cleaning(), languages=None),
+            "terms": _terms_1,
+            "topics": partial(Topics, length=TOPIC_LENGTH_1),
+            "sentences": _sentences_1,
         }
     },
 )

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..._base.arguments import Integers, Singles
+from ..cache import Embedded, digest
 from ..part import EncodingReport, Resources, SingleColumn
-from ..pretrained import Embedded, Pretrained, digest
+from ..pretrained import Pretrained
 from .files import UnreadableError, decode, read_bytes
 
 DEFAULT = "facebook/dinov2-small"

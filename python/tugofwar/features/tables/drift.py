@@ -81,16 +81,22 @@ class Drift:
     # For each row of the latest batch, the number of its columns that are unlike the fit's.
     by_row: Integers = field(default_factory=lambda: np.zeros(0, np.intp))
     _by_column: dict[Hashable, float] = field(default_factory=lambda: defaultdict(float))
-    _examples: dict[Hashable, str] = field(default_factory=dict)
+    _examples: dict[Hashable, tuple[str, str]] = field(default_factory=dict)  # with the cure
 
     def begin_batch(self, n_rows: int) -> None:
         self.n_rows += n_rows
         self.by_row = np.zeros(n_rows, np.intp)
 
-    def add(self, column: Hashable, count: float, example: str) -> None:
+    def add(
+        self,
+        column: Hashable,
+        count: float,
+        example: str,
+        cure: str = "Check its unit and its spelling",
+    ) -> None:
         """``example`` completes "column 'x' ...", by saying what it has and what the fit had."""
         self._by_column[column] += count
-        self._examples.setdefault(column, example)
+        self._examples.setdefault(column, (example, cure))
 
     def add_numbers(
         self, columns: Sequence[Hashable], table: Floats, ranges: Ranges, had_gaps: bool
@@ -117,10 +123,10 @@ class Drift:
         if self.n_rows < FEW_ROWS or not columns:
             return None
         others = f" So are {', '.join(map(repr, columns[1:6]))}." * (len(columns) > 1)
+        example, cure = self._examples[columns[0]]
         return (
             f"column {columns[0]!r} is unlike the fitted one in most of "
-            f"{self.n_rows:,} rows: one {self._examples[columns[0]]}.{others} Check its unit and "
-            "its spelling"
+            f"{self.n_rows:,} rows: one {example}.{others} {cure}"
         )
 
     def refuse_if_drifted(self) -> None:

@@ -1,78 +1,85 @@
-"""Encodes texts with a pretrained model.
+"""Encodes texts with a pretrained model, which by default is chosen by their languages."""
 
-With the default model we add topics, which are the leading components of the texts' TF-IDF. They
-separate texts that the model finds alike, and cover words past its length or in other languages.
-"""
-
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import pandas as pd
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
-from ..._base.arguments import Integers, Singles
-from ..._base.runtime import serial_blas
+from ..._base.arguments import Singles
+from ..._base.messages import Argument, Message, warn
 from ..part import EncodingReport, Resources
-from ..pretrained import Embedded, Pretrained, digest
-from .templates import Templates, joined_texts, without_references
-from .words import STEMS, Terms, sample
+from ..request import Request
+from . import catalog
+from .cleaning import Cleaning
+from .languages import languages_of, report_unknown_languages
+from .reader import Reader
+from .topics import Topics
 
-DEFAULT = "sentence-transformers/all-MiniLM-L12-v2"  # docs/raw-data.md says how it was chosen.
-# These are judgements.
-TOPICS, TOPIC_TERMS = 256, 2**13
-TOPIC_WEIGHT = 0.55  # The length of a text's topics, beside the model's vector of length 1.
-MIN_TEXTS = 2000  # Fewer distinct texts are too few to learn topics from.
-NEGLIGIBLE = 1e-3  # A topic this much weaker than the first is dropped.
-
-
-@dataclass(frozen=True)
-class Topics:
-    terms: Terms
-    axes: Singles
-
-    @classmethod
-    @serial_blas()
-    def fit(cls, texts: list[str]) -> Self | None:
-        if len(distinct := list(dict.fromkeys(texts))) < MIN_TEXTS:
-            return None
-        table = (terms := Terms.fit(STEMS, distinct, TOPIC_TERMS)).matrix(sample(distinct))
-        _, sizes, axes = randomized_svd(table, min(TOPICS, *table.shape), n_iter=2, random_state=0)
-        return cls(terms, np.ascontiguousarray(axes[sizes >= NEGLIGIBLE * sizes[0]].T, np.float32))
-
-    def appended_to(self, vectors: Singles, texts: list[str]) -> Singles:
-        topics = TOPIC_WEIGHT * normalize(self.terms.matrix(texts) @ self.axes)
-        return normalize(np.hstack([vectors, topics]), copy=False)
+MAX_NAMED_LANGUAGES = 6  # A judgement: the summary names so many.
 
 
 @dataclass(frozen=True)
 class Sentences:
     columns: list[Hashable]
-    model: Pretrained
-    topics: Topics | None
-    templates: Templates
+    cleaning: Cleaning
+    reader: Reader
+    topics: Topics | None = None
+    languages: list[str] | None = None  # that the model or the fit knows; None if we cannot tell
+    reason: str = ""  # for the choice of the model, if it was ours
+    weight: float = 1.0  # Beside other columns, this gives all models' vectors the same spread.
+
+    @classmethod
+    def fit(
+        cls,
+        columns: list[Hashable],
+        cleaning: Cleaning,
+        texts: list[str],
+        request: Request,
+        resources: Resources,
+    ) -> Self:
+        if (name := request.model) is None:
+            present = languages_of(texts)
+            is_english = set(present) <= set(catalog.ENGLISH)
+            known = catalog.E5_SMALL if is_english else catalog.MULTILINGUAL_MINILM
+            name, topics, reason = known.name, Topics.fit(texts, known.spread), _reason(present)
+        elif named := catalog.find(name):
+            known, present, topics, reason = named, languages_of(texts), None, ""
+        else:
+            return cls(columns, cleaning, Reader.of_other(name, request.prefix, resources))
+        if present and present[0] not in known.languages:
+            problem = f"most texts are in the language {present[0]!r}, which {name} does not know. "
+            warn(Message(problem, "Compare the result with ", Argument("encoder", "tfidf"), "."))
+        reader = Reader.of_known(known, name, request.prefix)
+        languages = sorted({*known.languages, *present})
+        weight = catalog.USUAL_SPREAD / known.spread
+        return cls(columns, cleaning, reader, topics, languages, reason, weight)
 
     @property
     def width(self) -> int:
-        return self.model.width + (self.topics.axes.shape[1] if self.topics else 0)
+        return self.reader.model.width + (self.topics.axes.shape[1] if self.topics else 0)
 
     @property
     def title(self) -> str:
-        return f"text, by {self.model.name}" + " and its words" * bool(self.topics)
+        words = " and its words" * bool(self.topics)
+        return f"{self.cleaning.title}, by {self.reader.model.name}{words}{self.reason}"
 
     def encode(
         self, frame: pd.DataFrame, resources: Resources, findings: EncodingReport
     ) -> Singles:
-        texts = without_references(joined_texts(frame, self.columns), self.templates)
+        texts = self.cleaning.texts(frame, self.columns)
         findings.n_empty += texts.count("")
-
-        def embed(rows: Integers) -> Iterator[Embedded]:
-            network, new = self.model.network(resources), [texts[row] for row in rows]
-            for places, vectors, cut in network.batches(new, resources.runtime):
-                yield Embedded(places, vectors, np.where(cut, network.max_tokens, 0))
-
-        keys = [digest(text.encode()) if text else None for text in texts]
-        vectors = self.model.cache(resources).fill(keys, self.model.width, embed, findings)
+        if self.languages:
+            report_unknown_languages(texts, self.languages, self.columns[0], findings.drift)
+        vectors = self.reader.vectors(texts, resources, findings)
         return self.topics.appended_to(vectors, texts) if self.topics else vectors
+
+
+def _reason(languages: list[str]) -> str:
+    if not languages:
+        return ", since its language is unclear"
+    if languages == ["en"]:
+        return ", since it is in English"
+    named = ", ".join(map(repr, languages[:MAX_NAMED_LANGUAGES]))
+    more = " and more" * (len(languages) > MAX_NAMED_LANGUAGES)
+    return f", since it is in the language{'s' * (len(languages) > 1)} {named}{more}"

@@ -7,11 +7,7 @@ labels. Without those numbers they are exact copies, which share one node and ar
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-
-import pandas as pd
-
-from ..cells import as_text, normalized
+from collections.abc import Sequence
 
 # A word that has a digit in it, with the punctuation inside it: 4711, A-17/b, 2024-01-31T09:30.
 NUMBER = re.compile(
@@ -26,12 +22,6 @@ MIN_LETTERS = 4  # A text with fewer letters would be left with nothing, so it k
 
 # By the digest of a text without its numbers: which of those numbers are references.
 Templates = dict[str, list[int]]
-
-
-def joined_texts(frame: pd.DataFrame, columns: Sequence[Hashable]) -> list[str]:
-    """One text for each row, with a line for each of its cells that is not empty."""
-    cells = [[normalized(as_text(cell)) for cell in frame[name].tolist()] for name in columns]
-    return ["\n".join(filter(None, row)).replace("\r\n", "\n") for row in zip(*cells, strict=True)]
 
 
 def find_templates(texts: Sequence[str]) -> Templates:

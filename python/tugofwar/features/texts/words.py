@@ -1,7 +1,8 @@
 """Encodes texts by TF-IDF, which needs no model. The terms are word stems and runs of letters."""
 
 import re
-from collections.abc import Hashable, Sequence
+from array import array
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,7 +14,8 @@ from sklearn.preprocessing import normalize
 
 from ..._base.arguments import Singles
 from ..part import EncodingReport, Resources
-from .templates import Templates, joined_texts, without_references
+from .cleaning import Cleaning
+from .languages import languages_of, report_unknown_languages
 
 NAME = "tfidf"
 STEMS, LETTERS = "stems", "letters"  # The two kinds of term.
@@ -22,7 +24,7 @@ STEM = re.compile(r"([\u3040-\u9fff]|\w{1,5})(?:(?<![\u3040-\u9fff])\w*)?")
 # These are judgements.
 MAX_TERMS = 2**15  # Of each kind.
 SAMPLE_TEXTS, BLOCK_TEXTS = 20_000, 4096  # So many choose the terms, and are counted at a time.
-MAX_CHARACTERS = {STEMS: 10**5, LETTERS: 2000}  # The rest of a text is ignored.
+MAX_CHARACTERS = 10**5  # The rest of a text is ignored.
 
 
 def _counter(kind: str, **options: Any) -> CountVectorizer:
@@ -30,6 +32,26 @@ def _counter(kind: str, **options: Any) -> CountVectorizer:
     if kind == LETTERS:
         return CountVectorizer(analyzer="char_wb", ngram_range=(3, 4), dtype=np.float32, **options)
     return CountVectorizer(tokenizer=STEM.findall, token_pattern=None, dtype=np.float32, **options)
+
+
+def _counts(texts: list[str], count_terms: Callable[[list[str]], Any]) -> sp.csr_array:
+    """How often each text has each term.
+
+    No term reaches across a space. So each distinct word is split into terms only once, which on
+    long texts is many times faster.
+    """
+    numbers = {"": 0}  # scikit-learn refuses an empty list of words.
+    places, ends = array("i"), array("i", [0])
+    for text in texts:
+        places.extend([numbers.setdefault(word, len(numbers)) for word in text.split()])
+        ends.append(len(places))
+    uses = sp.csr_array(
+        (np.ones(len(places), np.float32), places, ends), (len(texts), len(numbers))
+    )
+    uses.sum_duplicates()
+    counts = uses @ sp.csr_array(count_terms(list(numbers)))
+    counts.sort_indices()
+    return counts
 
 
 def sample(texts: Sequence[str]) -> Sequence[str]:
@@ -41,6 +63,7 @@ class Terms:
     kind: str
     terms: list[str]
     weights: Singles
+    max_characters: int
 
     @classmethod
     def fit(cls, kind: str, texts: Sequence[str], limit: int) -> Self:
@@ -48,22 +71,20 @@ class Terms:
 
         A term that only one text has joins it to no other, so it is dropped, unless all are such.
         """
-        heads, counter = [text[: MAX_CHARACTERS[kind]] for text in sample(texts)], _counter(kind)
+        heads, counter = [text[:MAX_CHARACTERS] for text in sample(texts)], _counter(kind)
         # The extra text keeps scikit-learn from refusing an empty vocabulary.
-        uses = np.bincount(counter.fit_transform([*heads, "text"]).indices)
+        uses = np.bincount(_counts([*heads, "text"], counter.fit_transform).indices)
         n_kept = min(np.count_nonzero(uses > 1) or uses.size, limit)
         kept = np.sort(np.argsort(-uses, kind="stable")[:n_kept])
         weights = 1 + np.log((1 + len(heads)) / (1 + uses[kept]), dtype=np.float32)
-        return cls(kind, counter.get_feature_names_out()[kept].tolist(), weights)
+        return cls(kind, counter.get_feature_names_out()[kept].tolist(), weights, MAX_CHARACTERS)
 
     def matrix(self, texts: Sequence[str]) -> sp.csr_array:
         """TF-IDF rows of length 1, or of zeros for a text without a known term."""
         counter, blocks = _counter(self.kind, vocabulary=self.terms), []
         for start in range(0, len(texts), BLOCK_TEXTS):
-            heads = (
-                text[: MAX_CHARACTERS[self.kind]] for text in texts[start : start + BLOCK_TEXTS]
-            )
-            counts = counter.transform(heads)
+            heads = [text[: self.max_characters] for text in texts[start : start + BLOCK_TEXTS]]
+            counts = _counts(heads, counter.transform)
             counts.data = (1 + np.log(counts.data)) * self.weights[counts.indices]
             blocks.append(sp.csr_array(normalize(counts)))
         return sp.vstack(blocks, format="csr")
@@ -73,12 +94,13 @@ class Terms:
 class Words:
     columns: list[Hashable]
     terms: list[Terms]
-    templates: Templates
+    cleaning: Cleaning
+    languages: list[str] | None  # of the fitted texts; None if we cannot tell
 
     @classmethod
-    def fit(cls, columns: list[Hashable], texts: list[str], templates: Templates) -> Self:
+    def fit(cls, columns: list[Hashable], cleaning: Cleaning, texts: list[str]) -> Self:
         terms = [Terms.fit(kind, texts, MAX_TERMS) for kind in (STEMS, LETTERS)]
-        return cls(columns, terms, templates)
+        return cls(columns, terms, cleaning, languages_of(texts) or None)
 
     @property
     def width(self) -> int:
@@ -86,13 +108,17 @@ class Words:
 
     @property
     def title(self) -> str:
-        return "text, by TF-IDF"
+        return f"{self.cleaning.title}, by TF-IDF"
 
     def encode(
         self, frame: pd.DataFrame, resources: Resources, findings: EncodingReport
     ) -> sp.csr_array:
         """A text that has no known term is reported as empty."""
-        texts = without_references(joined_texts(frame, self.columns), self.templates)
+        texts = self.cleaning.texts(frame, self.columns)
+        if self.languages:
+            report_unknown_languages(texts, self.languages, self.columns[0], findings.drift)
+        limit = min(vocabulary.max_characters for vocabulary in self.terms)
+        findings.add_cut(sum(len(text) > limit for text in texts), f"{limit:,} characters")
         table = sp.hstack([vocabulary.matrix(texts) for vocabulary in self.terms], format="csr")
         findings.n_empty += int(np.count_nonzero(np.diff(table.indptr) == 0))
         return sp.csr_array(normalize(table))
