@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -26,7 +27,7 @@ from .tables.keywords import Keywords
 from .tables.numbers import Numbers
 from .tables.numerals import look_like_numbers
 from .tables.vectors import IMAGE_COLUMNS, Vectors, holds_vectors, share_a_scale, stacked
-from .texts import sentences, words
+from .texts import languages, sentences, words
 from .texts.cleaning import Cleaning
 
 # These are judgements. The features of a text or an image have length 1. Beside them, an ordinary
@@ -246,7 +247,10 @@ def _fit_media(
         raise ValueError(Message(Argument("encoder", model), " has nothing to encode.", needed))
     if request.prefix is not None and (not texts or model == words.NAME):
         raise ValueError(Message(Argument("prefix"), " is only for texts that go through a model."))
-    cleaning, rows = Cleaning.fit(table, texts)
+    with ThreadPoolExecutor(1) as pool:
+        if texts:
+            pool.submit(languages.identifier)  # It loads while the texts are cleaned.
+        cleaning, rows = Cleaning.fit(table, texts)
     if texts and not any(rows):
         raise ValueError(f"every text in {texts} is empty. Check that it is the right column.")
     if texts and model == words.NAME:

@@ -27,6 +27,7 @@ MIN_CONTENT_LETTERS = 20  # What a typical text must have left, once its shared 
 # The share of the texts that must have a shingle. If too little is left at the first, as when
 # footers follow sentences that are themselves common, the second still finds the footers.
 MIN_SHARES, MIN_TEXTS = (0.02, 0.15), 5
+WORD_LETTERS = 15  # In a script without spaces, we look no further for the end of a word.
 SAMPLE_TEXTS, END_CHARACTERS = 1500, 2500  # We search so many texts, and so far from both ends.
 # From here on a character is Chinese, Japanese or Korean, and says as much as several letters.
 FIRST_IDEOGRAPH, IDEOGRAPH_LETTERS = 0x3040, 2
@@ -126,8 +127,20 @@ def without_boilerplate(text: str, boilerplate: Hashes) -> str:
         return text
     edges = np.flatnonzero(np.diff(is_covered, prepend=False, append=False))
     starts, ends = found.places[edges[::2]].tolist(), (found.places[edges[1::2] - 1] + 1).tolist()
+    # A passage may by chance reach a few letters into the next word, which is then kept whole.
+    starts = [_word_edge(text, place, 1) for place in starts]
+    ends = [_word_edge(text, place, -1) for place in ends]
     gaps = zip(ends, [*starts[1:], len(text)], strict=True)
     kept = [text[: starts[0]], *(CLOSING.sub("", text[end:start]) for end, start in gaps)]
     # A line of which only marks and digits are left goes too.
     lines = (line.strip() for part in kept for line in part.splitlines())
     return "\n".join(line for line in lines if any(map(str.isalpha, line)))
+
+
+def _word_edge(text: str, place: int, step: int) -> int:
+    """The nearest place in this direction that does not lie within a word."""
+    for edge in range(place, place + step * WORD_LETTERS, step):
+        pair = text[edge - 1 : edge + 1] if 0 < edge < len(text) else " "
+        if not pair.isalpha() or ord(max(pair)) >= FIRST_IDEOGRAPH:
+            return edge
+    return place

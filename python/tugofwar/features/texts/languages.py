@@ -15,6 +15,7 @@ SAMPLE_TEXTS, HEAD_CHARACTERS = 500, 300
 MIN_PROBABILITY = 0.9  # A text that is less clearly in one language is not counted.
 MIN_SHARE = 0.03  # A language is present if this share of the counted texts is in it.
 GROUP_TEXTS = 10  # So many very short texts are read together.
+LAST_LATIN = "\u036f"
 NO_LANGUAGE = "zxx"  # py3langid's code for numbers, markup and the like
 # Dialects that py3langid tells apart, and often takes their standard language for.
 DIALECTS = {
@@ -29,7 +30,8 @@ DIALECTS = {
 
 
 @cache
-def _identifier() -> Any:
+def identifier() -> Any:
+    """It takes most of a second to unpack, during which other threads can run."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
@@ -39,9 +41,11 @@ def _language_of(text: str, min_probability: float = MIN_PROBABILITY) -> str | N
     """The ISO 639 code, or None if the text leaves it open."""
     if not text:
         return None
-    code, probability = _identifier().classify(text[:HEAD_CHARACTERS])
-    is_clear = probability >= min_probability and code != NO_LANGUAGE
-    return DIALECTS.get(code, code) if is_clear else None
+    code, probability = identifier().classify(head := text[:HEAD_CHARACTERS])
+    # A short text in another script may be Russian or Bulgarian, but it is surely not English.
+    n_foreign = 0 if head.isascii() else sum(char.isalpha() and char > LAST_LATIN for char in head)
+    is_clear = probability >= min_probability or n_foreign > len(head) / 2
+    return DIALECTS.get(code, code) if is_clear and code != NO_LANGUAGE else None
 
 
 def languages_of(texts: Sequence[str]) -> list[str]:
