@@ -43,6 +43,9 @@ class Graph:
 
     _core: Core
     _ids: Ids | None
+    # Of a directed graph: entry (i, j) is True if a link goes from i to j. Only the default reads
+    # it.
+    _arcs: sp.csr_array | None = None
 
     def __init__(
         self, W: Matrix, *, symmetrize: str | None = None, n_jobs: int | None = None

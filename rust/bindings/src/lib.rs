@@ -6,6 +6,7 @@ mod convert;
 mod diffusion;
 mod eikonal;
 mod fingerprint;
+mod forest;
 mod game;
 mod graph;
 mod layout;
@@ -34,6 +35,8 @@ mod _core {
     #[pymodule_export]
     use crate::fingerprint::fingerprint;
     #[pymodule_export]
+    use crate::forest::{grow_forest, predict_forest};
+    #[pymodule_export]
     use crate::game::{homeward, play};
     #[pymodule_export]
     use crate::graph::{Graph, block_model};
@@ -56,6 +59,6 @@ mod _core {
     #[pymodule_export]
     use crate::sources::{
         best_columns, by_likeness, combine, cut, gaussians, greens, listed_products, spread,
-        standardize, vote,
+        standardize, triangles, vote,
     };
 }

@@ -209,3 +209,13 @@ pub fn listed_products<'py>(
     })?;
     table(py, found, classes.1)
 }
+
+#[pyfunction]
+pub fn triangles<'py>(
+    py: Python<'py>,
+    graph: &Graph,
+    runner: &Runner,
+) -> PyResult<Vector<'py, u64>> {
+    let counts = runner.run(py, |task| sources::triangles(&graph.0, task))?;
+    Ok(PyArray1::from_vec(py, counts))
+}

@@ -5,7 +5,7 @@
 //! 1. `probe`: measures the machine.
 //! 2. `plaplace`: the certified solver. `sources`: the default learner's kernels.
 //! 3. `linear`, `diffusion`, `eikonal`, `assignment`, `product`, `neighbors`, `game`,
-//!    `layout` and `fingerprint`: one kernel each. None imports another.
+//!    `forest`, `layout` and `fingerprint`: one kernel each. None imports another.
 //! 4. `graph`: the graph, and the pass over its edges. `chebyshev`: polynomials of a matrix.
 //! 5. `runtime`: threads, cancellation and SIMD.
 //! 6. `error`.
@@ -18,6 +18,7 @@ pub mod diffusion;
 pub mod eikonal;
 mod error;
 pub mod fingerprint;
+pub mod forest;
 pub mod game;
 pub mod graph;
 pub mod layout;

@@ -17,6 +17,7 @@ const LAYERS: &[&[&str]] = &[
         "diffusion",
         "eikonal",
         "fingerprint",
+        "forest",
         "game",
         "layout",
         "linear",

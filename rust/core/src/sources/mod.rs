@@ -13,6 +13,7 @@ mod labeled;
 mod likeness;
 mod shortlist;
 mod table;
+mod triangles;
 mod vote;
 
 pub use combine::{Combination, best_columns, combine};
@@ -22,4 +23,5 @@ pub use greens::{Greens, greens};
 pub use labeled::Problem;
 pub use likeness::{LikenessParams, by_likeness};
 pub use shortlist::{KEPT, Shortlists, listed_products, spread};
+pub use triangles::triangles;
 pub use vote::{VoteParams, standardize, vote};
