@@ -47,7 +47,7 @@ WRAPPERS: dict[str, Callable[[str, int], str]] = {
 }
 
 
-def _load(name: str) -> tuple[list[str], Integers]:
+def load(name: str) -> tuple[list[str], Integers]:
     if name.startswith("trec"):
         texts, names = trec(fine=name == "trec-fine")
         table = pd.DataFrame({"text": texts, "label": names})
@@ -98,7 +98,7 @@ def _models() -> None:
     ):
         scores = []
         for name in names:
-            texts, truth = _load(name)
+            texts, truth = load(name)
             variants = [*_variants(texts), tow.Encoder("tfidf").fit_transform(texts)]
             scores.append([_accuracy(features, truth) for features in variants])
             row(name, *(f"{score:.1f}" for score in scores[-1]))
@@ -109,7 +109,7 @@ def _models() -> None:
 def _boilerplate() -> None:
     header("Texts", "Encoder", *WRAPPERS)
     for name in "banking77", "sib-ja":
-        texts, truth = _load(name)
+        texts, truth = load(name)
         kinds = np.random.default_rng(0).integers(len(FOOTERS), size=len(texts)).tolist()
         for encoder in None, "tfidf":
             wrapped = (list(map(wrap, texts, kinds)) for wrap in WRAPPERS.values())

@@ -91,6 +91,9 @@ def test_equal_runs_and_only_those_have_equal_hashes():
     ("page", "text"),
     [
         ("<p>un<b>believ</b>able</p><p>Tom &amp; Jo</p>", "unbelievable\nTom & Jo"),
+        ("Why is my <script> not run in a <div>?", "Why is my <script> not run in a <div>?"),
+        ("Hi<br>if a<b then no", "Hi\nif a<b then no"),
+        ('<div style="display:none">a<p hidden>b</p></div>c', "c"),
         ("one<br>two<script>alert(1)</script><!-- note -->", "one\ntwo"),
         ("<table><tr><td>a<td>b</table>", "a\nb"),
         ("fish &amp; chips, it&#39;s ?a=1&copy=2", "fish & chips, it's ?a=1&copy=2"),
@@ -99,3 +102,18 @@ def test_equal_runs_and_only_those_have_equal_hashes():
 )
 def test_html_becomes_what_a_browser_shows(page, text):
     assert html_as_text(page) == text
+
+
+def test_the_answers_of_a_form_and_a_rare_stock_sentence_are_kept(bare):
+    forms = [f"Product: {TOPICS[k % 3][:14]}\nComment: {text}" for k, text in enumerate(bare)]
+    assert cleaned(forms) == forms
+    stock = "I would like to cancel my subscription as soon as possible."
+    texts = [f"{stock} {text}" if k < 9 else text for k, text in enumerate(bare)]
+    assert cleaned(texts) == texts
+
+
+def test_numbers_that_mean_something_are_kept(bare):
+    codes = [f"Request finished with status {400 + k % 24}" for k in range(200)]
+    years = [f"Upgrade to Windows {year} failed" for year in (2012, 2016, 2019)]
+    for texts in codes, codes + bare, years + bare, [f"Rated {k} stars" for k in range(10)]:
+        assert cleaned(texts) == texts

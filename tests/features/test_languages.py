@@ -38,7 +38,7 @@ def test_the_model_knows_the_texts_languages(language, tickets):
     assert mixed.startswith(f"as text, by {name}, since it is in the languages")
 
 
-def test_very_short_texts_are_read_together():
+def test_very_short_texts_show_their_language_together():
     words = [
         "hola",
         "gracias",

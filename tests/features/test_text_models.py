@@ -108,7 +108,7 @@ def test_a_gpu_gets_the_same_pieces_and_prefix_through_torch(monkeypatch):
     texts = [*TEXTS, " ".join(map(str, range(300)))]
     reader = replace(Reader.of_known(E5_SMALL, E5_SMALL.name, None), precision="float32")
     expected = vectors(reader, texts)
-    monkeypatch.setattr(engine, "is_for", lambda device: False)
+    monkeypatch.setattr(engine, "runs_on", lambda device: False)
     monkeypatch.setattr(engine, "load", None)
     assert_allclose(vectors(reader, texts), expected, atol=1e-5)
 

@@ -100,3 +100,8 @@ def test_tfidf_needs_no_spaces_between_words():
     )
     likeness = (features @ features.T).toarray() - np.eye(4)
     assert likeness.argmax(axis=1).tolist() == [1, 0, 3, 2]
+
+
+def test_stems_end_where_the_script_changes_and_keep_their_vowel_signs():
+    stems = words.STEM_PATTERNS[words.STEMS].findall("新しいiphoneを買 हिन्दी unbelievable")
+    assert stems == ["新", "し", "い", "iphon", "を", "買", "हिन्द", "unbel"]

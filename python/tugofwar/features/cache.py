@@ -112,7 +112,7 @@ class Cache:
         full_keys = list(places)
         # A last row of zeros stands for None.
         vectors = np.zeros((len(distinct) + 1, width), np.float32)
-        cuts = np.full(len(vectors), -1)
+        cuts = np.full(len(vectors), -1)  # as in ``Embedded``, and -1 where there is no vector yet
 
         def look_up(connection: sqlite3.Connection) -> None:
             for start in range(0, len(distinct), KEYS_PER_QUERY):
@@ -124,6 +124,7 @@ class Cache:
                 touch = f"UPDATE embeddings SET used = ? {where}"
                 connection.execute(touch, [time.time_ns(), *chunk])
                 connection.commit()
+            _shrink(connection, self._limit)
 
         if full_keys:
             self._attempt(look_up)

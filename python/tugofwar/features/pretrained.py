@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from .._base.extras import requires_extra
-from .._base.messages import Argument, Message
+from .._base.messages import Advice, Argument, Message
 from .cache import Cache
 from .part import Resources
 
 # What an error suggests when a model of each kind cannot be had.
 ALTERNATIVES = {
-    "text": Message("\nOr pass ", Argument("encoder", "tfidf"), ", which needs no model."),
+    "text": Advice("\nOr pass ", Argument("encoder", "tfidf"), ", which needs no model."),
     "image": Message(),
 }
 
@@ -62,11 +62,14 @@ class Pretrained:
         return _loaded[self.kind][1]
 
     def check_unchanged(self) -> None:
-        if not self.is_folder or local_revision(self.kind, self.name) == self.revision:
-            return
         # A model stored in format 1 has a hash that leaves out linked subfolders.
-        if _folder_hash(Path(self.name), follow_links=False) != self.revision:
-            raise refusal(self.kind, self.name, "its files have changed since the fit")
+        hashes = (_folder_hash(Path(self.name), follow_links) for follow_links in (True, False))
+        if self.is_folder and self.revision not in hashes:
+            fault = "its files have changed" if Path(self.name).is_dir() else "it is gone"
+            raise ValueError(
+                f"the fit used the {self.kind} model in {self.name}, but {fault}. Restore that "
+                "folder as it was, or fit again."
+            )
 
 
 def local_revision(kind: str, name: str) -> str | None:
@@ -122,13 +125,15 @@ def _load(kind: str, name: str, revision: str | None, resources: Resources) -> A
 
 def refusal(kind: str, name: str, reason: str) -> ValueError:
     reason = " ".join(reason.split())[:300].removesuffix(".")
+    # The libraries would advise trusting the model's code, for which we have no option.
     if "trust_remote_code" in reason or "third-party code" in reason or "custom code" in reason:
         reason = "it brings code of its own, which is never run"
     return ValueError(
         Message(
-            f"the {kind} model {name!r} cannot be loaded ({reason}). Check the network, or name "
-            "a folder or a model on the Hugging Face hub with ",
-            Argument("encoder"),
+            f"the {kind} model {name!r} cannot be loaded ({reason}). Check the network",
+            Advice(
+                ", or name a folder or a model on the Hugging Face hub with ", Argument("encoder")
+            ),
             ".",
             ALTERNATIVES[kind],
         )

@@ -29,14 +29,14 @@ from ..features.texts.cleaning import Cleaning
 from ..features.texts.reader import Reader
 from ..features.texts.sentences import Sentences
 from ..features.texts.topics import Topics
-from ..features.texts.words import LETTERS, STEMS, Terms, Words
+from ..features.texts.words import LETTERS, Terms, Words
 from .archive import ArchiveFormat
 
 UNLIMITED = (-np.inf, np.inf)
 # In format 1 all of these spellings are one category, and only the commonest categories are kept.
 GAPS_1 = ["na", "n/a", "nan", "<na>", "nat", "none", "null", "\\n", ".", "?", "-", "#n/a"]
 MAX_CATEGORIES_1 = 100
-MAX_CHARACTERS_1, TOPIC_LENGTH_1 = {STEMS: 10**5, LETTERS: 2000}, 0.55
+MAX_CHARACTERS_1, TOPIC_LENGTH_1 = {"stems": 10**5, LETTERS: 2000}, 0.55
 
 
 def _recipe_1(parts: list[Part], weights: list[float], left_out: dict[Hashable, str]) -> Recipe:

@@ -24,14 +24,17 @@ Hashes: TypeAlias = NDArray[np.uint64]
 SHINGLE_LETTERS = 40  # About nine words, which two writers seldom share by chance.
 MIN_LINE_LETTERS = 6
 MIN_CONTENT_LETTERS = 20  # What a typical text must have left, once its shared passages are gone.
-# The share of the texts that must have a shingle. If too little is left at the first, as when
-# footers follow sentences that are themselves common, the second still finds the footers.
-MIN_SHARES, MIN_TEXTS = (0.02, 0.15), 5
+# There are two searches, each with the share of the texts that must have a shingle, and the letters
+# that a text must share in all. A short passage has to be common, since a rarer one may be a stock
+# sentence of one class. The second search also finds footers behind such stock sentences.
+SEARCHES, MIN_TEXTS = ((0.02, 70), (0.15, 0)), 5
 WORD_LETTERS = 15  # In a script without spaces, we look no further for the end of a word.
 SAMPLE_TEXTS, END_CHARACTERS = 1500, 2500  # We search so many texts, and so far from both ends.
-# From here on a character is Chinese, Japanese or Korean, and says as much as several letters.
-FIRST_IDEOGRAPH, IDEOGRAPH_LETTERS = 0x3040, 2
+# From here on nearly all letters are Chinese, Japanese or Korean, and each counts as two.
+FIRST_CJK, CJK_LETTERS = 0x3040, 2
 BASE = 0x9E3779B97F4A7C15  # Of the polynomial hash. It is odd, so it has an inverse modulo 2**64.
+FIELD = re.compile(r"[^:\n]{1,40}:[^\S\n]*\w")  # A form's line with its answer, which is content.
+RULE = re.compile(r"[-_=*~\s]*")  # a line that only sets a footer off
 CLOSING = re.compile(r"^[^\w\s]+")  # The marks that close a passage go with it.
 
 
@@ -61,11 +64,12 @@ def _letters() -> NDArray[np.uint16]:
 def shingles(text: str) -> Shingles:
     codes = np.minimum(np.frombuffer(text.encode("utf-32-le"), np.uint32), 2**16 - 1)
     letters = _letters()[codes]
-    weights = np.where(letters >= FIRST_IDEOGRAPH, IDEOGRAPH_LETTERS, letters > 0)
+    weights = np.where(letters >= FIRST_CJK, CJK_LETTERS, letters > 0)
     places = np.repeat(np.arange(codes.size), weights)
     breaks = np.searchsorted(places, np.flatnonzero(codes == ord("\n")))
     bounds = np.unique(np.concatenate([[0, places.size], breaks]))
     lines = np.flatnonzero((np.diff(bounds) >= MIN_LINE_LETTERS) & (bounds.size > 2))
+    lines = lines[[not FIELD.match(text, place) for place in places[bounds[lines]].tolist()]]
     runs = np.arange(max(places.size - SHINGLE_LETTERS + 1, 0))
     starts = np.concatenate([runs, bounds[lines]])
     ends = np.concatenate([runs + SHINGLE_LETTERS, bounds[lines + 1]])
@@ -86,9 +90,9 @@ def find_boilerplate(texts: Sequence[str]) -> Hashes:
     found = [np.zeros(0, np.uint64)]
     each_once = [pd.unique(text.hashes) for text in sample]
     hashes, counts = np.unique(np.concatenate(found + each_once), return_counts=True)
-    for share in MIN_SHARES:
+    for share, min_shared in SEARCHES:
         if (is_common := counts >= max(MIN_TEXTS, share * len(sample))).any():
-            found.append(_removable(sample, hashes[is_common], counts[is_common]))
+            found.append(_removable(sample, hashes[is_common], counts[is_common], min_shared))
     return np.unique(np.concatenate(found))
 
 
@@ -97,7 +101,7 @@ def _both_ends(text: str) -> str:
     return f"{text[:END_CHARACTERS]}\n{text[-END_CHARACTERS:]}" if is_long else text
 
 
-def _removable(sample: list[Shingles], common: Hashes, counts: Integers) -> Hashes:
+def _removable(sample: list[Shingles], common: Hashes, counts: Integers, min_shared: int) -> Hashes:
     """Those of the ``common`` shingles that most of their texts can do without."""
     from scipy.ndimage import maximum_filter1d  # It is slow to import, and seldom needed.
 
@@ -109,8 +113,9 @@ def _removable(sample: list[Shingles], common: Hashes, counts: Integers) -> Hash
         frequency, is_shared = (counts[slots] * is_common)[: text.n_runs], is_common.copy()
         highest_nearby = maximum_filter1d(frequency, 2 * SHINGLE_LETTERS - 1)
         is_shared[: text.n_runs] &= 2 * frequency > highest_nearby
-        has_content = np.count_nonzero(~text.cover(is_shared)) >= MIN_CONTENT_LETTERS
-        votes[slots[is_common]] += np.where(is_shared[is_common] & has_content, 1, -1)
+        n_shared = np.count_nonzero(text.cover(is_shared))
+        can_go = min_shared <= n_shared <= text.places.size - MIN_CONTENT_LETTERS
+        votes[slots[is_common]] += np.where(is_shared[is_common] & can_go, 1, -1)
     return common[votes > 0]
 
 
@@ -131,16 +136,16 @@ def without_boilerplate(text: str, boilerplate: Hashes) -> str:
     starts = [_word_edge(text, place, 1) for place in starts]
     ends = [_word_edge(text, place, -1) for place in ends]
     gaps = zip(ends, [*starts[1:], len(text)], strict=True)
-    kept = [text[: starts[0]], *(CLOSING.sub("", text[end:start]) for end, start in gaps)]
-    # A line of which only marks and digits are left goes too.
-    lines = (line.strip() for part in kept for line in part.splitlines())
-    return "\n".join(line for line in lines if any(map(str.isalpha, line)))
+    parts = [text[: starts[0]], *(CLOSING.sub("", text[end:start]) for end, start in gaps)]
+    # A part without a letter is a passage's date or number.
+    lines = (line for part in parts if any(map(str.isalpha, part)) for line in part.splitlines())
+    return "\n".join(line.strip() for line in lines if not RULE.fullmatch(line))
 
 
 def _word_edge(text: str, place: int, step: int) -> int:
     """The nearest place in this direction that does not lie within a word."""
     for edge in range(place, place + step * WORD_LETTERS, step):
         pair = text[edge - 1 : edge + 1] if 0 < edge < len(text) else " "
-        if not pair.isalpha() or ord(max(pair)) >= FIRST_IDEOGRAPH:
+        if not pair.isalpha() or ord(max(pair)) >= FIRST_CJK:
             return edge
     return place

@@ -91,7 +91,7 @@ def _in_folder(folder: Path) -> KnownModel | None:
 
 
 def _fingerprint(folder: Path) -> str | None:
-    """Any fine-tuning changes the last layer, whereas saving a model anew changes only its file."""
+    """A hash of the last matrix. That of the whole file would change on saving the model anew."""
     if (config := json.loads((folder / "config.json").read_bytes()))["model_type"] != "bert":
         return None
     last = config["num_hidden_layers"] - 1

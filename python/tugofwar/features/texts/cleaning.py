@@ -12,21 +12,25 @@ from ..cells import as_text, normalized
 from .boilerplate import Hashes, find_boilerplate, without_boilerplate
 from .templates import Templates, find_templates, without_references
 
-# A closing tag, or a tag that needs none. "if a<b and c>d" and "<name@example.org>" have neither.
-TAG = re.compile(r"(?i)</[a-z][a-z1-6]{0,9}>|<(br|hr|p|li|div|img|html|body)(\s[^<>]{0,2000})?/?>")
+# A page opens with a tag, or closes one. A text that mentions "<div>" or has "a<b" does neither.
+PAGE = re.compile(r"(?i)</[a-z][a-z1-6]{0,9}>|\A<(!doctype|p|ul|div|img|html|body|table)[\s>]")
+LINE_BREAK = re.compile(r"(?i)<br ?/?>")
 ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d{1,7}|#x[\da-fA-F]{1,6});")
 INVISIBLE = ["head", "script", "style", "template", "noscript"]
+HIDDEN = '[hidden], [style*="display:none"], [style*="display: none"]'
 BLOCKS = "p,div,br,hr,li,dt,dd,tr,td,th,h1,h2,h3,h4,h5,h6,pre,blockquote,section,header,footer,nav"
 
 
 def html_as_text(text: str) -> str:
     """What a browser would show, with a line for each block. Plain text stays as it is."""
-    if "<" not in text or not TAG.search(text):
-        return ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+    if "<" not in text or not PAGE.search(text):
+        return ENTITY.sub(lambda entity: html.unescape(entity[0]), LINE_BREAK.sub("\n", text))
     from selectolax.lexbor import LexborHTMLParser
 
     page = LexborHTMLParser(text)
     page.strip_tags(INVISIBLE)
+    for node in reversed(page.css(HIDDEN)):  # Children go before their parents.
+        node.remove()
     for block in page.css(BLOCKS):
         block.insert_before("\n")
         block.insert_after("\n")

@@ -1,6 +1,6 @@
 """Runs the models of the catalog on the CPU with CTranslate2, which needs no torch.
 
-In int8, CTranslate2 scales each token's numbers by themselves, and a batch here holds texts of
+CTranslate2 rounds to int8 with a separate scale for each token, and a batch here holds texts of
 exactly the same length. So a text's vector never depends on the others, which the cache relies on.
 Each thread works on a small batch of its own, which is faster than sharing one large batch.
 """
@@ -34,8 +34,8 @@ BATCH_TOKENS = 320  # Timed on Banking77: 256 to 512 are within a few percent of
 YIELDED_BATCHES = 64  # A judgement: vectors go to the caller, who caches them, after so many.
 
 
-def is_for(device: str) -> bool:
-    """Whether work on this device is the engine's. A GPU goes through torch, if that can use it."""
+def runs_on(device: str) -> bool:
+    """Whether this engine serves the device. A GPU goes through torch, if torch can use it."""
     if device != "auto":
         return str(device) == "cpu"
     if not (ctranslate2.get_cuda_device_count() and find_spec("sentence_transformers")):

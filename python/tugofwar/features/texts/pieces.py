@@ -15,7 +15,7 @@ from ..cache import Embedded
 
 # These are judgements.
 CHUNK_CHARACTERS = 2**20  # Texts are split and sorted by length in chunks of about this size.
-TOKEN_CHARACTERS = 32  # No token is taken to be longer, so a long text's tail need not be read.
+TOKEN_CHARACTERS = 32  # No token is taken to be longer, which bounds the characters of a piece.
 FILL = 0.85  # Pieces are planned this full, since the length of their tokens varies.
 WORD_CHARACTERS = 20  # The end of a piece moves at most this far, to fall between words.
 SPACE = re.compile(r"\s")
@@ -40,7 +40,7 @@ class Pooler:
     network: Network
     prefix: str | None
     piece_tokens: int
-    max_tokens: int  # of a whole text; if it is no more than a piece, only the start is read
+    text_tokens: int  # The limit for a whole text. If it is one piece, only the start is read.
 
     def embed(self, texts: Sequence[str], runtime: Runtime) -> Iterator[Embedded]:
         """Yields each text once all its pieces are encoded."""
@@ -61,7 +61,8 @@ class Pooler:
                         )
                         for text in done
                     ]
-                    yield Embedded(rows[done], np.array(pooled), is_cut[done] * self.max_tokens)
+                    cuts = np.where(is_cut[done], self.text_tokens, 0)
+                    yield Embedded(rows[done], np.array(pooled), cuts)
 
     def split(self, texts: list[str]) -> tuple[list[list[str]], Flags]:
         """The pieces of each text, and whether they leave some of it out."""
@@ -78,13 +79,13 @@ class Pooler:
             text = texts[row]
             if length <= room and len(text) <= head_size:
                 continue
-            if self.max_tokens <= self.piece_tokens:
+            if self.text_tokens <= self.piece_tokens:
                 is_cut[row] = True
                 continue
             n_tokens = length * len(text) / len(split[row][0])  # to judge by its head
             n_pieces = math.ceil(max(n_tokens / (FILL * room), len(text) / head_size))
             # If the pieces are too many, an evenly spaced choice of them stands for the text.
-            n_kept = min(n_pieces, math.ceil(self.max_tokens / (FILL * room)))
+            n_kept = min(n_pieces, math.ceil(self.text_tokens / (FILL * room)))
             chosen = np.linspace(0, n_pieces - 1, n_kept).round().astype(int).tolist()
             split[row] = self._fitting([_piece(text, number, n_pieces) for number in chosen])
             is_cut[row] = n_kept < n_pieces

@@ -16,7 +16,7 @@ from .pieces import Network, Pooler
 # A model of the catalog reads pieces of this length, since longer ones cost more for each token.
 # Any other model reads pieces as long as it can.
 PIECE_TOKENS = 128
-MAX_PIECES = 16  # A judgement: it bounds the time that one text can take.
+MAX_PIECES = 16  # A judgement, which bounds the time for one text. See ``max_pieces``.
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Reader:
     prefix: str | None  # None stands for the prompt in the model's files.
     precision: str | None  # On a CPU: "int8" or "float32" for CTranslate2, or None for torch.
     piece_tokens: int | None  # None is as many as the model takes.
-    max_pieces: int  # A text is cut to the tokens of so many full pieces.
+    max_pieces: int  # At most about so many times ``piece_tokens`` of a text are read.
 
     @classmethod
     def of_known(cls, known: KnownModel, name: str, prefix: str | None) -> Self:
@@ -47,7 +47,7 @@ class Reader:
         """A vector of length 1 for each text, and zeros for an empty one."""
         from . import engine  # TF-IDF and tables have no use for its libraries.
 
-        precision = self.precision if self.precision and engine.is_for(resources.device) else None
+        precision = self.precision if self.precision and engine.runs_on(resources.device) else None
 
         def embed(rows: Integers) -> Iterator[Embedded]:
             network: Network

@@ -18,9 +18,15 @@ from .cleaning import Cleaning
 from .languages import languages_of, report_unknown_languages
 
 NAME = "tfidf"
-STEMS, LETTERS = "stems", "letters"  # The two kinds of term.
-# The first five letters of a word, or one character of Chinese or Japanese, which have no spaces.
-STEM = re.compile(r"([\u3040-\u9fff]|\w{1,5})(?:(?<![\u3040-\u9fff])\w*)?")
+STEMS, LETTERS = "word stems", "letters"  # The two kinds of term.
+# To a regular expression, the vowel signs of Indic scripts and of Thai are no part of a word.
+IN_WORD = r"(?:[^\W\u3040-\u9fff]|[\u0900-\u0963\u0966-\u0eff])"
+STEM_PATTERNS = {
+    # The first five letters of a word, or one character of Chinese or Japanese.
+    STEMS: re.compile(rf"[\u3040-\u9fff]|(?<!{IN_WORD}){IN_WORD}{{1,5}}"),
+    # The terms of a model that was stored in format 1 are of this kind.
+    "stems": re.compile(r"([\u3040-\u9fff]|\w{1,5})(?:(?<![\u3040-\u9fff])\w*)?"),
+}
 # These are judgements.
 MAX_TERMS = 2**15  # Of each kind.
 SAMPLE_TEXTS, BLOCK_TEXTS = 20_000, 4096  # So many choose the terms, and are counted at a time.
@@ -31,7 +37,9 @@ def _counter(kind: str, **options: Any) -> CountVectorizer:
     """Runs of letters let a misspelt word still match."""
     if kind == LETTERS:
         return CountVectorizer(analyzer="char_wb", ngram_range=(3, 4), dtype=np.float32, **options)
-    return CountVectorizer(tokenizer=STEM.findall, token_pattern=None, dtype=np.float32, **options)
+    return CountVectorizer(
+        tokenizer=STEM_PATTERNS[kind].findall, token_pattern=None, dtype=np.float32, **options
+    )
 
 
 def _counts(texts: list[str], count_terms: Callable[[list[str]], Any]) -> sp.csr_array:
