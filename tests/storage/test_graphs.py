@@ -43,7 +43,7 @@ def test_format_1(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"tugofwar_graph": np.array(2)}, "Upgrade"),
+        ({"tugofwar_graph": np.array(3)}, "Upgrade"),
         ({"columns": np.array([9, 0], "u4")}, "out of range"),
         ({"weights": np.array([1.0, 2.0])}, "damaged"),
         ({"ids": np.frombuffer(b"[1]", np.uint8)}, "1 ids for 2 nodes"),

@@ -133,6 +133,7 @@ def graph(flags: Namespace) -> None:
     for note in result.notes:
         say("", note, flags)
     sizes = f"{result.graph.n_nodes:,} nodes, {result.graph.n_edges:,} edges"
+    sizes += ", directed" * result.graph.directed
     say(f"Wrote {flags.output}: ", f"{sizes}, connected parts: {result.n_components:,}.", flags)
 
 

@@ -16,7 +16,7 @@ from ..experiments import CATALOG
 from ..io.options import REPEATS
 from ..methods import registry
 
-ROW_FORMATS = "CSV, TSV, .xlsx, .parquet, .jsonl, .json, .npy, .npz, or a folder of images"
+ROW_FORMATS = "CSV, TSV, .xlsx, .parquet, .jsonl, .json, .npy, .npz, .h5ad, or a folder of images"
 DATA_USAGE = "%(prog)s [points | --edges FILE]"
 METHODS = (*registry.AUTOMATIC, *registry.METHODS)
 MAX_COUNT = 2**62  # Larger numbers are cut to this, so that they fit the core's 64-bit integers.
@@ -159,6 +159,8 @@ def _add_data(parser: ArgumentParser) -> Any:
     add("--repeats", choices=REPEATS, help="the weight of a pair with several rows (default: max)")
     sides = "sources and targets are two kinds of node"
     add("--bipartite", action=BooleanOptionalAction, help=sides)
+    direction = "links go from source to target (default: only if the file says so)"
+    add("--directed", action=BooleanOptionalAction, help=direction)
     spellings = "take ids and classes as they are spelt: Cat and cat, 1 and 1.0, or NA"
     add("--keep-spellings", action="store_true", help=spellings)
     add("--seed", type=_natural, default=0, metavar="N", help="default: 0")

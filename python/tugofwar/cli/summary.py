@@ -38,6 +38,11 @@ def labelling(result: "LabelResult") -> Lines:
     given, classes = summary.given, summary.classes
     yield from _notes(result.notes)
     yield "rows", f"{summary.n_rows:,}, joined by {_count(summary.n_edges, 'edge')}"
+    if summary.directed:
+        yield (
+            "links",
+            "directed" + ", but this method takes them both ways" * (not summary.uses_direction),
+        )
     if classes:
         counts = [f"{name} ({count})" for name, count in given.value_counts().sort_index().items()]
         yield "labels", f"{len(given):,}: {some(counts)}"

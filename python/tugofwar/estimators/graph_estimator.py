@@ -282,7 +282,8 @@ class GraphEstimator(Estimator):
         if X is self.graph_:
             return self.transduction_, self._fit.data.domain.ids
         data = unpack(X, n_jobs=self.n_jobs)
-        if data.links is not None and same_weights(data.links, self.graph_):
+        # The nodes are the fitted ones whether or not their links come with a direction.
+        if data.links and same_weights(data.links._undirected(), self.graph_._undirected()):
             return self.transduction_, data.ids
         return self.predict(X), data.ids
 

@@ -1,4 +1,4 @@
-"""Undirected weighted graphs."""
+"""Graphs with symmetric weights, whose links may also have a direction."""
 
 import os
 from collections.abc import Hashable, Iterable
@@ -17,6 +17,8 @@ from .._base.runtime import Runtime
 from .._core import Graph as Core
 from ..storage import graphs as storage
 from ..storage.errors import reading
+from . import arcs as directions
+from .arcs import Arcs
 from .convert.matrices import Matrix, canonical, compressed, plain
 from .ids import Ids, Index, pack, parse, sorted_distinct
 
@@ -26,31 +28,43 @@ MAX_NODES = 2**31 - 1  # So that a node's position fits a signed 32-bit integer.
 @public
 @documented
 class Graph:
-    """An immutable undirected graph with positive weights.
+    """An immutable graph with positive, symmetric weights. Its links may have a direction.
 
     Parameters
     ----------
     W : array-like or sparse matrix of shape (n, n)
         The weights. Self-loops and zeros are dropped.
     symmetrize : {"max", "mean"} or None
-        How to join the two directions of an edge. With None they must agree up to rounding.
+        How to join the two directions of an edge. With None they must agree up to rounding, or in
+        a directed graph are joined by "max".
+    directed : bool
+        Whether ``W[i, j]`` is a link from i to j. ``AutoClassifier`` learns from the direction, and
+        all solves use the symmetric weights.
 
     Examples
     --------
     >>> Graph([[0, 1, 0], [1, 0, 3], [0, 3, 0]])
     <Graph with 3 nodes and 2 edges>
+    >>> Graph([[0, 1, 0], [0, 0, 3], [0, 0, 0]], directed=True)
+    <Graph with 3 nodes and 2 edges, directed>
     """
 
     _core: Core
     _ids: Ids | None
     # Of a directed graph: entry (i, j) is True if a link goes from i to j. Only the default reads
     # it.
-    _arcs: sp.csr_array | None = None
+    _arcs: Arcs | None = None
 
     def __init__(
-        self, W: Matrix, *, symmetrize: str | None = None, n_jobs: int | None = None
+        self,
+        W: Matrix,
+        *,
+        symmetrize: str | None = None,
+        directed: bool = False,
+        n_jobs: int | None = None,
     ) -> None:
         arguments.choice("symmetrize", symmetrize, [None, "max", "mean"])
+        arguments.flag("directed", directed)
         W = plain(W)
         matrix: Any = W if sp.issparse(W) else arguments.reals("W", W)
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
@@ -60,15 +74,28 @@ class Graph:
             )
         if matrix.shape[0] > MAX_NODES:
             raise ValueError(f"W has {matrix.shape[0]} rows, past the limit of {MAX_NODES}.")
-        rows = compressed(canonical("W", matrix))
-        self._core = Core.from_rows(*rows, symmetrize or "require", Runtime(n_jobs).quiet())
-        self._ids = None
+        matrix, rule = canonical("W", matrix), symmetrize or ("max" if directed else "require")
+        self._core = Core.from_rows(*compressed(matrix), rule, Runtime(n_jobs).quiet())
+        self._ids, self._arcs = None, directions.from_matrix(matrix) if directed else None
 
     @classmethod
-    def _wrap(cls, core: Core, ids: Ids | None = None) -> Self:
+    def _wrap(cls, core: Core, ids: Ids | None = None, arcs: Arcs | None = None) -> Self:
         graph = cls.__new__(cls)
-        graph._core, graph._ids = core, ids
+        graph._core, graph._ids, graph._arcs = core, ids, arcs
         return graph
+
+    def _named(self, ids: Ids | None) -> Self:
+        return self._wrap(self._core, ids, self._arcs)
+
+    def _undirected(self) -> Self:
+        return self._wrap(self._core, self._ids) if self.directed else self
+
+    def _moved(self, places: Integers, n: int, n_jobs: int | None = None) -> "Graph":
+        """A graph of ``n`` nodes without ids, in which node i of this one is at ``places[i]``."""
+        entries = self.to_scipy().tocoo()
+        weights = sp.coo_array((entries.data, (places[entries.row], places[entries.col])), (n, n))
+        arcs = None if self._arcs is None else directions.moved(self._arcs, places, n)
+        return self._wrap(Graph(weights, n_jobs=n_jobs)._core, None, arcs)
 
     @classmethod
     @documented
@@ -79,6 +106,7 @@ class Graph:
         weights: ArrayLike | None = None,
         ids: Iterable[Hashable] | None = None,
         *,
+        directed: bool = False,
         n_jobs: int | None = None,
     ) -> Self:
         """A graph from the two ends of each edge.
@@ -95,6 +123,8 @@ class Graph:
             The weight of each edge. None gives each the weight 1.
         ids : iterable of int or str, or None
             The nodes in order, which may add isolated ones. None takes the ends, sorted.
+        directed : bool
+            Whether each link goes from its source to its target. The weights stay symmetric.
 
         Returns
         -------
@@ -106,9 +136,10 @@ class Graph:
         >>> graph.ids.tolist(), graph.index("b")
         (['007', '7', 'b'], 2)
         """
+        arguments.flag("directed", directed)
         ends = parse("sources", sources), parse("targets", targets)
         nodes = sorted_distinct(np.concatenate(ends)) if ids is None else parse("ids", ids)
-        return cls._from_named_edges(*ends, weights, nodes, n_jobs)
+        return cls._from_named_edges(*ends, weights, nodes, directed, n_jobs)
 
     @classmethod
     @documented
@@ -120,7 +151,8 @@ class Graph:
         Parameters
         ----------
         G : networkx.Graph
-            Of any kind. Opposite and parallel edges become one edge with the largest weight.
+            Of any kind. Opposite and parallel edges become one edge with the largest weight. A
+            directed graph keeps its direction.
         weight : str or None
             The attribute that holds an edge's weight. An edge without it weighs 1.
 
@@ -140,6 +172,7 @@ class Graph:
             pack(edge[1] for edge in edges),
             [edge[2].get(weight, 1.0) for edge in edges],
             pack(G.nodes),
+            G.is_directed(),
             n_jobs,
         )
 
@@ -150,6 +183,7 @@ class Graph:
         targets: Ids,
         weights: ArrayLike | None,
         ids: Ids,
+        directed: bool,
         n_jobs: int | None,
     ) -> Self:
         values = np.ones(sources.size) if weights is None else arguments.floats("weights", weights)
@@ -171,8 +205,9 @@ class Graph:
             index.require(name, ends, "is not in ids. Add it there.").astype(np.uint32)
             for name, ends in [("sources", sources), ("targets", targets)]
         )
-        runner = Runtime(n_jobs).quiet()
-        return cls._wrap(Core.from_entries(ids.size, rows, columns, values, "max", runner), ids)
+        core = Core.from_entries(ids.size, rows, columns, values, "max", Runtime(n_jobs).quiet())
+        arcs = directions.from_ends(rows, columns, values, ids.size) if directed else None
+        return cls._wrap(core, ids, arcs)
 
     @property
     def n_nodes(self) -> int:
@@ -183,6 +218,11 @@ class Graph:
     def n_edges(self) -> int:
         """The number of joined pairs."""
         return self._core.n_edges
+
+    @property
+    def directed(self) -> bool:
+        """Whether the links have a direction, beside their symmetric weights."""
+        return self._arcs is not None
 
     @property
     def ids(self) -> Ids:
@@ -269,7 +309,7 @@ class Graph:
         >>> os.listdir()
         ['pair.npz']
         """
-        storage.save(self._core, self._ids, path)
+        storage.save(self._core, self._ids, self._arcs, path)
 
     @classmethod
     @documented
@@ -300,22 +340,26 @@ class Graph:
             return cls._wrap(*storage.from_arrays(arrays))
 
     def __getstate__(self) -> tuple[dict[str, Any], Ids | None]:
-        return storage.to_arrays(self._core, None), self._ids
+        return storage.to_arrays(self._core, None, self._arcs), self._ids
 
     def __setstate__(self, state: tuple[dict[str, Any], Ids | None]) -> None:
-        self._core, self._ids = storage.from_arrays(state[0])[0], state[1]
+        self._core, _, self._arcs = storage.from_arrays(state[0])
+        self._ids = state[1]
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
     def __repr__(self) -> str:
-        return f"<Graph with {self.n_nodes} nodes and {self.n_edges} edges>"
+        direction = ", directed" * self.directed
+        return f"<Graph with {self.n_nodes} nodes and {self.n_edges} edges{direction}>"
 
 
 def same_weights(one: Graph, other: Graph) -> bool:
+    """Whether they have the same links, with the same weights and directions."""
     if (one.n_nodes, one.n_edges) != (other.n_nodes, other.n_edges):
         return False
-    return one._core is other._core or one._core.equals(other._core)
+    is_equal = one._core is other._core or one._core.equals(other._core)
+    return is_equal and directions.are_equal(one._arcs, other._arcs)
 
 
 def require_graph(graph: object) -> None:

@@ -38,6 +38,7 @@ class EdgeOptions:
     unweighted: bool = False
     repeats: str | None = None  # one of REPEATS
     bipartite: bool | None = None
+    directed: bool | None = None
 
 
 @dataclass(frozen=True)

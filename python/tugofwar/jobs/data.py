@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
 from .._base.arguments import Integers
 from .._base.messages import Argument, Message, silenced
@@ -112,7 +111,8 @@ class Data:
         return not self.is_headed and not (self.table.texts or self.table.image)
 
     def save_graph(self, graph: Graph, path: Path, permissions: int) -> None:
-        storage.save(graph._core, naming.pack(self.ids.texts.tolist()), path, permissions)
+        ids = naming.pack(self.ids.texts.tolist())
+        storage.save(graph._core, ids, graph._arcs, path, permissions)
 
 
 def counted_already(inputs: Inputs) -> AbstractContextManager[None]:
@@ -284,8 +284,4 @@ def _load_graph(
 
 def _with_nodes(graph: Graph, n: int) -> Graph:
     """With further nodes that have no edge."""
-    if n == graph.n_nodes:
-        return graph
-    weights = graph.to_scipy()
-    offsets = np.pad(weights.indptr, (0, n - graph.n_nodes), "edge")
-    return Graph(sp.csr_array((weights.data, weights.indices, offsets), shape=(n, n)))
+    return graph if n == graph.n_nodes else graph._moved(np.arange(graph.n_nodes), n)

@@ -57,6 +57,8 @@ class ClassSummary:
 class Summary:
     n_rows: int
     n_edges: int
+    directed: bool
+    uses_direction: bool  # whether the method can learn from it
     given: pd.Series  # the given labels, by id
     method: str
     n_unreachable: int
@@ -86,6 +88,8 @@ def summarize(
     return Summary(
         n_rows=len(ids),
         n_edges=result.data.domain.row_graph.n_edges,
+        directed=result.data.domain.graph.directed,
+        uses_direction=method == "auto" and classes is not None,
         given=given.set_axis(ids[given.index]),
         method=method + detail,
         n_unreachable=int(np.count_nonzero(~result.reachable)),

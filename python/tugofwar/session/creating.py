@@ -93,7 +93,8 @@ def _build(inputs: Inputs, options: GraphOptions, id_column: str | None = None) 
     features = None if given is None else (given.table, given.has_content)
     # Links alone have no recipe, so an empty one stands in.
     intake = Intake(inputs.recipe or Recipe([Vectors([], 0)], [1.0], {}, []), None, id_column)
-    return SessionData(ids, weights, data.distinct, data.feature_space, features, intake, data.seed)
+    space, arcs = data.feature_space, data.domain.graph._arcs
+    return SessionData(ids, weights, data.distinct, space, features, intake, data.seed, arcs)
 
 
 def _is_plain(value: Any) -> bool:
@@ -141,8 +142,10 @@ def stored_settings(settings: DataSettings) -> dict[str, Any]:
         prefix = name.removesuffix("format") if name.endswith("format") else ""
         entries = value if isinstance(value, dict) else {name: value}
         # Most settings are off by default, but header=False and the like are a choice.
-        unset = (None,) if name.endswith("format") or name == "standardize" else (None, False, ())
-        flat |= {prefix + key: entry for key, entry in entries.items() if entry not in unset}
+        for key, entry in entries.items():
+            is_choice = name.endswith("format") or key in ("standardize", "directed")
+            if entry not in ((None,) if is_choice else (None, False, ())):
+                flat[prefix + key] = entry
     return json.loads(json.dumps({k: v for k, v in flat.items() if not isinstance(v, Path)}))
 
 
@@ -153,10 +156,11 @@ def from_memory(
     resources: Resources,
     options: GraphOptions,
     columns: MemoryColumns,
+    directed: bool | None,
 ) -> Draft:
     is_other_frame = hasattr(data, "to_pandas") and hasattr(data, "columns")  # Polars or Arrow
     data, y = _split_off_labels(data.to_pandas() if is_other_frame else data, columns)
-    contents = unpack(data, links, n_jobs=options.runtime.n_jobs)
+    contents = unpack(data, links, directed=directed, n_jobs=options.runtime.n_jobs)
     labels = {}
     if y is not None and (y.notna() & ~y.isin(["", -1])).any():
         read = read_classes(y.to_numpy(object), contents.n_rows, -1)

@@ -118,7 +118,7 @@ class Session:
         **options : dict
             For files, the other flags by which ``tugofwar label`` reads them, such as
             ``labels="known.csv"``, ``ignore="notes"`` or ``header=False``. Data in memory takes
-            ``ignore``, ``standardize`` and ``keep_spellings``.
+            ``ignore``, ``standardize``, ``keep_spellings`` and ``directed``.
 
         Returns
         -------
@@ -136,6 +136,8 @@ class Session:
         SessionFile.check_free(path)
         seed = arguments.seed("seed", seed)
         arguments.choice("metric", metric, ["euclidean", "cosine", None])
+        if options.get("directed") is not None:
+            options["directed"] = bool(arguments.flag("directed", options["directed"]))
         columns = {"text_column": text_column, "image_column": image_column}
         neighbors: dict[str, Any] = {"n_neighbors": n_neighbors, "metric": metric}
         if data is None or any(isinstance(part, str | os.PathLike) for part in (data, graph)):
@@ -145,7 +147,7 @@ class Session:
                 seed=seed, n_jobs=n_jobs, progress=progress, device=device, cache=cache
             )
             draft = from_files(job_of(data, graph, run, options))
-        elif unknown := options.keys() - {"ignore", "standardize", "keep_spellings"}:
+        elif unknown := options.keys() - {"ignore", "standardize", "keep_spellings", "directed"}:
             raise TypeError(f"Session.create has no option {min(unknown)!r} for data in memory.")
         else:
             neighbors = {name: value for name, value in neighbors.items() if value is not None}
@@ -156,7 +158,8 @@ class Session:
             roles = MemoryColumns(id_column, label_column, ignore, kinds, as_spelt)
             resources = Resources(Runtime(n_jobs, progress), device, cache)
             graph_options = GraphOptions(**neighbors, seed=seed, runtime=resources.runtime)
-            draft = from_memory(data, graph, request, resources, graph_options, roles)
+            directed = options.get("directed")
+            draft = from_memory(data, graph, request, resources, graph_options, roles, directed)
         draft.write(path)
         return cls(path, n_jobs=n_jobs, progress=progress)
 

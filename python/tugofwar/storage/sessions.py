@@ -23,6 +23,7 @@ from .._base.atomic import check_replaceable, drafting, publish
 from .._base.runtime import Runtime
 from ..auto.views import NodeFeatures
 from ..graph import Graph
+from ..graph.arcs import Arcs
 from ..graph.build.copies import DistinctRows
 from ..graph.build.domain import Domain
 from ..graph.build.space import FeatureSpace
@@ -34,7 +35,7 @@ from .archive import ArchiveFormat
 from .errors import check_version, reading
 from .models import MODEL
 
-VERSION = 2
+VERSION = 3
 APPLICATION = int.from_bytes(b"tows")  # SQLite's mark of whose database this is.
 PIECE_BYTES = 2**20  # The format cuts each part into pieces of this size.
 ZIP_HEADER = b"PK\x03\x04"
@@ -66,10 +67,12 @@ class SessionData:
     node_features: tuple[Features, Flags] | None  # beside a given graph, and which nodes have any
     intake: Intake  # how an exported model encodes new rows
     seed: int
+    arcs: Arcs | None = None  # the direction of given links, from format 3 on
 
     @cached_property
     def domain(self) -> Domain:
-        return Domain.of(Graph(self.weights), self.distinct, self.space, self.ids)
+        graph = Graph._wrap(Graph(self.weights)._core, None, self.arcs)
+        return Domain.of(graph, self.distinct, self.space, self.ids)
 
     def graph_data(self, runtime: Runtime) -> GraphData:
         features = self.node_features and NodeFeatures(*self.node_features)

@@ -3,9 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from ..._base.extras import is_instance
+from ..._base.messages import Argument, Message
+from .. import arcs
 from .. import ids as naming
 from ..build.precomputed import align_columns
 from ..graph import Graph
@@ -27,16 +28,32 @@ class Contents(NamedTuple):
         return (getattr(self.features, "shape", None) or [len(self.features)])[0]
 
 
-def unpack(data: Any, links: Any = None, *, n_jobs: int | None = None) -> Contents:
-    """The features, links and ids in ``data``. ``links``, if given, replace any that it holds."""
-    contents = _contents(data, n_jobs)
-    if links is None:
-        return contents
-    graph = graph_for_rows(links, contents.ids, contents.n_rows, n_jobs=n_jobs)
-    return Contents(contents.features, graph, contents.ids if graph._ids is None else graph._ids)
+def unpack(
+    data: Any, links: Any = None, *, directed: bool | None = None, n_jobs: int | None = None
+) -> Contents:
+    """The features, links and ids in ``data``. ``links``, if given, replace any that it holds.
+
+    ``directed`` says whether the links have a direction. None leaves that to their container.
+    """
+    features, graph, ids = contents = _contents(data, n_jobs)
+    if links is not None:
+        graph = graph_for_rows(links, ids, contents.n_rows, directed=directed, n_jobs=n_jobs)
+        ids = ids if graph._ids is None else graph._ids
+    if directed and (graph is None or not graph.directed):
+        problem = " needs a matrix of links as graph=, or a graph that has a direction. Leave it "
+        cure = "out, or build the graph with Graph.from_edges(..., directed=True)."
+        raise ValueError(Message(Argument("directed", True), problem, cure))
+    return Contents(features, graph._undirected() if graph and directed is False else graph, ids)
 
 
-def graph_for_rows(links: Any, ids: Ids | None, n_rows: int, *, n_jobs: int | None = None) -> Graph:
+def graph_for_rows(
+    links: Any,
+    ids: Ids | None,
+    n_rows: int,
+    *,
+    directed: bool | None = None,
+    n_jobs: int | None = None,
+) -> Graph:
     """Any graph or adjacency matrix, as a Graph with a node for each row, in the rows' order.
 
     If both have ids, nodes are matched to rows by id, and a row without a node gets no edges.
@@ -50,7 +67,8 @@ def graph_for_rows(links: Any, ids: Ids | None, n_rows: int, *, n_jobs: int | No
                 f"graph is a {type(links).__name__} of shape {shape}, but must be a graph or a "
                 "square matrix of weights. For an edge list use Graph.from_edges."
             )
-        graph = Graph(matrix, n_jobs=n_jobs)
+        # Once the user has spoken of direction, a matrix need not be symmetric.
+        graph = Graph(matrix, directed=directed is not None, n_jobs=n_jobs)
         node_ids = None if node_ids is None or naming.are_positions(node_ids) else node_ids
     rows_lack_ids = ids is None or naming.are_positions(ids)
     if node_ids is not None and rows_lack_ids and node_ids.size == n_rows:
@@ -61,14 +79,10 @@ def graph_for_rows(links: Any, ids: Ids | None, n_rows: int, *, n_jobs: int | No
                 "their ids as its index: if node i is row i, that is "
                 "pandas.DataFrame(X).loc[nodes]."
             )
-        return graph if graph._ids is node_ids else Graph._wrap(graph._core, node_ids)
+        return graph if graph._ids is node_ids else graph._named(node_ids)
     if node_ids is not None and (places := naming.pair("graph", node_ids, ids)) is not None:
         rows = np.flatnonzero(places >= 0)
-        row_of, entries = rows[np.argsort(places[rows])], graph.to_scipy().tocoo()
-        moved = sp.coo_array(
-            (entries.data, (row_of[entries.row], row_of[entries.col])), (n_rows,) * 2
-        )
-        return Graph._wrap(Graph(moved, n_jobs=n_jobs)._core, ids)
+        return graph._moved(rows[np.argsort(places[rows])], n_rows, n_jobs)._named(ids)
     if graph.n_nodes != n_rows:
         raise ValueError(
             f"X has {n_rows} rows, but the graph has {graph.n_nodes} nodes. Give one row for each "
@@ -76,7 +90,7 @@ def graph_for_rows(links: Any, ids: Ids | None, n_rows: int, *, n_jobs: int | No
         )
     if ids is None or graph._ids is None or np.array_equal(graph._ids, ids):
         return graph
-    return Graph._wrap(graph._core, ids)
+    return graph._named(ids)
 
 
 def _contents(data: Any, n_jobs: int | None) -> Contents:
@@ -103,7 +117,7 @@ def _from_igraph(graph: Any, n_jobs: int | None) -> Graph:
     if "weight" in graph.es.attributes():
         weights = [1.0 if weight is None else weight for weight in graph.es["weight"]]
     names = naming.pack(graph.vs["name"]) if "name" in graph.vs.attributes() else None
-    return _numbered(ends, weights, graph.vcount(), names, n_jobs)
+    return _numbered(ends, weights, graph.vcount(), graph.is_directed(), n_jobs)._named(names)
 
 
 def _from_geometric(data: Any, n_jobs: int | None) -> Contents:
@@ -113,9 +127,11 @@ def _from_geometric(data: Any, n_jobs: int | None) -> Contents:
         named = (getattr(data, name, None) for name in ("edge_weight", "weight"))
         weights = next((plain(values).ravel() for values in named if values is not None), None)
         n = data.num_nodes if features is None else features.shape[0]
-        links = _numbered(plain(data.edge_index), weights, n, None, n_jobs)
+        links = _numbered(plain(data.edge_index), weights, n, True, n_jobs)
+        links = Graph._wrap(links._core, None, arcs.if_asymmetric(links._arcs))
     elif (matrix := getattr(data, "adj_t", None)) is not None:
-        links = Graph(matrix, symmetrize="max", n_jobs=n_jobs)
+        links = Graph(plain(matrix).T, directed=True, n_jobs=n_jobs)  # adj_t is transposed.
+        links = Graph._wrap(links._core, None, arcs.if_asymmetric(links._arcs))
     elif features is None:
         raise ValueError("the Data has no features in x and no links in edge_index. Set one.")
     return Contents(features, links, None)
@@ -134,6 +150,6 @@ def _from_anndata(data: Any, n_jobs: int | None) -> Contents:
     return Contents(data.X[:] if data.isbacked else data.X, links, ids)
 
 
-def _numbered(ends: Any, weights: Any, n: int, ids: Ids | None, n_jobs: int | None) -> Graph:
-    graph = Graph.from_edges(ends[0], ends[1], weights, np.arange(n), n_jobs=n_jobs)
-    return Graph._wrap(graph._core, ids)
+def _numbered(ends: Any, weights: Any, n: int, directed: bool, n_jobs: int | None) -> Graph:
+    nodes = np.arange(n)
+    return Graph.from_edges(ends[0], ends[1], weights, nodes, directed=directed, n_jobs=n_jobs)

@@ -9,8 +9,9 @@ import io
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ from ..names import listing, locate
 from ..options import Columns, Context, EdgeOptions
 from ..rows.roles import columns_meant_here
 from ..tables.table import numbers_in
-from .network import WEIGHT_CURE, Network, from_edges, refuse_options
+from .network import WEIGHT_CURE, Network, from_edges, refuse_direction, refuse_options
 
 # The parts of GML that need rewriting. Comments are matched so that nothing in them counts.
 GML_TOKEN = re.compile(
@@ -33,7 +34,7 @@ GML_TOKEN = re.compile(
     r"|\bNP\.\w++\((?P<numpy>[^)]*+)\)|(?<![\w.])(?P<whole>[0-9]++)(?=[eE][-+]?[0-9]))"
 )
 GEXF_NAMESPACE = rb"xmlns=(.)https?://(?:www\.)?gexf\.net/[\w.]+\1"
-GEXF_EDGE_TYPE = rb"""(<edge\s[^<>]*?)\btype=["'](?:(?:un)?directed|mutual)."""
+GEXF_EDGE_TYPE = rb"""<edge\s[^<>]*?\btype=["'](?:(?:un)?directed|mutual)."""
 PAJEK_WORD = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
 PAJEK_SECTIONS = ("*network", "*vertices", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
 PAJEK_START = 2**16  # a judgement of how many characters may come before the vertices
@@ -49,6 +50,7 @@ class Attributed:
     edges: Sequence[tuple[int, int, Attributes]]
     names: Sequence[str]  # the attributes that may hold the nodes' names, the likeliest first
     numbered: bool  # whether the writer made up the keys, and keeps its own names in an attribute
+    one_way: Sequence[bool]  # whether each edge has a direction
 
 
 def from_attributes(
@@ -68,7 +70,10 @@ def from_attributes(
         raise source.error(problem, Argument("id_column"))
     sources, targets = (np.array([edge[end] for edge in graph.edges], np.intp) for end in (0, 1))
     weights = _weights(source, graph, options)
-    network = from_edges(source, (sources, targets), weights, NodeIds(pd.Index(ids)), options)
+    if not (one_way := np.array(graph.one_way, bool)).any():
+        refuse_direction(source, options)
+    nodes = NodeIds(pd.Index(ids))
+    network = from_edges(source, (sources, targets), weights, nodes, options, one_way=one_way)
     network.used = used
     if used.label_column is not None:
         labels = _column(graph, _find(source, names, used.label_column, "label_column", "nodes"))
@@ -128,7 +133,7 @@ def _from_networkx(G: Any, names: Sequence[str], numbered: bool) -> Attributed:
     places = {node: place for place, node in enumerate(G)}
     nodes = [node_default | data for _, data in G.nodes(data=True)]
     edges = [(places[u], places[v], edge_default | data) for u, v, data in G.edges(data=True)]
-    return Attributed(list(G), nodes, edges, names, numbered)
+    return Attributed(list(G), nodes, edges, names, numbered, [G.is_directed()] * len(edges))
 
 
 def _read_gml(source: InputFile) -> Attributed:
@@ -179,12 +184,32 @@ def _read_gexf(source: InputFile) -> Attributed:
     import networkx  # slow to import
 
     with source.parsing("a GEXF file"):
-        # networkx knows few of the format's namespaces, and refuses edges of mixed direction.
-        # Neither matters to what is read here.
+        # networkx knows few of the format's namespaces, which do not differ in what is read here.
         known_namespace = b'xmlns="http://www.gexf.net/1.2draft"'
         content = re.sub(GEXF_NAMESPACE, known_namespace, source.read_bytes(), count=1)
-        G = networkx.read_gexf(io.BytesIO(re.sub(GEXF_EDGE_TYPE, rb"\1", content)))
-    return _from_networkx(G, ["label", "name"], numbered=False)
+        two_way = None
+        if re.search(GEXF_EDGE_TYPE, content):
+            content, two_way = _with_directed_edges(content)
+        G = networkx.read_gexf(io.BytesIO(content))
+    graph = _from_networkx(G, ["label", "name"], numbered=False)
+    if two_way is None:
+        return graph
+    return replace(graph, one_way=[pair not in two_way for pair in G.edges()])
+
+
+def _with_directed_edges(gexf: bytes) -> tuple[bytes, set[tuple[str, str]]]:
+    """The file with every edge directed, and the ends of the edges that were not.
+
+    networkx refuses a graph whose edges are of mixed direction.
+    """
+    root, two_way = ElementTree.fromstring(gexf), set[tuple[str, str]]()
+    for graph in root.iterfind("{*}graph"):
+        default = graph.get("defaultedgetype")
+        graph.set("defaultedgetype", "directed")
+        for edge in graph.iterfind(".//{*}edge"):
+            if edge.attrib.pop("type", default) != "directed":
+                two_way.add((edge.attrib["source"], edge.attrib["target"]))
+    return ElementTree.tostring(root), two_way
 
 
 def is_pajek(source: InputFile) -> bool:
@@ -207,7 +232,8 @@ def _read_pajek(source: InputFile) -> Attributed:
         except (ValueError, IndexError):
             problem = f"{line.strip()[:QUOTED_TEXT]!r} does not fit here in a Pajek network. "
             raise source.error(problem, "Mend it, or save the network alone.", row=number) from None
-    return Attributed(range(1, len(parser.nodes) + 1), parser.nodes, parser.edges, ["label"], True)
+    keys = range(1, len(parser.nodes) + 1)
+    return Attributed(keys, parser.nodes, parser.edges, ["label"], True, parser.one_way())
 
 
 class _PajekParser:
@@ -216,6 +242,15 @@ class _PajekParser:
         self._first_mode = 0  # the nodes of the first kind, if there are two: the rows of a matrix
         self.nodes: list[dict[str, Any]] = []
         self.edges: list[tuple[int, int, dict[str, Any]]] = []
+        self._edge_sections: list[str] = []
+
+    def one_way(self) -> list[bool]:
+        """Arcs have a direction, and so has a square matrix that is not symmetric."""
+        listed = zip(self.edges, self._edge_sections, strict=True)
+        pairs = {(i, j) for (i, j, _), section in listed if section == "*matrix"}
+        is_asymmetric = not self._first_mode and any((j, i) not in pairs for i, j in pairs)
+        directed = {"*arcs", "*arcslist", *["*matrix"] * is_asymmetric}
+        return [section in directed for section in self._edge_sections]
 
     def _place(self, word: str) -> int:
         if not 1 <= int(word) <= len(self.nodes):
@@ -245,6 +280,7 @@ class _PajekParser:
             self.edges += [(row, k, {"weight": cell}) for k, cell in cells if float(cell)]
         else:
             raise ValueError
+        self._edge_sections += [self._section] * (len(self.edges) - len(self._edge_sections))
 
     def _open(self, words: list[str]) -> None:
         self._section, self._row = words[0].lower(), 0

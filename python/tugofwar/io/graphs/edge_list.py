@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from ..._base.arguments import Floats, Integers
+from ..._base.arguments import Flags, Floats, Integers
 from ..._base.messages import Argument, Message
 from ...features.cells import GAP_WORDS
 from ...features.tables.ids import FEW_ROWS
@@ -67,7 +67,15 @@ def read_edge_list(source: InputFile, options: EdgeOptions, context: Context) ->
         places, ids = _two_kinds(table, cells[list(ends)], context)
     else:
         places, ids = _one_kind(table, cells[list(ends)], context, options.bipartite is False)
-    return from_edges(source, places, values, ids, options, cells.index)
+    return from_edges(source, places, values, ids, options, cells.index, _one_way(table, cells))
+
+
+def _one_way(table: Table, cells: pd.DataFrame) -> Flags | None:
+    """Gephi says in a column called Type whether each edge is directed."""
+    for k in (k for k in cells if bare_name(table.names[k]) == "type"):
+        if (types := cells[k].str.lower()).isin(["directed", "undirected", "mutual"]).all():
+            return (types == "directed").to_numpy(bool)
+    return None
 
 
 def _rows(source: InputFile, options: EdgeOptions, context: Context) -> tuple[Table, pd.DataFrame]:

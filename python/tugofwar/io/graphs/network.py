@@ -1,4 +1,4 @@
-"""Makes an undirected graph of the edges that a file lists, as ids or as a matrix."""
+"""Makes a graph of the edges that a file lists, as ids or as a matrix."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,10 +8,10 @@ import pandas as pd
 import scipy.sparse as sp
 
 from ... import _core
-from ..._base.arguments import Floats, Integers
+from ..._base.arguments import Flags, Floats, Integers
 from ..._base.messages import Argument, Message
 from ..._base.runtime import Runtime
-from ...graph import Graph
+from ...graph import Graph, arcs
 from ..ids import NodeIds
 from ..input_file import InputFile, listed, see
 from ..labels.labels_file import GivenLabels
@@ -40,6 +40,17 @@ def refuse_options(source: InputFile, options: EdgeOptions, *names: str) -> None
             raise source.error(Argument(name), problem)
 
 
+def refuse_direction(source: InputFile, options: EdgeOptions) -> None:
+    """For a file that says that its links have no direction, and so keeps no order of the ends."""
+    if options.directed:
+        problem = " has no effect, as the file says that its links have no direction. "
+        raise source.error(Argument("directed"), problem, "Leave it out, or give an edge list.")
+
+
+def note_direction(source: InputFile) -> None:
+    source.note("kept the direction of the links", see(Argument("directed", False)))
+
+
 def from_edges(
     source: InputFile,
     ends: tuple[Any, Any],
@@ -47,8 +58,12 @@ def from_edges(
     ids: NodeIds,
     options: EdgeOptions,
     lines: Any = None,
+    one_way: Flags | None = None,
 ) -> Network:
-    """``ends`` are places among ``ids``, and ``lines`` the edges' rows in the file."""
+    """``ends`` are places among ``ids``, and ``lines`` the edges' rows in the file.
+
+    ``one_way`` marks the edges that the file declares as directed.
+    """
     (rows, columns), values = ends, np.array(values, np.float64)
     source.limit(rows=len(ids), edges=len(values))
     if (bad := ~(np.isfinite(values) & (values >= 0))).any():
@@ -59,6 +74,7 @@ def from_edges(
             Argument("unweighted"),
             row=None if lines is None else lines[edge],
         )
+    directions = _arcs(source, (rows, columns), values, len(ids), options.directed, one_way)
     loops = rows == columns
     n_loops, n_zeros = np.count_nonzero(loops), np.count_nonzero((values == 0) & ~loops)
     n_listed, rule = len(values) - n_loops - n_zeros, options.repeats or "max"
@@ -72,7 +88,25 @@ def from_edges(
     for count, kind in (n_loops, "from a node to itself"), (n_zeros, "of weight 0"):
         if count:
             source.note(f"left out {count:,} edges {kind}")
-    return Network(Graph._wrap(core), ids)
+    return Network(Graph._wrap(core, None, directions), ids)
+
+
+def _arcs(
+    source: InputFile,
+    ends: tuple[Any, Any],
+    values: Floats,
+    n: int,
+    directed: bool | None,
+    one_way: Flags | None,
+) -> arcs.Arcs | None:
+    """Among directed links, one without a direction goes both ways."""
+    sources, targets = ends
+    if directed is False or one_way is None or not one_way.any():
+        return arcs.from_ends(sources, targets, values, n) if directed else None
+    note_direction(source)
+    both = ~one_way
+    tails, heads = np.r_[sources, targets[both]], np.r_[targets, sources[both]]
+    return arcs.from_ends(tails, heads, np.r_[values, values[both]], n)
 
 
 def from_matrix(

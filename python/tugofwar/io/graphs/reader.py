@@ -19,7 +19,15 @@ from ..options import Columns, Context, EdgeOptions
 from ..rows.arrays import ARRAYS, read_array
 from .attributed import READERS, from_attributes, is_pajek
 from .edge_list import read_edge_list
-from .network import Network, from_edges, from_matrix, number_ends, refuse_options
+from .network import (
+    Network,
+    from_edges,
+    from_matrix,
+    note_direction,
+    number_ends,
+    refuse_direction,
+    refuse_options,
+)
 
 COLUMN_OPTIONS = ("source_column", "target_column", "weight_column")
 
@@ -49,7 +57,7 @@ def read_network(
     if source.kind == ".npz" and holds_graph(source):
         return _read_saved(source, options)
     if source.kind == ".mtx":
-        matrix, first_id = _read_matrix_market(source, bool(options.bipartite)), 1
+        matrix, first_id = _read_matrix_market(source, options), 1
     else:
         array = read_array(source)
         matrix, first_id = sp.coo_array(array if sp.issparse(array) else array.astype(float)), 0
@@ -63,10 +71,18 @@ def _read_saved(source: InputFile, options: EdgeOptions) -> Network:
     graph = Graph.load(source.path)
     if not (ids := pd.Index([str(name) for name in graph.ids.tolist()], dtype=str)).is_unique:
         raise source.error(f"two ids read as {ids[ids.duplicated()][0]!r}. Rename one.")
-    return Network(Graph(graph.to_scipy() > 0) if options.unweighted else graph, NodeIds(ids))
+    if not graph.directed:
+        refuse_direction(source, options)
+    elif options.directed is False:
+        graph = graph._undirected()
+    else:
+        note_direction(source)
+    if options.unweighted:
+        graph = Graph._wrap(Graph(graph.to_scipy() > 0)._core, None, graph._arcs)
+    return Network(graph, NodeIds(ids))
 
 
-def _read_matrix_market(source: InputFile, bipartite: bool) -> sp.coo_array:
+def _read_matrix_market(source: InputFile, options: EdgeOptions) -> sp.coo_array:
     with source.parsing("a MatrixMarket file"):
         # scipy reads past the end of a last line that has no newline, and past a zero byte.
         if b"\0" in (content := source.read_bytes() + b"\n"):
@@ -82,8 +98,11 @@ def _read_matrix_market(source: InputFile, bipartite: bool) -> sp.coo_array:
         if min(rows, columns) <= 0 or (symmetry != "general" and rows != columns):
             raise ValueError(f"it claims to be {symmetry}, and {rows} by {columns}")
         matrix: Any = sp.coo_array(scipy.io.mmread(io.BytesIO(content), spmatrix=False))
+    if symmetry != "symmetric" or options.bipartite:
+        return matrix
+    refuse_direction(source, options)
     # The file lists one triangle, and the mirror images are no repeats.
-    return sp.tril(matrix, format="coo") if symmetry == "symmetric" and not bipartite else matrix
+    return sp.tril(matrix, format="coo")
 
 
 def _read_sif(source: InputFile, options: EdgeOptions) -> Network:

@@ -41,6 +41,8 @@ def label_edges(job: LabelJob, scheduler: str | None, n_parts: int | None) -> Sh
     _check(job, n_parts)
     shards, files = list_shards(job.data.edges), LabelFiles(job, notes)
     columns = EdgeColumns.of(shards, job.data.edge_options, job.data.keep_spellings, notes)
+    if job.data.edge_options.directed:
+        notes.append("the links are directed, but this method takes them both ways")
     labels = digest(file.mark for file in files.files)
     others = {"labels": labels, "seed": job.run.seed, "parts": n_parts}
     others |= {"blank": job.labels.blank or None, "overrule": job.labels.overrule or None}
