@@ -168,6 +168,14 @@ def test_the_command_with_a_table_of_nodes(run):
     run("label n.csv --label-column y --directed").refused("--directed", "without a graph")
 
 
+def test_a_folder_of_edges_is_solved_both_ways(run):
+    Path("edges").mkdir()
+    pd.DataFrame(LINKS, columns=["source", "target"]).to_parquet("edges/0.parquet")
+    line = "label --edges edges --labels y.csv --method p-laplace --directed -o out"
+    assert "takes them both ways" in run(line, {"y.csv": "id,label\na,p\nd,q\n"}).err
+    assert pd.read_parquet("out").sort_values("id").label.tolist() == list("ppqq")
+
+
 def test_sessions(tmp_path):
     def reopened(name, *data, **options):
         tow.Session.create(tmp_path / name, *data, **options)

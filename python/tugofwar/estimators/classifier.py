@@ -4,20 +4,22 @@ from abc import abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import scipy.sparse as sp
 from sklearn.base import ClassifierMixin
 
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like
+from ..features.tables.leaks import Targets
 from ..graph.convert.matrices import Matrix
+from ..graph.ids import Ids
 from ..tasks.classification import Classification, classify
 from ..tasks.data import GraphData, Inputs
 from ..tasks.learners import Learner
 from ..tasks.new_rows.outputs import Output
 from ..tasks.result import Result
-from ..tasks.targets.labels import Labels, PerRow, Prior, read_prior
+from ..tasks.targets.labels import Labels, PerRow, Prior, read_classes, read_prior
 from ..tasks.targets.slips import read_checked_classes
 from ..validation.accuracy import CrossValidation
 from .base import Estimator
@@ -183,6 +185,9 @@ class GraphClassifier(Classifier, GraphEstimator):
         [3, 3, 7, 7]
         """
         return self._fit_classes(self._inputs(X, y, uses_node_features=False), y)
+
+    def _as_classes(self, y: Any, n_rows: int, ids: Ids | None) -> Targets:
+        return [read_classes(y, n_rows, self.unlabeled, ids).codes]
 
     def _fit_classes(self, inputs: Inputs, y: PerRow) -> Self:
         labels = read_checked_classes(

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base.docstrings import documented, documented_like, public
 from .._base.runtime import Runtime
-from ..features.frames import as_table
+from ..features.frames import as_table, is_frame
 from ..features.part import EncodingReport, Resources
 from ..features.plan import plan
 from ..features.recipe import Recipe
@@ -22,6 +22,7 @@ from ..features.request import Request
 from ..features.tables.conventions import Conventions
 from ..graph.convert.matrices import Features
 from ..storage.recipes import RECIPE
+from ..tasks.targets.as_classes import of_unknown_kind
 
 
 @public
@@ -97,7 +98,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         X : frame, or list of texts or paths
             The raw rows.
         y : array-like, Series, mapping or None
-            The labels that a pipeline hands on. They are not used for the features.
+            The labels that a pipeline hands on. They serve only to leave out a column that gives
+            them away.
 
         Returns
         -------
@@ -110,7 +112,10 @@ class Encoder(TransformerMixin, BaseEstimator):
         """
         self._refuse_to_lose_ids(X, y)
         request = Request.of(self.encoder, self.text_column, self.image_column, self.prefix)
-        self._recipe = plan(as_table(X), request, self._resources, self._findings())
+        table = as_table(X)
+        # Only a column with a name can have been filled in along with the labels.
+        targets = of_unknown_kind(y, len(table)) if is_frame(X) or isinstance(X, dict) else []
+        self._recipe = plan(table, request, self._resources, self._findings(), targets)
         return self
 
     @documented_like(fit)

@@ -12,12 +12,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._base import arguments
 from .._base.arguments import Flags, Floats, Integers
 from .._base.docstrings import documented
-from .._base.messages import warn
+from .._base.messages import silenced, warn
 from ..features.frames import as_table, is_frame
 from ..features.part import EncodingReport, Resources
 from ..features.recipe import Recipe
 from ..features.request import Request, scaling_for
 from ..features.tables.kinds import CONSTANT
+from ..features.tables.leaks import LEAK, Targets
 from ..features.tables.vectors import Vectors
 from ..graph.build import precomputed
 from ..graph.build.kernels import Kernel
@@ -56,7 +57,8 @@ class GraphEstimator(Estimator):
         Where the fit searches for them, as in :func:`knn_graph`.
     standardize : bool or None
         Whether to give every column of numbers the same spread. None does so unless they share a
-        scale, as coordinates, pixels and embeddings do.
+        scale, as coordinates, pixels and embeddings do, and normalises raw counts. False keeps all
+        numbers as they are.
     warm_start : bool
         Whether a refit on the same data reuses the graph and starts from the last solution.
 
@@ -74,7 +76,7 @@ class GraphEstimator(Estimator):
     n_iter_ : int
         The iterations that it took.
     columns_ : dict
-        How each column of a frame was taken, or why it was left out.
+        How each column of a frame or of raw counts was taken, or why it was left out.
     n_features_in_ : int
         The number of columns, after a fit on features.
     feature_names_in_ : ndarray of str
@@ -138,7 +140,15 @@ class GraphEstimator(Estimator):
             data = data._replace(features=self._read(data.features, reset=True))
         else:
             self._check_columns(data.features, reset=True)
-        return self._encoded(data)
+        targets: Targets = ()
+        if y is not None and is_frame(data.features):
+            with silenced(Warning):  # The fit reads y again, and warns then.
+                targets = self._as_classes(y, len(as_table(data.features)), data.ids)
+        return self._encoded(data, targets)
+
+    def _as_classes(self, y: Any, n_rows: int, ids: Ids | None) -> Targets:
+        """``y`` in the form in which columns that give it away are looked for."""
+        return ()
 
     def _read(self, X: Matrix, *, reset: bool) -> Features:
         # The core checks for NaN as it reads the features, and names the row.
@@ -162,14 +172,15 @@ class GraphEstimator(Estimator):
         matrix = self._read(precomputed.align_columns(data.features, data.ids), reset=True)
         return Inputs(matrix, None, data.ids, Recipe([Vectors([], matrix.shape[1])], [1.0], {}, []))
 
-    def _encoded(self, data: Contents) -> Inputs:
+    def _encoded(self, data: Contents, targets: Targets) -> Inputs:
         if self.standardize is not None:
             arguments.flag("standardize", self.standardize)
         request = Request(table=True, scaling=scaling_for(self.standardize))
-        inputs = encode(data, request, Resources(self._runtime), findings := EncodingReport())
+        findings = EncodingReport()
+        inputs = encode(data, request, Resources(self._runtime), findings, targets)
         findings.warn()
         left_out = inputs.recipe.left_out if inputs.recipe else {}
-        if names := [name for name, kind in left_out.items() if kind != CONSTANT]:
+        if names := [name for name, kind in left_out.items() if kind not in (CONSTANT, LEAK)]:
             warn(
                 f"the columns {names[:8]} of X are left out, as ids, names, paths or records. Drop "
                 "them, "
@@ -232,8 +243,8 @@ class GraphEstimator(Estimator):
             features = self._read(precomputed.align_columns(table, data.domain.ids), reset=False)
         else:
             # Plain numbers follow scikit-learn's rules. Any other frame's columns go by their
-            # names.
-            if recipe.vectors and is_frame(table):
+            # names. So do those of a fit that left out a giveaway, which new rows may well lack.
+            if recipe.vectors and is_frame(table) and LEAK not in recipe.left_out.values():
                 self._check_columns(table, reset=False)
             elif not is_frame(table) and (recipe.vectors or data.domain.space):
                 table = self._read(table, reset=False)
@@ -290,7 +301,7 @@ class GraphEstimator(Estimator):
 
 def _in_place_of(fitted: Recipe, encoder: Recipe) -> Recipe:
     """The encoder's recipe, if the estimator took the features that it made as they were."""
-    if not (fitted.vectors and fitted.vectors.units is None):
+    if not (type(fitted.vectors) is Vectors and fitted.vectors.units is None):
         raise ValueError(
             "the fit has scaled the encoder's features again. Fit with standardize=False."
         )

@@ -5,10 +5,13 @@ from typing import Any, Self
 
 from .._base.arguments import Floats
 from .._base.docstrings import documented, documented_like, public
+from ..features.tables.leaks import Targets
 from ..graph.convert.matrices import Matrix
+from ..graph.ids import Ids
 from ..tasks.data import GraphData
 from ..tasks.result import Result
 from ..tasks.tagging import Tagging, read_tags
+from ..tasks.targets.as_classes import of_tags
 from .auto import AutoClassifier
 from .classifier import GraphClassifier
 from .graph_estimator import GraphEstimator
@@ -80,6 +83,9 @@ class MultiLabelClassifier(GraphEstimator):
             chances_=result.chances,
             confidence_=result.confidence,
         )
+
+    def _as_classes(self, y: Any, n_rows: int, ids: Ids | None) -> Targets:
+        return of_tags(read_tags(y, n_rows, ids)[1])
 
     def _run(self, data: GraphData, targets: Any, earlier: Result | None) -> Tagging:
         return Tagging(data, targets)

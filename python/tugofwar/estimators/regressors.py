@@ -1,7 +1,7 @@
 """The estimators for quantities."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -9,11 +9,14 @@ from sklearn.metrics import r2_score
 
 from .._base.arguments import Floats, Integers
 from .._base.docstrings import documented, documented_like, public
+from ..features.tables.leaks import Targets
 from ..graph.convert.matrices import Matrix
+from ..graph.ids import Ids
 from ..solvers import MAX_ITER, TOL
 from ..tasks.data import GraphData
 from ..tasks.regression import Interpolation, Regression
 from ..tasks.result import Result
+from ..tasks.targets.as_classes import of_quantities
 from ..tasks.targets.labels import PerRow, read_numbers, read_weights
 from ..validation.accuracy import RegressionValidation
 from .auto import AutoClassifier
@@ -85,6 +88,9 @@ class PLaplaceRegressor(RegressorMixin, GraphEstimator):
         inputs = self._inputs(X, y, uses_node_features=False)
         result = self._fit_task(inputs, read_numbers(y, inputs.n_rows, inputs.ids))
         return self._keep(result, lower_=result.lower, upper_=result.upper)
+
+    def _as_classes(self, y: Any, n_rows: int, ids: Ids | None) -> Targets:
+        return of_quantities(read_numbers(y, n_rows, ids))
 
     def _run(self, data: GraphData, targets: Floats, earlier: Result | None) -> Interpolation:
         return Interpolation(
@@ -171,6 +177,7 @@ class AutoRegressor(RegressorMixin, GraphEstimator):
     def _run(self, data: GraphData, targets: Floats, earlier: Result | None) -> Regression:
         return Regression(data, targets)
 
+    _as_classes = PLaplaceRegressor._as_classes
     score = PLaplaceRegressor.score
 
     @documented_like(Classifier.suggest)

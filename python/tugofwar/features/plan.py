@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.messages import Argument, Message
-from ..graph.convert.matrices import Features
+from ..graph.convert.matrices import Features, as_dense
 from .cells import filled_cells, spread_sample
 from .frames import select
 from .images import pictures
@@ -20,8 +20,9 @@ from .part import EncodingReport, Part, Resources
 from .pretrained import Pretrained
 from .recipe import Recipe
 from .request import Request
-from .tables import ids, kinds
+from .tables import ids, kinds, leaks
 from .tables.categories import Categories
+from .tables.counts import Counts, are_counts, whole_columns
 from .tables.drift import MANY_COLUMNS
 from .tables.keywords import Keywords
 from .tables.numbers import Numbers
@@ -47,16 +48,19 @@ def fit_features(
     request: Request,
     resources: Resources,
     findings: EncodingReport,
+    targets: leaks.Targets = (),
 ) -> tuple[Features, Recipe]:
-    recipe = plan(table, request, resources, findings)
+    recipe = plan(table, request, resources, findings, targets)
     return recipe.encode(table, resources, findings), recipe
 
 
 def fit_array(table: Features, request: Request) -> tuple[Features, Recipe]:
     """Fits an array of numbers. It is encoded column by column only if its scales differ."""
-    if request.scaling == "auto" and not share_a_scale(table):
+    has_counts = request.normalizes_counts and are_counts(table)
+    if request.scaling == "auto" and not (has_counts or share_a_scale(table)):
         return fit_features(pd.DataFrame(table), request, Resources(), EncodingReport())
     vectors = Vectors.fit([], table, {}, request.scaling == "standardize")
+    vectors = Counts.of(vectors, table) if has_counts else vectors
     return vectors.scaled(table), Recipe([vectors], [1.0], {}, [])
 
 
@@ -65,11 +69,14 @@ def plan(
     request: Request,
     resources: Resources,
     findings: EncodingReport,
+    targets: leaks.Targets = (),
 ) -> Recipe:
     """Decides how to take each column, and fits a part for it.
 
     There are three sorts of part. A block is many numbers on one scale, such as an embedding. Media
     are texts and images, which go through a model. A field is any other single column.
+
+    The ``targets`` serve only to leave out the columns that give them away.
     """
     if isinstance(table, pd.Series):
         table, request = _single_column(table, request)
@@ -79,12 +86,17 @@ def plan(
     counted = [name for name in others if request.takes_all_columns or name in declared]
     # Cells that are read here are read again when encoded, and must not be reported twice.
     scratch = EncodingReport(conventions=findings.conventions)
-    blocks = _vector_blocks(table, [name for name in counted if name not in declared], scratch)
+    undeclared = [name for name in counted if name not in declared]
+    leaking = dict.fromkeys(leaks.find(table, undeclared, targets), leaks.LEAK)
+    undeclared = [name for name in undeclared if name not in leaking]
+    blocks = _count_blocks(table, undeclared, request, scratch)
+    in_blocks = {name for block in blocks for name in block.columns}
+    blocks += _vector_blocks(table, [name for name in undeclared if name not in in_blocks], scratch)
     in_blocks = {name for block in blocks for name in block.columns}
     by_column: ColumnKinds = {
         name: kinds.fit_column(table, name, scratch.conventions) if name in counted else NOT_NAMED
         for name in others
-        if name not in in_blocks
+        if name not in in_blocks and name not in leaking
     }
     texts, image = _media_columns(table, by_column, request, declared, has_vectors=bool(blocks))
     for name in [
@@ -97,8 +109,9 @@ def plan(
     media = _fit_media(table, texts, image, request, resources)
     used = {name for part in [*media, *blocks, *fields] for name in part.columns}
     left_out = {name: str(kind) for name, kind in by_column.items() if name not in used}
+    left_out |= leaking
     if not used:
-        return _plan_with_counters(table, left_out, request, resources, findings)
+        return _plan_with_counters(table, left_out, request, resources, findings, targets)
     parts = [*blocks, *fields]
     if not media and (whole := _as_plain_numbers(table, parts, request, scratch)):
         return Recipe([whole], [1.0], left_out, list(table))
@@ -114,6 +127,22 @@ def _single_column(column: pd.Series, request: Request) -> tuple[pd.DataFrame, R
         are_paths = kinds.are_paths(spread_sample(filled_cells(column)))
         request = replace(request, image=name) if are_paths else replace(request, texts=(name,))
     return column.to_frame(name), request
+
+
+def _count_blocks(
+    table: pd.DataFrame, names: list[Hashable], request: Request, scratch: EncodingReport
+) -> list[Vectors]:
+    """Columns of lists of counts, and all columns of whole numbers if together they are counts."""
+    dtypes, blocks = table.dtypes.to_dict(), list[Vectors]()
+    lists = [[name] for name in names if dtypes[name].kind == "O" and holds_vectors(table[name])]
+    for columns in filter(None, [*lists, whole_columns(table, names)]):
+        # The first row alone shows an embedding for what it is.
+        if not np.nansum(stacked(table.iloc[:1], columns, scratch)[0] % 1):
+            numbers, notations = stacked(table, columns, scratch)
+            if are_counts(numbers):
+                block = Vectors.fit(columns, numbers, notations)
+                blocks.append(Counts.of(block, numbers) if request.normalizes_counts else block)
+    return blocks
 
 
 def _vector_blocks(
@@ -178,9 +207,7 @@ def _as_plain_numbers(
         return None
     if len(parts) == 1 and isinstance(parts[0], Vectors) and request.scaling != "standardize":
         return parts[0]
-    if not all(
-        isinstance(p, Vectors) or (isinstance(p, Numbers) and not p.has_gaps) for p in parts
-    ):
+    if not all(type(p) is Vectors or (isinstance(p, Numbers) and not p.has_gaps) for p in parts):
         return None
     used = {name for part in parts for name in part.columns}
     columns = [name for name in table if name in used]
@@ -208,7 +235,8 @@ def _weights(
     for block in blocks:
         sample = table.iloc[:: 1 + len(table) // VARIANCE_ROWS]
         numbers = stacked(sample, block.columns, EncodingReport(), block.notations)[0]
-        variance = float(block.filled(numbers).var(axis=0, dtype=np.float64).sum()) or 1.0
+        numbers = as_dense(block.scaled(block.filled(numbers)))
+        variance = float(numbers.var(axis=0, dtype=np.float64).sum()) or 1.0
         weights.append((min(block.width * share, share / COLUMN_SHARE) / variance) ** 0.5)
     return weights + [share**0.5] * len(fields)
 
@@ -219,6 +247,7 @@ def _plan_with_counters(
     request: Request,
     resources: Resources,
     findings: EncodingReport,
+    targets: leaks.Targets,
 ) -> Recipe:
     """If no other column is left, numbers that count the rows are a feature after all."""
     declared = findings.conventions.kinds
@@ -230,7 +259,7 @@ def _plan_with_counters(
     if not counters:
         raise _nothing_left(left_out)
     findings.conventions.kinds = {**declared, **dict.fromkeys(counters, "numbers")}
-    return plan(table, request, resources, findings)
+    return plan(table, request, resources, findings, targets)
 
 
 def _fit_media(

@@ -15,6 +15,7 @@ from ..graph.convert.matrices import Features
 from .cells import are_gaps, cell_texts
 from .frames import as_table, is_frame, select
 from .part import EncodingReport, Part, Resources
+from .tables.counts import Counts
 from .tables.vectors import Vectors
 
 MAX_NAMES = 12  # A judgement: a line of the summary names so many columns.
@@ -50,6 +51,9 @@ class Recipe:
     def titles(self) -> dict[Hashable, str]:
         """How each column is taken."""
         taken = {name: f"as {part.title}" for part in self.parts for name in part.columns}
+        if isinstance(self.vectors, Counts) and not self.columns:
+            # An array's columns have no names, but its user should know that they were changed.
+            taken = dict.fromkeys(range(self.width), f"as {self.vectors.title}")
         return taken | {name: f"left out, as {why}" for name, why in self.left_out.items()}
 
     def summary(self) -> list[str]:

@@ -9,7 +9,8 @@ from .._base.messages import Argument, Message
 
 TABLE = "table"
 # How to treat a table of plain numbers. "by column" encodes each column as in a mixed table. "auto"
-# keeps the numbers as they are if they share a scale, and otherwise goes by column.
+# keeps the numbers as they are if they share a scale, and otherwise goes by column. Both of
+# these normalise raw counts.
 Scaling: TypeAlias = Literal["auto", "keep", "standardize", "by column"]
 
 
@@ -42,6 +43,10 @@ class Request:
     @property
     def named(self) -> list[Hashable]:
         return [*self.texts, *[self.image] * (self.image is not None)]
+
+    @property
+    def normalizes_counts(self) -> bool:
+        return self.scaling in ("auto", "by column")
 
     @property
     def takes_all_columns(self) -> bool:

@@ -30,7 +30,7 @@ def from_matrix(matrix: Any) -> Arcs:
 def are_equal(one: Arcs | None, other: Arcs | None) -> bool:
     if one is None or other is None:
         return one is other
-    return one is other or (one.shape == other.shape and (one != other).nnz == 0)
+    return one is other or (one.shape == other.shape and one.nnz == other.nnz == (one + other).nnz)
 
 
 def if_asymmetric(arcs: Arcs | None) -> Arcs | None:

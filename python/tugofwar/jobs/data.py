@@ -10,10 +10,11 @@ import pandas as pd
 
 from .._base.arguments import Integers
 from .._base.messages import Argument, Message, silenced
+from ..features.tables.leaks import Targets
 from ..graph import Graph
 from ..graph import ids as naming
 from ..graph.build.copies import EmptyWarning
-from ..graph.convert.containers import Contents
+from ..graph.convert.containers import Contents, graph_for_rows
 from ..io import folders
 from ..io.graphs.nodes import NodesFile
 from ..io.graphs.reader import has_attributes, holds_graph, read_network
@@ -25,9 +26,12 @@ from ..io.labels.labels_file import GivenLabels, LabelsFile
 from ..io.names import locate
 from ..io.options import Columns, Context, Format, RawOptions
 from ..io.output import answers_table
+from ..io.rows import h5ad
 from ..io.rows.arrays import ARRAYS
+from ..io.rows.h5ad import AnnotatedRows
 from ..io.rows.points import read_points
 from ..io.rows.raw import RawTable
+from ..io.rows.roles import columns_meant_here
 from ..storage import graphs as storage
 from ..tasks.data import Inputs
 from ..tasks.new_rows.predictor import Intake, Predictor
@@ -71,11 +75,17 @@ class Data:
             overrule=settings.overrule,
         )
 
-    def inputs(self, settings: DataSettings, run: RunSettings, with_table: bool = True) -> Inputs:
+    def inputs(
+        self,
+        settings: DataSettings,
+        run: RunSettings,
+        with_table: bool = True,
+        targets: Targets = (),
+    ) -> Inputs:
         """The slow step, which waits until the labels are known to be sound."""
         ids = self.ids.texts.to_numpy(object)  # so that messages call the rows by them
         table = self.table if with_table or self.graph is None else None
-        inputs = encoded(Contents(table, self.graph, ids), settings, run, self.notes)
+        inputs = encoded(Contents(table, self.graph, ids), settings, run, self.notes, targets)
         if self.table is not None and inputs.features is None:
             why = "it has no other column to use" if with_table else "this method uses links alone"
             self.notes.append(f"the table of nodes gave only ids and labels, as {why}")
@@ -166,7 +176,10 @@ def load(
         )
     if table is None or table.kind in ARRAYS:
         _refuse_columns(settings, raw)
-    if edges:
+    if table and table.kind == h5ad.SUFFIX:
+        _refuse_columns(settings, replace(raw, keep=None))
+        data, used = _load_annotated(table, edges, settings, context)
+    elif edges:
         data, used = _load_graph(edges, table, settings, context)
     else:
         data, used = _load_points(main, settings, context)
@@ -247,12 +260,48 @@ def _taken(file: LabelsFile, columns: Columns, used: Columns, context: Context) 
     )
 
 
-def _load_points(
-    source: InputFile, settings: DataSettings, context: Context
-) -> tuple[Data, Columns]:
+def _refuse_edge_options(settings: DataSettings) -> None:
     for name, value in asdict(settings.edge_options).items():
         if value:
             raise no_effect(name, "without a graph")
+
+
+def _load_annotated(
+    source: InputFile, edges: InputFile | None, settings: DataSettings, context: Context
+) -> tuple[Data, Columns]:
+    """As with an AnnData in Python, the file's own graph of neighbours counts as given links."""
+    if settings.columns.ignore:
+        raise no_effect("ignore", "on an AnnData file, whose features are all of X")
+    rows = AnnotatedRows.read(source)
+    used = columns_meant_here(rows.names, settings.columns, context)
+    ids = rows.ids(used.id_column)
+    data = Data(NodeIds(pd.Index(ids)), rows.features, id_column=used.id_column)
+    if edges:
+        context = replace(context, ids={*ids, *context.ids})
+        network = read_network(edges, Columns(), settings.edge_options, context)
+        links = network.graph._named(network.ids.texts.to_numpy(object))
+        data.graph = graph_for_rows(links, ids.to_numpy(object), len(ids))
+    else:
+        _refuse_edge_options(settings)
+        asks_for_graph = rows.features is not None and (settings.n_neighbors or settings.metric)
+        if rows.links is not None and not asks_for_graph:
+            data.graph = rows.links
+            source.note("took the links from obsp['connectivities']")
+    for name in ("n_neighbors", "metric") if data.graph else ():
+        if getattr(settings, name):
+            raise no_effect(name, "on a graph that is given")
+    if used.label_column is not None:
+        data.given = [GivenLabels(source, ids, rows.column(used.label_column, "label_column"))]
+    keep = () if context.raw.shown else context.raw.keep
+    data.kept = rows.kept(keep, used.id_column, used.label_column)
+    data.content = None if rows.features is None else Content.of_array(rows.features)
+    return data, used
+
+
+def _load_points(
+    source: InputFile, settings: DataSettings, context: Context
+) -> tuple[Data, Columns]:
+    _refuse_edge_options(settings)
     points = read_points(source, settings.columns, context)
     data = Data(NodeIds(points.ids), points.table, given=[points.given] if points.given else [])
     data.content, data.kept, data.id_column = points.content, points.kept, points.id_name

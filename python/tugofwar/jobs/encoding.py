@@ -14,6 +14,7 @@ from ..features.recipe import Recipe
 from ..features.request import Request, scaling_for
 from ..features.tables.conventions import ColumnError, Conventions
 from ..features.tables.kinds import RECORDS
+from ..features.tables.leaks import Targets
 from ..features.texts.sentences import Sentences
 from ..features.texts.words import Words
 from ..graph.convert.containers import Contents
@@ -38,7 +39,13 @@ def resources(run: RunSettings) -> Resources:
     return Resources(Runtime(run.n_jobs, run.progress), run.device or "auto", run.cache)
 
 
-def encoded(data: Contents, settings: DataSettings, run: RunSettings, notes: list[str]) -> Inputs:
+def encoded(
+    data: Contents,
+    settings: DataSettings,
+    run: RunSettings,
+    notes: list[str],
+    targets: Targets = (),
+) -> Inputs:
     """``data`` has a ``RawTable`` or an array in place of its features."""
     asked, findings, raw = request(settings.encoding), EncodingReport(), data.features
     if not asked.table:
@@ -51,7 +58,7 @@ def encoded(data: Contents, settings: DataSettings, run: RunSettings, notes: lis
         asked = replace(asked, texts=raw.texts, image=raw.image)
         data = data._replace(features=raw.frame)
     with naming_file(getattr(getattr(raw, "source", None), "path", None)):
-        inputs = encode(data, asked, resources(run), findings)
+        inputs = encode(data, asked, resources(run), findings, targets)
     if (recipe := inputs.recipe) is not None:
         notes += recipe.summary()
         for name in (name for name, kind in recipe.left_out.items() if kind == RECORDS):

@@ -13,6 +13,7 @@ import pandas as pd
 from .._base.atomic import permissions_of, replacing
 from .._base.extras import requires_extra
 from .._base.messages import Argument, Message
+from ..features.tables.leaks import Targets
 from ..io import output
 from ..io.labels.classes import split
 from ..io.output import TABLES, write_table
@@ -22,6 +23,7 @@ from ..tasks.classification import Classification
 from ..tasks.data import Inputs
 from ..tasks.result import Result
 from ..tasks.suggestions import typical_rows
+from ..tasks.targets import as_classes
 from ..tasks.targets.slips import blank_or_class, dominant_class
 from .data import Data, counted_already, load
 from .methods import choose_task, graph_options, method_name
@@ -67,7 +69,7 @@ def label(job: LabelJob, ids_are_rows: bool = False) -> LabelResult | StartResul
     if given.empty and suggestions:
         return _start(job, data, suggestions)
     y = _targets(job, data, given)
-    inputs = data.inputs(job.data, job.run, uses_features)
+    inputs = data.inputs(job.data, job.run, uses_features, _as_classes(job, given, y))
     with counted_already(inputs):
         result: Any = task(inputs, y)
     result.warn()
@@ -116,6 +118,14 @@ def _targets(job: LabelJob, data: Data, given: pd.Series) -> Any:
     y = np.full(len(data.ids), None)
     y[given.index] = given.to_numpy()
     return y
+
+
+def _as_classes(job: LabelJob, given: pd.Series, y: Any) -> Targets:
+    if job.method.multi_label:
+        return as_classes.of_tags(y.to_numpy(float, na_value=np.nan))
+    if job.method.regress:
+        return as_classes.of_quantities(y.astype(float))
+    return as_classes.of_given(given, len(y))
 
 
 def _check(job: LabelJob, suggestions: Path | None) -> None:

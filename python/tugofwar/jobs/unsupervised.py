@@ -10,6 +10,7 @@ import pandas as pd
 from .._base.arguments import Integers
 from .._base.atomic import permissions_of
 from .._base.messages import Argument, Message
+from ..features.tables.leaks import Targets
 from ..graph import Graph
 from ..io import output
 from ..io.names import some
@@ -19,6 +20,7 @@ from ..tasks.clustering import Clustering, check_n_clusters
 from ..tasks.data import GraphData
 from ..tasks.ranking import Ranking
 from ..tasks.result import Result
+from ..tasks.targets.as_classes import of_given
 from .data import Data, counted_already, load
 from .methods import graph_options
 from .results import results_table
@@ -38,8 +40,10 @@ def rank(job: LabelJob, like: list[str], positive: str | None) -> JobResult:
         ways = Message(Argument("like"), ", ", Argument("label_column"), " or ", Argument("labels"))
         raise ValueError(Message("say which rows to find more of, with ", ways, "."))
     began, data = time.perf_counter(), _loaded(job)
-    rows = _positives(data, job, like, positive)
-    return _written(Ranking(_graph_data(data, job), rows), data, job, began)
+    given = data.labels(job.labels, job.data.keep_spellings)
+    rows = _positives(data, given, like, positive)
+    graph_data = _graph_data(data, job, of_given(given, len(data.ids)))
+    return _written(Ranking(graph_data, rows), data, job, began)
 
 
 def cluster(job: LabelJob, n_clusters: int) -> JobResult:
@@ -59,14 +63,13 @@ def _loaded(job: LabelJob) -> Data:
     return data
 
 
-def _positives(data: Data, job: LabelJob, like: list[str], positive: str | None) -> Integers:
+def _positives(data: Data, given: pd.Series, like: list[str], positive: str | None) -> Integers:
     rows = data.ids.texts.get_indexer(like)
     if (rows < 0).any():
         raise ValueError(
             f"the data has no id {like[int(np.argmin(rows))]!r}. Its ids are like "
             f"{data.ids.texts[:3].tolist()}."
         )
-    given = data.labels(job.labels, job.data.keep_spellings)
     classes = sorted(set(given))
     if positive not in classes and (positive is not None or len(classes) > 1):
         problem = (
@@ -79,9 +82,9 @@ def _positives(data: Data, job: LabelJob, like: list[str], positive: str | None)
     return rows.astype(np.intp)
 
 
-def _graph_data(data: Data, job: LabelJob) -> GraphData:
+def _graph_data(data: Data, job: LabelJob, targets: Targets = ()) -> GraphData:
     options = graph_options(job)
-    with counted_already(inputs := data.inputs(job.data, job.run)):
+    with counted_already(inputs := data.inputs(job.data, job.run, targets=targets)):
         return options.build(inputs)
 
 

@@ -34,6 +34,7 @@ from ..methods.problem import BLANK
 from ..storage.sessions import SESSION, SessionData, SessionFile, Step, new_key
 from ..tasks.data import GraphOptions, Inputs, encode
 from ..tasks.new_rows.predictor import Intake
+from ..tasks.targets.as_classes import of_given
 from ..tasks.targets.labels import read_classes
 from ..tasks.targets.slips import check_classes
 from .history import as_label
@@ -106,7 +107,8 @@ def _is_plain(value: Any) -> bool:
 def from_files(job: LabelJob) -> Draft:
     data = load(job.data, job.labels, shown=True)
     given = data.labels(job.labels, job.data.keep_spellings)
-    texts, inputs = data.ids.texts, data.inputs(job.data, job.run)
+    texts = data.ids.texts
+    inputs = data.inputs(job.data, job.run, targets=of_given(given, len(texts)))
     ids = texts.to_numpy(object)
     ids = ids.astype(np.int64) if texts.str.fullmatch(INTEGER).all() else ids
     encoded = _build(inputs._replace(ids=ids), graph_options(job), data.id_column)
@@ -161,15 +163,16 @@ def from_memory(
     is_other_frame = hasattr(data, "to_pandas") and hasattr(data, "columns")  # Polars or Arrow
     data, y = _split_off_labels(data.to_pandas() if is_other_frame else data, columns)
     contents = unpack(data, links, directed=directed, n_jobs=options.runtime.n_jobs)
-    labels = {}
+    labels, targets = {}, []
     if y is not None and (y.notna() & ~y.isin(["", -1])).any():
         read = read_classes(y.to_numpy(object), contents.n_rows, -1)
         check_classes(read, columns.keep_spellings, warn_too=False)
+        targets = [read.codes]
         labels = {int(k): read.classes[read.codes[k]] for k in np.flatnonzero(read.codes != BLANK)}
     if contents.links is not None and not (request.named or request.model):
         request = replace(request, table=True)
     findings = EncodingReport(conventions=Conventions.of(columns.kinds))
-    inputs = encode(contents, request, resources, findings)
+    inputs = encode(contents, request, resources, findings, targets)
     findings.warn()
     encoded = _build(inputs, options)
     recipe, table = encoded.intake.recipe, contents.features

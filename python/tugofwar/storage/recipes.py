@@ -18,6 +18,7 @@ from ..features.pretrained import Pretrained
 from ..features.recipe import Recipe
 from ..features.tables.categories import Categories
 from ..features.tables.conventions import DAY_FIRST, MONTH_FIRST
+from ..features.tables.counts import Counts
 from ..features.tables.dates import Dates
 from ..features.tables.drift import Ranges
 from ..features.tables.keywords import Keywords
@@ -84,11 +85,12 @@ def node_attributes_1(
 
 RECIPE = ArchiveFormat(
     "tugofwar encoder",
-    2,
+    3,
     {
         "recipe": Recipe,
         "numbers": Numbers,
         "vectors": Vectors,
+        "counts": Counts,  # from format 3 on
         "notation": Notation,
         "ranges": Ranges,
         "categories": Categories,

@@ -15,6 +15,7 @@ from ..features.part import EncodingReport, Resources
 from ..features.plan import NoFeaturesError, fit_array, fit_features
 from ..features.recipe import Recipe
 from ..features.request import Request
+from ..features.tables.leaks import Targets
 from ..graph import Graph
 from ..graph.build import kernels, precomputed
 from ..graph.build.copies import DistinctRows
@@ -51,7 +52,11 @@ class Inputs(NamedTuple):
 
 
 def encode(
-    data: Contents, request: Request, resources: Resources, findings: EncodingReport
+    data: Contents,
+    request: Request,
+    resources: Resources,
+    findings: EncodingReport,
+    targets: Targets = (),
 ) -> Inputs:
     """Makes features of a table, texts or paths. Beside links, a table of no use is passed over."""
     table, links, ids = data
@@ -62,7 +67,7 @@ def encode(
         if numbers is not None:
             features, recipe = fit_array(numbers, request)
         else:
-            features, recipe = fit_features(as_table(table), request, resources, findings)
+            features, recipe = fit_features(as_table(table), request, resources, findings, targets)
     except NoFeaturesError:
         if links is None:
             raise

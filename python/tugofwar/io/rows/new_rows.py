@@ -12,6 +12,7 @@ from ..names import MAX_LISTED, holds_name, locate
 from ..options import Columns, Context, RawOptions
 from ..tables.formats import stream_tables
 from ..tables.table import Table
+from . import h5ad
 from .arrays import ARRAYS, read_array
 from .points import ids_in_index
 from .raw import ColumnReader, as_typed
@@ -43,10 +44,14 @@ class Batch(NamedTuple):
 def batches(
     source: InputFile, needs: ModelColumns, columns: Columns, keep: tuple[str, ...] | None
 ) -> Iterator[Batch]:
-    is_array, is_empty = source.kind in ARRAYS, True
-    for ids, rows, kept in (
-        _array(source, needs) if is_array else _table(source, needs, columns, keep)
-    ):
+    if source.kind in ARRAYS:
+        pieces = _array(source, needs)
+    elif source.kind == h5ad.SUFFIX:
+        pieces = _annotated(source, needs, columns, keep)
+    else:
+        pieces = _table(source, needs, columns, keep)
+    is_empty = True
+    for ids, rows, kept in pieces:
         for start in range(0, len(ids), BATCH):
             part, is_empty = slice(start, start + BATCH), False
             yield Batch(ids[part], rows[part], None if kept is None else kept[part])
@@ -61,6 +66,17 @@ def _array(source: InputFile, needs: ModelColumns) -> Iterator[Batch]:
     for start in range(0, array.shape[0], BATCH):
         rows = array[start : start + BATCH]
         yield Batch(row_numbers(rows.shape[0], start), rows)
+
+
+def _annotated(
+    source: InputFile, needs: ModelColumns, columns: Columns, keep: tuple[str, ...] | None
+) -> Iterator[Batch]:
+    if needs.texts:
+        raise source.error(f"its X is an array, but the model reads the columns {needs.columns}.")
+    if (rows := h5ad.AnnotatedRows.read(source)).features is None:
+        raise source.holds_no("rows in X")
+    id_column = columns.id_column or (needs.id_column if needs.id_column in rows.names else None)
+    yield Batch(pd.Index(rows.ids(id_column)), rows.features, rows.kept(keep, id_column))
 
 
 def _table(

@@ -21,7 +21,8 @@ from sklearn.preprocessing import normalize
 from ..._base.arguments import Floats, Integers, Singles
 from ..._base.messages import Argument, Message
 from ...features.tables.categories import WIDTHS
-from ...features.tables.vectors import holds_vectors, share_a_scale
+from ...features.tables.counts import Counts, are_counts
+from ...features.tables.vectors import Vectors, holds_vectors, share_a_scale
 from ...io.tables.arrow import arrow_texts
 from ...jobs.settings import LabelJob
 from ...methods.arrays import distances
@@ -83,17 +84,22 @@ class _Sketcher:
     width: int | None  # None unless all features are numbers
     units: Singles | None  # what each feature is divided by, if they are to be standardised
     is_cosine: bool
+    counts: Counts | None = None  # what normalises the rows, if they are raw counts
 
     @classmethod
     def of(cls, job: LabelJob, columns: RowColumns, shard: Shard, folder: Folder) -> "_Sketcher":
         rows, units = next(columns.features(shard))[1], None
         width = None if isinstance(rows, pd.DataFrame) else rows.shape[1]
+        is_cosine = job.data.metric == "cosine"
+        if width is not None and job.data.standardize is None and are_counts(rows):
+            counts = Counts.of(Vectors([], width), rows)
+            return cls(columns, folder, width, None, is_cosine, counts)
         if job.data.standardize or width is None or not share_a_scale(rows):
             units = _sketch(rows).std(axis=0)
             units[units == 0] = 1
             if width is None:  # The hashed words of a row have length 1 already.
                 units[-HASHED_WIDTH:] = 1
-        return cls(columns, folder, width, units, job.data.metric == "cosine")
+        return cls(columns, folder, width, units, is_cosine)
 
     def __call__(self, shard: Shard) -> Iterator[tuple[int, Singles]]:
         for first, rows in self.columns.features(shard):
@@ -103,6 +109,7 @@ class _Sketcher:
                     f"its rows have {rows.shape[1]:,} numbers, and those of the first shard "
                     f"{self.width:,}. Give every shard the same features, or move it away."
                 )
+            rows = rows if self.counts is None else self.counts.scaled(np.maximum(rows, 0))
             points = _sketch(rows) if self.units is None else _sketch(rows) / self.units
             yield first, normalize(points) if self.is_cosine else points
 
