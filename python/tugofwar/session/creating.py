@@ -34,6 +34,7 @@ from ..methods.problem import BLANK
 from ..storage.sessions import SESSION, SessionData, SessionFile, Step, new_key
 from ..tasks.data import GraphOptions, Inputs, encode
 from ..tasks.new_rows.predictor import Intake
+from ..tasks.targets.as_classes import of_given
 from ..tasks.targets.labels import read_classes
 from ..tasks.targets.slips import check_classes
 from .history import as_label
@@ -93,7 +94,8 @@ def _build(inputs: Inputs, options: GraphOptions, id_column: str | None = None) 
     features = None if given is None else (given.table, given.has_content)
     # Links alone have no recipe, so an empty one stands in.
     intake = Intake(inputs.recipe or Recipe([Vectors([], 0)], [1.0], {}, []), None, id_column)
-    return SessionData(ids, weights, data.distinct, data.feature_space, features, intake, data.seed)
+    space, arcs = data.feature_space, data.domain.graph._arcs
+    return SessionData(ids, weights, data.distinct, space, features, intake, data.seed, arcs)
 
 
 def _is_plain(value: Any) -> bool:
@@ -105,7 +107,8 @@ def _is_plain(value: Any) -> bool:
 def from_files(job: LabelJob) -> Draft:
     data = load(job.data, job.labels, shown=True)
     given = data.labels(job.labels, job.data.keep_spellings)
-    texts, inputs = data.ids.texts, data.inputs(job.data, job.run)
+    texts = data.ids.texts
+    inputs = data.inputs(job.data, job.run, targets=of_given(given, len(texts)))
     ids = texts.to_numpy(object)
     ids = ids.astype(np.int64) if texts.str.fullmatch(INTEGER).all() else ids
     encoded = _build(inputs._replace(ids=ids), graph_options(job), data.id_column)
@@ -141,8 +144,10 @@ def stored_settings(settings: DataSettings) -> dict[str, Any]:
         prefix = name.removesuffix("format") if name.endswith("format") else ""
         entries = value if isinstance(value, dict) else {name: value}
         # Most settings are off by default, but header=False and the like are a choice.
-        unset = (None,) if name.endswith("format") or name == "standardize" else (None, False, ())
-        flat |= {prefix + key: entry for key, entry in entries.items() if entry not in unset}
+        for key, entry in entries.items():
+            is_choice = name.endswith("format") or key in ("standardize", "directed")
+            if entry not in ((None,) if is_choice else (None, False, ())):
+                flat[prefix + key] = entry
     return json.loads(json.dumps({k: v for k, v in flat.items() if not isinstance(v, Path)}))
 
 
@@ -153,19 +158,21 @@ def from_memory(
     resources: Resources,
     options: GraphOptions,
     columns: MemoryColumns,
+    directed: bool | None,
 ) -> Draft:
     is_other_frame = hasattr(data, "to_pandas") and hasattr(data, "columns")  # Polars or Arrow
     data, y = _split_off_labels(data.to_pandas() if is_other_frame else data, columns)
-    contents = unpack(data, links, n_jobs=options.runtime.n_jobs)
-    labels = {}
+    contents = unpack(data, links, directed=directed, n_jobs=options.runtime.n_jobs)
+    labels, targets = {}, []
     if y is not None and (y.notna() & ~y.isin(["", -1])).any():
         read = read_classes(y.to_numpy(object), contents.n_rows, -1)
         check_classes(read, columns.keep_spellings, warn_too=False)
+        targets = [read.codes]
         labels = {int(k): read.classes[read.codes[k]] for k in np.flatnonzero(read.codes != BLANK)}
     if contents.links is not None and not (request.named or request.model):
         request = replace(request, table=True)
     findings = EncodingReport(conventions=Conventions.of(columns.kinds))
-    inputs = encode(contents, request, resources, findings)
+    inputs = encode(contents, request, resources, findings, targets)
     findings.warn()
     encoded = _build(inputs, options)
     recipe, table = encoded.intake.recipe, contents.features
