@@ -189,7 +189,7 @@ def test_sessions(tmp_path):
     assert not reopened("d", directed_graph(), directed=False).directed
     with pytest.raises(ValueError, match="directed=True needs"):
         reopened("e", X, directed=True)
-    shutil.copy(TESTS / "session/samples/session-3-directed.tow", tmp_path / "f")
+    shutil.copy(TESTS / "session/samples/session-2-directed.tow", tmp_path / "f")
     session = tow.Session(tmp_path / "f")
     assert links(session._work.data.domain.graph, "abcd") == LINKS
     assert session.table().label.tolist()[::3] == ["p", "q"]

@@ -21,8 +21,7 @@ from ..tasks.new_rows.outputs import Output
 from ..tasks.result import Result
 from .models import MODEL
 
-VERSION = 4
-FIRST_WITH_RECORDS = 3  # Format 4 only adds the record of counts, and directed graphs.
+VERSION = 3
 RECORD = "tugofwar record"  # the first entry of the tuple that stands for a record
 
 
@@ -78,7 +77,7 @@ def unpack(state: dict[str, Any], class_name: str) -> dict[str, Any]:
             f"this estimator was pickled in format {version}, but this release reads up to "
             f"{VERSION}. Upgrade tugofwar."
         )
-    if version < FIRST_WITH_RECORDS:
+    if version < VERSION:
         from .old_pickles import upgraded  # which builds the records of this module
 
         return upgraded(state, version, class_name)

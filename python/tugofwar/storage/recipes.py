@@ -85,12 +85,12 @@ def node_attributes_1(
 
 RECIPE = ArchiveFormat(
     "tugofwar encoder",
-    3,
+    2,
     {
         "recipe": Recipe,
         "numbers": Numbers,
         "vectors": Vectors,
-        "counts": Counts,  # from format 3 on
+        "counts": Counts,
         "notation": Notation,
         "ranges": Ranges,
         "categories": Categories,

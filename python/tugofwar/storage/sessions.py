@@ -35,7 +35,7 @@ from .archive import ArchiveFormat
 from .errors import check_version, reading
 from .models import MODEL
 
-VERSION = 3
+VERSION = 2
 APPLICATION = int.from_bytes(b"tows")  # SQLite's mark of whose database this is.
 PIECE_BYTES = 2**20  # The format cuts each part into pieces of this size.
 ZIP_HEADER = b"PK\x03\x04"
@@ -67,7 +67,7 @@ class SessionData:
     node_features: tuple[Features, Flags] | None  # beside a given graph, and which nodes have any
     intake: Intake  # how an exported model encodes new rows
     seed: int
-    arcs: Arcs | None = None  # the direction of given links, from format 3 on
+    arcs: Arcs | None = None  # the direction of given links
 
     @cached_property
     def domain(self) -> Domain:
