@@ -6,7 +6,6 @@ from typing import Any
 
 from .._base.atomic import ANYONE, SQLITE_HEADER, replacing
 from .._base.runtime import Runtime
-from ..auto.novelty import Nearness
 from ..auto.sources.kernel_ridge import KernelRidge
 from ..features.recipe import Recipe
 from ..features.tables.vectors import Vectors
@@ -18,7 +17,9 @@ from ..graph.search.neighbors import Index
 from ..tasks.gaussian_process.kernels import Kernel, Term
 from ..tasks.new_rows import outputs
 from ..tasks.new_rows.induction import Extension, Induction, LogChanceModel, QuantityExtension
+from ..tasks.new_rows.novelty import Angles, Isolation, NewRowNovelty
 from ..tasks.new_rows.predictor import Intake, Predictor
+from ..tasks.new_rows.released_novelty import Nearness, ReleasedNovelty
 from ..tasks.targets.labels import Labels
 from ..validation.calibration import NewRowCalibrator, TagCalibrator
 from .archive import ArchiveFormat
@@ -74,7 +75,10 @@ MODEL = ArchiveFormat(
         "classes": outputs.Classes,
         "labels": Labels,
         "new row calibrator": NewRowCalibrator,
-        "new row novelty": outputs.NewRowNovelty,
+        "new row novelty": NewRowNovelty,
+        "isolation": Isolation,
+        "angles": Angles,
+        "released novelty": ReleasedNovelty,
         "nearness": Nearness,
         "continuation": QuantityExtension,
         "term": Term,
@@ -92,7 +96,7 @@ MODEL = ArchiveFormat(
             "model": _model_from_format_1,
             "classes": _classes_from_format_1,
             "sureness": NewRowCalibrator,
-            "strangeness": outputs.NewRowNovelty,
+            "strangeness": ReleasedNovelty,
             "intake": _intake_from_format_1,
             "attributes": node_attributes_1,
             "scaling": dict,

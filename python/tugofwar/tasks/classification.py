@@ -21,7 +21,8 @@ from ..validation.folds import hold_out
 from .data import GraphData
 from .learners import ExplainedFit, Learner, NodeFit
 from .new_rows.induction import Induction
-from .new_rows.outputs import Classes, Columns, NewRowNovelty
+from .new_rows.novelty import NewRowNovelty
+from .new_rows.outputs import Classes, Columns
 from .result import Result
 from .targets import copies
 from .targets.labels import Labels

@@ -146,6 +146,7 @@ class Induced(NamedTuple):
     neighbors: sp.csr_array  # weights on the fitted nodes
     points: Singles | None = None  # the principal components, if the fit has any
     gaps: Singles | None = None  # from those to the mean of their neighbours
+    origin: "tuple[Features, Induction] | None" = None  # the rows' features, and what placed them
 
 
 @dataclass(frozen=True)
@@ -175,7 +176,7 @@ class Induction:
         words = extension.axes.weighted(table) if isinstance(extension.axes, WordAxes) else None
         values = extension.values(points, words, neighbors, values, runtime)
         gaps = gaps_to_neighbors(points, neighbors, extension.points)
-        return Induced(values, known, neighbors, points, gaps)
+        return Induced(values, known, neighbors, points, gaps, (table, self))
 
     def mean(self, neighbors: sp.csr_array) -> Floats:
         values = neighbors @ self.values

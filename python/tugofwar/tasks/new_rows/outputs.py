@@ -1,25 +1,22 @@
 """Turns the values that new rows get into answers. There is one kind of output for each task."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit
-from sklearn.preprocessing import normalize
 
 from ..._base.arguments import Flags, Floats
 from ..._base.runtime import Runtime
-from ...auto.novelty import SAMPLE, SHIFT, Nearness, Novelty
 from ...auto.scores import RESOLUTION
-from ...auto.views import Views
-from ...methods.arrays import evenly
-from ...methods.problem import BLANK, Problem
+from ...methods.problem import BLANK
 from ...validation.calibration import NewRowCalibrator, TagCalibrator
 from ..targets.labels import Labels
-from .induction import Induced, gaps_to_neighbors
+from .induction import Induced
+from .novelty import NewRowNovelty
+from .released_novelty import ReleasedNovelty
 
 Columns: TypeAlias = dict[str, Any]
 LEAST_FAMILIARITY = 0.01  # so that an interval grows at most a hundredfold
@@ -57,46 +54,12 @@ def _status(rows: Induced) -> NDArray[Any]:
 
 
 @dataclass(frozen=True)
-class NewRowNovelty:
-    """As ``Novelty``. What the walks say of a new row comes from its neighbours."""
-
-    odds: Floats  # of the fitted nodes, less the part of ``nearness``
-    nearness: Nearness | None
-    # The middle and spread of the fitted rows' gaps to their neighbours. A row that is unlike all
-    # of them borrows walks that are not its own, and only its gap shows that.
-    gap: tuple[float, float] | None = None
-
-    @classmethod
-    def of(cls, novelty: Novelty, views: Views, problem: Problem) -> Self:
-        # Nearness among smoothed features needs links, which a new row lacks.
-        if novelty.nearness is None or views.points is None or views.smoothed is not None:
-            return cls(novelty.log_odds(np.arange(problem.graph.n_nodes)), None)
-        nearness = replace(novelty.nearness, weights=novelty.slope * novelty.nearness.weights)
-        odds = novelty.intercept + novelty.slope * novelty.log_ranks
-        if problem.space is None:
-            return cls(odds, nearness)
-        sample = evenly(problem.graph.n_nodes, SAMPLE)
-        neighbors = normalize(problem.graph.matrix[sample], "l1")
-        gaps = gaps_to_neighbors(views.points[sample], neighbors, views.points)
-        return cls(odds, nearness, (float(np.median(gaps)), float(gaps.std() + 1e-9)))
-
-    def __call__(self, rows: Induced, runtime: Runtime) -> Floats:
-        odds = rows.neighbors @ self.odds
-        if self.nearness is not None and rows.points is not None:
-            odds += self.nearness.of(rows.points, np.arange(odds.size), runtime)
-        if self.gap is not None and rows.gaps is not None:
-            excess = (rows.gaps - self.gap[0]) / self.gap[1]
-            odds += np.maximum(SHIFT * excess - SHIFT**2 / 2, 0.0)
-        return np.where(rows.known, expit(odds), 1.0)
-
-
-@dataclass(frozen=True)
 class Classes(Output):
     """The values are the chances of the classes."""
 
     labels: Labels
     calibrator: NewRowCalibrator | None = None  # it takes time, so only a saved model has one
-    novelty: NewRowNovelty | None = None
+    novelty: NewRowNovelty | ReleasedNovelty | None = None
 
     @property
     def title(self) -> str:
