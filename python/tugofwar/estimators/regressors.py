@@ -126,7 +126,8 @@ class AutoRegressor(RegressorMixin, GraphEstimator):
     """Fills in the blanks of a numeric column, from the graph and the features together.
 
     It averages Gaussian processes, from a linear fit to a smooth function on the graph, each
-    weighted by how well it explains the given values.
+    weighted by how well it explains the given values. On a table, forests are mixed in as far as
+    they predict hidden values better.
 
     Attributes
     ----------

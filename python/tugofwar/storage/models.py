@@ -14,12 +14,14 @@ from ..graph.build.precomputed import Distances, Similarities
 from ..graph.build.space import FeatureSpace
 from ..graph.principal import DenseAxes, WordAxes
 from ..graph.search.neighbors import Index
+from ..methods.forest import Forest
 from ..tasks.gaussian_process.kernels import Kernel, Term
 from ..tasks.new_rows import outputs
 from ..tasks.new_rows.induction import Extension, Induction, LogChanceModel, QuantityExtension
 from ..tasks.new_rows.novelty import Angles, Isolation, NewRowNovelty
 from ..tasks.new_rows.predictor import Intake, Predictor
 from ..tasks.new_rows.released_novelty import Nearness, ReleasedNovelty
+from ..tasks.new_rows.trees import TreeInduction, Trees
 from ..tasks.targets.labels import Labels
 from ..validation.calibration import NewRowCalibrator, TagCalibrator
 from .archive import ArchiveFormat
@@ -81,6 +83,9 @@ MODEL = ArchiveFormat(
         "released novelty": ReleasedNovelty,
         "nearness": Nearness,
         "continuation": QuantityExtension,
+        "tree induction": TreeInduction,
+        "trees": Trees,
+        "forest": Forest,
         "term": Term,
         "kernel": Kernel,
         "chances": TagCalibrator,

@@ -1,4 +1,4 @@
-"""A quantity for every row: by a Gaussian process, or by the p-Laplacian with its proof."""
+"""A quantity for every row: by a Gaussian process with trees, or by the proven p-Laplacian."""
 
 from functools import cached_property
 from typing import Any
@@ -15,11 +15,13 @@ from ..solvers import solve
 from ..validation.accuracy import RegressionValidation
 from ..validation.folds import value_folds
 from .data import GraphData
+from .forests import tree_table, with_trees
 from .gaussian_process.covariance import Covariance
 from .gaussian_process.field import Field
 from .gaussian_process.kernels import node_kernels
 from .new_rows.induction import Induction, QuantityExtension, add_terms
 from .new_rows.outputs import Columns, Intervals, Quantities
+from .new_rows.trees import TreeInduction, Trees
 from .result import Result
 from .suggestions import unreachable_hubs
 from .targets import copies
@@ -62,7 +64,7 @@ class Interpolation(Result):
 
 
 class FieldResult(Result):
-    """A Gaussian process on one or more columns, which quantities and several labels share."""
+    """A Gaussian process and trees on some columns, which quantities and several labels share."""
 
     def __init__(
         self, data: GraphData, table: Floats, center: float = 0.0, unit: float = 1.0
@@ -74,7 +76,7 @@ class FieldResult(Result):
         with serial_blas():
             self._kernels = node_kernels(self._views, data.seed)
         super().__init__(data, self._reached_from(self._nodes), ~np.isnan(table.sum(axis=1)))
-        self._field = self._fitted_to(np.arange(self._nodes.size))
+        self._field, self._trees = self._fitted_to(np.arange(self._nodes.size))
 
     def _reached_from(self, nodes: Integers) -> Flags:
         """A function of the features has a value anywhere."""
@@ -85,11 +87,13 @@ class FieldResult(Result):
             views, Problem(views.graph, nodes, 0 * nodes, 1, self.data.runtime)
         ).reachable
 
-    def _fitted_to(self, places: Integers) -> Field:
+    def _fitted_to(self, places: Integers) -> tuple[Field, Trees]:
         graph, data = self._views.links or self._views.graph, self.data
-        return Field.fit(
-            graph, self._kernels, self._nodes[places], self._given[places], data.seed, data.runtime
-        )
+        nodes, given = self._nodes[places], self._given[places]
+        field = Field.fit(graph, self._kernels, nodes, given, data.seed, data.runtime)
+        if (table := tree_table(data)) is None:
+            return field, Trees([], [], [])
+        return with_trees(field, table, nodes, given, data.seed, data.runtime)
 
     def _by_row(self, values: Floats) -> Floats:
         return self.data.distinct.expand(
@@ -100,10 +104,14 @@ class FieldResult(Result):
     def _continued(self, values: Floats, smooth: Floats) -> Induction:
         """``smooth`` holds the values as the model has them, where the given ones may be noisy."""
         points, terms, extension = self._views.points, self._field.direct, None
+        if self._trees.forests and (table := tree_table(self.data)) is not None:
+            direct = self._trees(table, values.shape, self.data.runtime)
+            values, smooth = values - direct, smooth - direct
         if points is not None:
             rest = smooth - add_terms(np.zeros(smooth.shape), terms, points, self.data.runtime)
             extension = QuantityExtension.of(self._views, None, terms, rest)
-        return Induction(self.data.domain.space, self.reached_nodes, values, extension)
+        induction = Induction(self.data.domain.space, self.reached_nodes, values, extension)
+        return TreeInduction.of(induction, self._trees) if self._trees.forests else induction
 
 
 class Regression(FieldResult):
@@ -149,7 +157,7 @@ class Regression(FieldResult):
         count = arguments.count("n_folds", n_folds, least=2)
         for places, rest in value_folds(nodes.size, count, self.data.seed):
             hidden = nodes[places][self._reached_from(nodes[rest])[nodes[places]]]
-            predicted[hidden] = self._fitted_to(rest).values[hidden]
+            predicted[hidden] = self._fitted_to(rest)[0].values[hidden]
         if np.isnan(predicted).all():
             raise ValueError("no value can be hidden. Give values for two connected rows, or more.")
         return self._summarize(predicted)
