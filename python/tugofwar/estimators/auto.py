@@ -10,6 +10,8 @@ from .._base import arguments
 from .._base.arguments import Floats
 from .._base.docstrings import documented, documented_like, public
 from ..graph.convert.matrices import Matrix
+from ..tasks import explanations
+from ..tasks.forests import MAX_COLUMNS
 from ..tasks.learners import Learner, learner_named
 from ..tasks.targets.labels import PerRow
 from ..validation.accuracy import CrossValidation
@@ -130,11 +132,13 @@ class AutoClassifier(GraphClassifier):
         return self._result.novelty.copy()
 
     @documented
-    def explain(self, row: int, n: int = 5) -> pd.DataFrame:
-        """The labelled rows that weigh most for and against a row's label.
+    def explain(self, row: int, n: int = 5, *, by: str = "row") -> pd.DataFrame:
+        """The labelled rows, and a table's columns, that weigh most for and against a row's label.
 
         A labelled row weighs by how near it is in the view of each source, and by that source's
         share in ``evidence_``. That ranks the labels, but does not say what removing one would do.
+        A column weighs by how far its value moves rows of other classes toward the row's class.
+        Weights against the label are scaled down where they would outweigh those for it.
 
         Parameters
         ----------
@@ -142,22 +146,45 @@ class AutoClassifier(GraphClassifier):
             The row's position.
         n : int
             How many to give on each side, at most.
+        by : {"row", "column"}
+            Whether a line is a labelled row, or a column. "column" needs a table of at most 200
+            columns. A block of numbers beside other columns may count as one.
 
         Returns
         -------
         DataFrame
-            Their positions in ``row``, with ``id``, ``label`` and ``weight``, the largest weight
-            first. It is negative for rows of another class. A row without a label has none.
+            The largest ``weight`` comes first, and it is negative against the label. A row without
+            a label has no lines. By row, there are also the position in ``row``, ``id`` and
+            ``label``, and for a table ``deciding_columns``: a text with the explained row's cells
+            that take the same side as the line. By column, there are ``column`` and the explained
+            row's ``value``.
 
         Examples
         --------
+        >>> import pandas as pd
         >>> from tugofwar import Graph
         >>> path = Graph.from_edges(["a", "b", "c"], ["b", "c", "d"])
         >>> why = AutoClassifier().fit(path, {"a": "red", "d": "blue"}).explain(1)
         >>> why.id.tolist(), (why.weight > 0).tolist()
         (['a', 'd'], [True, False])
+        >>> X = pd.DataFrame({"skin": ["Fur", "Scales"] * 4, "age": [1, 1, 2, 2, 3, 3, 5, 5]})
+        >>> model = AutoClassifier().fit(X, {0: "cat", 1: "fish", 6: "cat", 7: "fish"})
+        >>> model.explain(2, by="column").loc[0, ["column", "value"]].tolist()
+        ['skin', 'Fur']
         """
-        return self._result.explain(row, n)
+        arguments.choice("by", by, ["row", "column"])
+        labels, result = self._result.explain(row, n), self._result
+        if explanations.has_columns(result.data):
+            columns = explanations.deciding_columns(
+                result.data, result.induction, result.codes, getattr(self, "_cells", {}), row, n
+            )
+            return columns if by == "column" else explanations.beside_labels(labels, columns)
+        if by == "column":
+            raise ValueError(
+                f"by='column' needs a fit on a table of at most {MAX_COLUMNS} "
+                "columns. Leave it out, to see the labelled rows that decided this one."
+            )
+        return labels
 
     def _results_to_pickle(self) -> list[str]:
         names = ["confidence_", "expected_accuracy_", "novelty_", "class_shares_", "evidence_"]

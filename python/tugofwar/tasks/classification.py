@@ -19,6 +19,7 @@ from ..validation.accuracy import CrossValidation
 from ..validation.calibration import NewRowCalibrator
 from ..validation.folds import hold_out
 from .data import GraphData
+from .explanations import label_weights, strongest
 from .learners import ExplainedFit, Learner, NodeFit
 from .new_rows.induction import Induction
 from .new_rows.novelty import NewRowNovelty
@@ -237,9 +238,8 @@ class ExplainedClassification(Classification):
         weights = np.zeros(problem.nodes.size)
         if node >= 0 and code != BLANK:
             weights = influence(self.fit.views, problem, self.fit.evidence, node)
-            weights *= np.where(problem.codes == code, 1, -1)
-        order, n = np.argsort(-weights, kind="stable"), arguments.count("n", n)
-        places = np.r_[order[weights[order] > 0][:n], order[weights[order] < 0][-n:]]
+            weights = label_weights(weights, problem.codes == code)
+        places = strongest(weights, arguments.count("n", n))
         rows, ids = self._labeled_rows()[places], self.data.domain.ids
         columns = {"row": rows, "id": rows if ids is None else ids[rows]}
         return pd.DataFrame(columns | {"label": self.answers[rows], "weight": weights[places]})
