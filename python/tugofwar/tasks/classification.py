@@ -19,9 +19,11 @@ from ..validation.accuracy import CrossValidation
 from ..validation.calibration import NewRowCalibrator
 from ..validation.folds import hold_out
 from .data import GraphData
+from .explanations import label_weights, strongest
 from .learners import ExplainedFit, Learner, NodeFit
 from .new_rows.induction import Induction
-from .new_rows.outputs import Classes, Columns, NewRowNovelty
+from .new_rows.novelty import NewRowNovelty
+from .new_rows.outputs import Classes, Columns
 from .result import Result
 from .targets import copies
 from .targets.labels import Labels
@@ -236,9 +238,8 @@ class ExplainedClassification(Classification):
         weights = np.zeros(problem.nodes.size)
         if node >= 0 and code != BLANK:
             weights = influence(self.fit.views, problem, self.fit.evidence, node)
-            weights *= np.where(problem.codes == code, 1, -1)
-        order, n = np.argsort(-weights, kind="stable"), arguments.count("n", n)
-        places = np.r_[order[weights[order] > 0][:n], order[weights[order] < 0][-n:]]
+            weights = label_weights(weights, problem.codes == code)
+        places = strongest(weights, arguments.count("n", n))
         rows, ids = self._labeled_rows()[places], self.data.domain.ids
         columns = {"row": rows, "id": rows if ids is None else ids[rows]}
         return pd.DataFrame(columns | {"label": self.answers[rows], "weight": weights[places]})
