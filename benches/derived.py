@@ -6,10 +6,8 @@ A name is a data set and the changes to make to it, such as ``clinc150 classes=5
 from functools import cache
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 from sklearn import datasets
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize, scale
 
 import tugofwar as tow
@@ -19,25 +17,16 @@ from . import corpus
 from .corpus import Task
 
 _TASKS = """
-mnist-10k, mnist-10k tail=1, mnist-10k tail=2, mnist-10k rows=3000 merge=3, mnist-10k classes=3,
-mnist-10k classes=3 tail=0, adult rows=5000, adult rows=3000 column=0, categories,
-banking77, penguins, breast_cancer scaled, breast_cancer,
-wine scaled, wine, iris, digits, digits tail=0, digits merge=2, moons, circles, clusters,
-clusters tail=0, linear, overlapping, overlapping tail=0, trec-words, cora words, citeseer words,
-pubmed words rows=4000, trec, trec tail=0, trec rows=1500, banking77 classes=30,
-banking77 classes=30 tail=0, banking77 classes=6, banking77 classes=30 merge=2, clinc150 classes=50,
-clinc150 classes=50 tail=0, clinc150 classes=4, clinc150 classes=50 merge=5,
-clinc150 classes=50 merge=5 neighbors links, cora, citeseer, pubmed, facebook, cora shuffled,
-cora like=0, cora unlike, citeseer unlike, citeseer like=30, cora like=70, overlapping like=60,
-overlapping like=20, overlapping unlike, overlapping like=0, overlapping like=80 shuffled,
-digits like=40, digits neighbors, linear like=50, cora links, citeseer links, pubmed links,
-facebook links, email-eu-core, cora unlike links, overlapping like=60 links,
-overlapping unlike links, digits neighbors links, digits merge=2 neighbors links,
-mnist-10k rows=5000 neighbors links, trec rows=3000 merge=2, trec classes=2, banking77 classes=2,
-mnist-10k rows=4000 merge=2, mnist-10k classes=2 noise=12, mnist-10k rows=4000 merge=2 noise=8,
-digits noise=15, linear merge=2, cora merge=2, citeseer merge=2, cora merge=2 shuffled,
-pubmed merge=2 links, email-eu-core merge=2, cora merge=2 like=0, categories merge=2 like=20,
-cora merge=2 like=80 links, trec rows=3000 merge=2 like=30, trec rows=3000 split=5
+mnist, mnist-10k, digits, trec, banking77 classes=30, clinc150 classes=50, pubmed, facebook,
+mnist-10k rows=3000 merge=3, mnist-10k classes=3 tail=0, categories, wine scaled, iris,
+digits tail=0, digits merge=2, digits noise=15, moons, circles, clusters, clusters tail=0, linear,
+overlapping, overlapping tail=0, cora words, citeseer words, trec tail=0, clinc150 classes=4,
+banking77 classes=30 tail=0, banking77 classes=6, clinc150 classes=50 merge=5 neighbors links,
+cora shuffled, cora like=0, cora unlike, citeseer unlike, citeseer like=30, cora like=70,
+overlapping like=60, overlapping like=20, overlapping unlike, overlapping like=0, digits like=40,
+overlapping like=80 shuffled, linear like=50, cora links, citeseer links, pubmed links,
+cora unlike links, overlapping like=60 links, overlapping unlike links, digits neighbors links,
+mnist-10k rows=5000 neighbors links, cora merge=2, email-eu-core merge=2
 """
 TASKS = [name.strip() for name in _TASKS.split(",")]
 
@@ -67,9 +56,6 @@ def _synthetic(name: str) -> Task | None:
             ]
             X = np.hstack([random.normal(size=(3000, 4)), *kinds])
             truth = (X @ random.normal(size=(20, 3)) + random.gumbel(size=(3000, 3))).argmax(1)
-        case "trec-words":
-            texts, truth = corpus.trec(fine=False)
-            X = sp.csr_array(TfidfVectorizer(sublinear_tf=True).fit_transform(texts))
         case _:
             return None
     return Task(X, None, truth)
@@ -118,16 +104,6 @@ def task(name: str) -> Task:
             centered = X - X.mean(axis=0)
             others = centered[random.permutation(truth.size)] * random.choice([-1, 1], X.shape[1])
             return base._replace(X=X + int(number) / 10 * others.astype(X.dtype))
-        case "split":  # each class into uneven parts, by a direction of its own
-            along = np.einsum(
-                "ij,ij->i", X, random.normal(size=(truth.max() + 1, X.shape[1]))[truth]
-            )
-            ranks = pd.Series(along).groupby(truth).rank(pct=True).to_numpy()
-            parts = np.minimum(-np.log2(ranks), int(number) - 1).astype(int)
-            return _rows(base._replace(truth=truth * int(number) + parts), truth >= 0)
-        case "column":
-            target = X[:, int(number)]
-            return Task(np.delete(X, int(number), 1), None, 1 * (target > np.quantile(target, 0.6)))
         case "words":
             return _rows(Task(sp.csr_array(normalize(X)), None, truth), abs(X).sum(axis=1) > 0)
         case "links":

@@ -29,6 +29,7 @@ class Checks:
     voted_sizes: Floats | None  # of the classes, unless their shares were given
     held_out: HeldOut[SourceScores]
     stability: Floats | None  # see ``Checker.stability``
+    sizing_skill: float  # see ``Scorer.sizing_skill``
 
     def still_valid_for(self, problem: Problem) -> bool:
         """Whether a refit may keep them: the problem is slow, and has only gained a few labels."""

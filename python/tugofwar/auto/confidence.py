@@ -1,35 +1,38 @@
-"""The default's confidence: tuned log odds that a row is right, corrected by the hidden labels."""
+"""The default's confidence: prior odds that a row is right, corrected by the hidden labels."""
 
 from functools import cached_property
-from typing import get_args
+from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
-from .._base.arguments import Flags, Floats, Integers, Singles
-from ..validation.accuracy import accuracy_range
+from .._base.arguments import Flags, Floats, Integers
+from ..methods.arrays import evenly
+from ..validation.accuracy import accuracy_range, unseen_share
 from ..validation.calibration import MarginCalibrator
 from ..validation.folds import importance_weights
-from .diagnostics import PRIORS, Diagnostics
+from .diagnostics import PRIORS
 from .fit import AutoFit
 from .novelty import Novelty
 from .scores import EVERY_ROW, CombinedScores, Rows
-from .views import Kind
 
-CAUTION = 0.55  # taken off the log odds at one label a class, where nothing can correct a claim
 SUREST = 0.998  # a top chance beyond this tells no more
 CENTRALITY_RANGE = -1.5, 1.0  # in which centrality counts
-# How far one problem's line strays from the tuned one: in its intercept, in that by more at one
-# label a class, and in its slope.
-INTERCEPT_SPREAD, SCARCITY_SPREAD, SLOPE_SPREAD = 0.35, 0.45, 0.25
+# How far one problem's line strays from the prior: in its intercept, in that by more at one label
+# a class, and in its slope. The first makes the prior worth about ten hidden labels.
+INTERCEPT_SPREAD, SCARCITY_SPREAD, SLOPE_SPREAD = 0.7, 0.2, 0.25
+# What a row's novelty adds to the log odds that its class has no label, within this range.
+NOVELTY_SLOPE, NOVELTY_RANGE = 0.3, (-12, 4)
+SAMPLE = 4096  # rows, over which the classes without a label get their share
 
 
 class AutoConfidence:
-    """A ``Confidence`` whose margins are the tuned log odds."""
+    """A ``Confidence`` whose margins are the prior's log odds."""
 
     def __init__(self, fit: AutoFit) -> None:
         self._fit, self._problem = fit, fit.problem
-        self._caution = CAUTION / fit.problem.labels_per_class**2
+        self._unseen = unseen_share(fit.problem.label_counts, fit.diagnostics.suggested_share)
 
     @cached_property
     def novelty(self) -> Novelty:
@@ -57,20 +60,19 @@ class AutoConfidence:
         return self._fit.hidden.codes == self._fit.checks.held_out.codes
 
     def accuracy_range(self, confidence: Floats) -> tuple[float, float, float]:
-        return accuracy_range(confidence, self._calibrator.uncertainty(confidence), self._caution)
+        if_known = np.minimum(confidence / (1 - self._unseen.estimate), 1.0)
+        return accuracy_range(confidence, self._calibrator.uncertainty(if_known), self._unseen)
 
     @cached_property
     def _calibrator(self) -> MarginCalibrator:
-        fit = self._fit
-        # Suggested rows are no fair sample of the others, so they correct the odds less.
-        fairness = max(1 - fit.diagnostics.suggested_share, 0.5) ** 2
+        fit, scarcity = self._fit, self._fit.diagnostics.scarcity
+        # Hidden labels stand less well for the other rows if they were suggested, and if hiding one
+        # takes away much of what is known of its class.
+        fairness = max(1 - fit.diagnostics.suggested_share, 0.5) ** 2 * max(1 - scarcity, 0.5)
         weights = fairness * importance_weights(fit.checks.held_out.codes, fit.shares)
-        scarcity = SCARCITY_SPREAD / np.sqrt(self._problem.labels_per_class)
-        prior = np.array([-self._caution, 1.0])
-        spread = np.array([INTERCEPT_SPREAD + scarcity, SLOPE_SPREAD])
-        return MarginCalibrator(
-            self.hidden_right, self._log_odds(fit.hidden, EVERY_ROW), weights, prior, spread
-        )
+        spread = np.array([INTERCEPT_SPREAD + SCARCITY_SPREAD * scarcity, SLOPE_SPREAD])
+        log_odds = self._log_odds(fit.hidden, EVERY_ROW)
+        return MarginCalibrator(self.hidden_right, log_odds, weights, np.array([0.0, 1.0]), spread)
 
     def _chance_of(self, scores: CombinedScores, rows: Integers, codes: Integers) -> Floats:
         chances = self._calibrator.chance_right(
@@ -83,62 +85,46 @@ class AutoConfidence:
         return chances
 
     def _log_odds(self, scores: CombinedScores, rows: Rows) -> Floats:
-        """``design`` times the tuned slopes.
-
-        That is linear in a row's three terms, so the design of four rows gives it for all rows.
-        """
-        fit = self._fit
-        per_class_if_hidden = None if scores is fit.combined else self._problem.labels_per_class
-        corners = design(np.eye(4, 3, -1), fit.diagnostics, fit.views.kind, per_class_if_hidden)
-        base, *units = corners @ PRIORS["right"]
-        centrality = fit.views.centrality[scores.nodes[rows]]
-        terms = row_terms(scores.top_chances[rows], scores.consensus[rows], centrality)
-        return base + np.einsum("ij,j->i", terms, np.array(units) - base)
+        terms = signs_of_being_right(self._fit, scores, rows)
+        total = sum(slope * terms[name] for name, slope in PRIORS["right"].items())
+        return np.asarray(total, np.float64)
 
     def _class_is_known(self, nodes: Integers) -> Floats | float:
         """The chance that a node's class is among the labelled ones at all."""
-        counts = self._problem.label_counts
-        if not unseen_share(counts):
+        if not self._unseen.estimate:
             return 1.0
-        return expit(known_class_design(self.novelty.log_odds(nodes), counts) @ PRIORS["known"])
+        return expit(self._known_intercept - self._strangeness(nodes))
+
+    def _strangeness(self, nodes: Integers) -> Floats:
+        return NOVELTY_SLOPE * np.clip(self.novelty.log_odds(nodes), *NOVELTY_RANGE)
+
+    @cached_property
+    def _known_intercept(self) -> float:
+        """It gives the classes without a label their estimated share, mostly among novel rows."""
+        strangeness = self._strangeness(evenly(self._problem.graph.n_nodes, SAMPLE))
+        unseen = self._unseen.estimate
+        return brentq(lambda middle: expit(strangeness - middle).mean() - unseen, -50, 50)
 
 
-def row_terms(top_chances: Singles, consensus: Singles, centrality: Floats) -> Floats:
-    """What tells of one row whether it is right: its top log odds, consensus and centrality."""
-    tops = np.clip(top_chances, 1 - SUREST, SUREST)
-    return np.c_[
-        np.log(tops / (1 - tops)), 2 * consensus - 1, np.clip(centrality, *CENTRALITY_RANGE)
-    ]
+def signs_of_being_right(fit: AutoFit, scores: CombinedScores, rows: Rows) -> dict[str, Any]:
+    """What the prior's log odds are linear in. ``priors.json`` has a slope for each.
 
-
-def design(
-    terms: Floats, diagnostics: Diagnostics, kind: Kind, per_class_if_hidden: float | None
-) -> Floats:
-    """The columns that the log odds of being right are tuned on, for rows with these ``terms``.
-
-    For hidden labels, ``per_class_if_hidden`` is the number of labels a class. They have columns of
-    their own, since they were predicted from fewer labels and helped to choose the weights. If they
-    were suggested, no other label is near them.
+    Hidden labels have terms of their own, since they were predicted from fewer labels. If they were
+    suggested, no other label is near them.
     """
-    hidden = (
-        [0.0] * 3
-        if per_class_if_hidden is None
-        else [1.0, 1 / per_class_if_hidden, diagnostics.suggested_share]
-    )
-    shared = np.r_[diagnostics, [kind == other for other in get_args(Kind)[1:]], hidden]
-    return np.hstack([terms, np.tile(shared, (len(terms), 1)), terms[:, :1] * shared[1:] / 3])
-
-
-def unseen_share(counts: Integers) -> float:
-    """Good and Turing's estimate of the share of rows whose class has no label.
-
-    Exactly one label for every class is no chance draw, and says nothing.
-    """
-    return float(np.sum(counts == 1) / counts.sum()) if counts.max() > 1 else 0.0
-
-
-def known_class_design(novelty_log_odds: Floats, counts: Integers) -> Floats:
-    """The columns for the log odds that a row's class has a label, if some class has just one."""
-    dispersion = min(counts.var() / counts.mean(), 1.5)
-    shared = [1.0, np.log(unseen_share(counts)), dispersion, 1 / counts.mean()]
-    return np.c_[np.clip(novelty_log_odds, -12, 4) / 4, np.tile(shared, (novelty_log_odds.size, 1))]
+    signs, is_hidden = fit.diagnostics, float(scores is not fit.combined)
+    lead = logit(np.clip(scores.top_chances[rows], 1 - SUREST, SUREST))
+    return {
+        "constant": 1.0,
+        "lead": lead,
+        "lead, by scarcity": lead * signs.scarcity,
+        "lead, by vote_cut": lead * signs.vote_cut,
+        "consensus": 2 * scores.consensus[rows] - 1,
+        "centrality": np.clip(fit.views.centrality[scores.nodes[rows]], *CENTRALITY_RANGE),
+        "scarcity": signs.scarcity,
+        "n_classes": signs.n_classes,
+        "rival_agreement": signs.rival_agreement,
+        "vote_stability": signs.vote_stability,
+        "hidden, by scarcity": is_hidden * signs.scarcity,
+        "hidden, by suggested_share": is_hidden * signs.suggested_share,
+    }

@@ -24,27 +24,39 @@ from .sources.nearby_labels import NEARBY_LABELS
 from .views import Views, class_largeness
 
 PRIORS: dict[str, Any] = json.loads((files(__package__) / "priors.json").read_bytes())
+CITATIONS_LIKENESS = 0.3  # the correlation between the words of papers that cite each other
+HUGE_CLASS = 1000, 5000  # the rows of a class, over which ``class_hugeness`` rises
 CENTRAL = 0.15  # the share of the nodes from which nearly all suggestions come
 SAMPLE = 2**14  # nodes that show what a labelling cuts, and which are central
 RIVALS = LOGISTIC, LINK_PATTERNS, GAUSSIANS, NEARBY_LABELS  # the first that applies meets the vote
 
 
 class Diagnostics(NamedTuple):
-    """Each is scaled to a range of about 1. ``priors.json`` has its slopes in this order."""
+    """Each is scaled to a range of about 1. ``priors.json`` names those that it uses."""
 
     constant: float
+    is_table: float  # which has columns for trees
+    has_categories: float  # or wild scales
+    is_network: float
+    is_joined: float  # see ``Kind``
+    is_apart: float
+    likeness: float  # of the features of linked rows
     labels_per_class: float
-    vote_cut: float  # where the vote's labelling cuts many edges, classes are not clusters
-    gaussian_cut: float  # where the Gaussians cut far more, classes are clusters but not round
+    scarcity: float  # 1 at one label a class, and soon near 0
     n_classes: float
+    class_largeness: float
+    class_hugeness: float  # where a class has thousands of rows, short walks reach little of it
+    vote_cut: float  # where the vote's labelling cuts many edges, classes are not clusters
+    network_cut: float  # the same, but 0 unless the graph is a network
+    gaussian_cut: float  # where the Gaussians cut far more, classes are clusters but not round
     rival_agreement: float  # of the vote with a source that works in another way
-    is_unusual: float  # as in ``Views``
-    has_stability: float
-    vote_stability: float
+    vote_stability: float  # see ``Checker.stability``; 0 where it was not measured
     gaussian_stability: float
     reliance_on_counts: float  # of the estimated class shares
-    class_largeness: float
     suggested_share: float  # of the labels, as far as they look chosen by ``suggest``
+
+    def total(self, slopes: dict[str, float]) -> float:
+        return sum(slope * getattr(self, name) for name, slope in slopes.items())
 
 
 def diagnose(
@@ -70,15 +82,24 @@ def diagnose(
     vote_stability, gaussian_stability = (
         (0.0, 0.0) if stability is None else above_chance(stability)
     )
+    rows_a_class = views.graph.n_nodes / problem.n_classes
+    log_cut = np.log(np.clip(vote_cut, 0.01, 1) / 0.1) / 2
     return Diagnostics(
         constant=1.0,
+        is_table=float(views.scaler is not None),
+        has_categories=float(views.kind == "features" and views.is_unusual),
+        is_network=float(not views.is_neighbor_graph),
+        is_joined=float(views.kind == "joined"),
+        is_apart=float(views.kind == "apart"),
+        likeness=np.clip(views.likeness / CITATIONS_LIKENESS, 0, 1),
+        class_hugeness=float(np.interp(np.log(rows_a_class), np.log(HUGE_CLASS), [0, 1])),
+        scarcity=1 / problem.labels_per_class,
+        network_cut=0.0 if views.is_neighbor_graph else log_cut,
         labels_per_class=np.log(np.clip(problem.labels_per_class, 1, 50)) / 3,
-        vote_cut=np.log(np.clip(vote_cut, 0.01, 1) / 0.1) / 2,
+        vote_cut=log_cut,
         gaussian_cut=np.clip(np.log(gaussian_cut / vote_cut), 0, 1.5) - 0.5,
         n_classes=np.log(np.clip(problem.n_classes, 2, 50) / 6) / 2,
         rival_agreement=above_chance(np.mean((rival == voted)[problem.reachable])),
-        is_unusual=float(views.is_unusual),
-        has_stability=float(stability is not None),
         vote_stability=vote_stability,
         gaussian_stability=gaussian_stability,
         reliance_on_counts=reliance_on_counts,

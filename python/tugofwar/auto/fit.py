@@ -1,7 +1,7 @@
 """The default's fit, from top to bottom. ``confidence.py`` then says how far to trust it."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import softmax
@@ -19,8 +19,9 @@ from .scores import NO_CLASS, RESOLUTION, CombinedScores, SourceScores
 from .scoring import Scorer, make_scorer
 from .sources.class_sizes import CLASS_SIZES, estimate_shares
 from .sources.source import Solves, Source
+from .sources.trees import Trees, TreeScores
 from .views import Views
-from .weights import hedged, starting_weights, updated_weights
+from .weights import starting_weights, updated_weights
 
 OFFSET_ROUNDS, OFFSET_SAMPLE = 20, 2**20  # rounds and scores, to meet given class shares
 EVIDENCE_SAMPLE = 2**15  # scores, on which the sources' shares of the decision are measured
@@ -29,6 +30,10 @@ EVIDENCE_SAMPLE = 2**15  # scores, on which the sources' shares of the decision 
 @serial_blas()
 def fit_auto(views: Views, problem: Problem, earlier: "AutoFit | None" = None) -> "AutoFit":
     """``earlier`` is a fit on the same views, whose solves and checks may be reused."""
+    return weigh(score_sources(views, problem, earlier))
+
+
+def score_sources(views: Views, problem: Problem, earlier: "AutoFit | None" = None) -> "Scored":
     # 1. Features carry the labels to some rows that the graph does not.
     problem = replace(bridged(views, problem), start=None)
     scorer = make_scorer(views, problem, earlier.solves if earlier else None)
@@ -40,38 +45,57 @@ def fit_auto(views: Views, problem: Problem, earlier: "AutoFit | None" = None) -
     if shares is None:
         voted_sizes = checks.voted_sizes if checks else checker.voted_sizes(scorer)
         assert voted_sizes is not None
-        shares, reliance_on_counts = estimate_shares(
-            scorer.classified_sizes(), voted_sizes, problem.label_counts
+        estimate = partial(
+            estimate_shares, scorer.classified_sizes(), voted_sizes, problem.label_counts
         )
+        shares, reliance_on_counts = estimate(checks.sizing_skill if checks else 1.0)
         scorer.context.shares = shares
 
-    # 3. Each source scores every row, and then each label while it is hidden.
+    # 3. Each source scores every row, and then each label while it is hidden. If that shows the
+    # first labelling to be poor, the shares are estimated again with less trust in it.
     scores = scorer.score()
     if checks is None:
         held_out = checker.hold_out(shares, scores, scorer.enough_hidden)
-        checks = Checks(problem, voted_sizes, held_out, checker.stability(shares, scores))
+        stability, skill = checker.stability(shares, scores), scorer.sizing_skill(held_out)
+        if problem.shares is None and skill < 1:
+            shares, reliance_on_counts = estimate(skill)
+            factors, scorer.context.shares = shares / scorer.context.shares, shares
+            scores = scorer.for_other_shares(scores, factors)
+            held_out = replace(held_out, answers=scorer.for_other_shares(held_out.answers, factors))
+        checks = Checks(problem, voted_sizes, held_out, stability, skill)
 
-    # 4. The weights start from what the data looks like, and then follow the hidden labels.
-    diagnostics = diagnose(views, scorer.problem, scores, checks.stability, reliance_on_counts)
-    sources, hidden = scorer.sources, checks.held_out
-    if (weights := scorer.untuned_weights()) is None:
-        weights = starting_weights(views, sources, diagnostics, problem.n_classes)
-    columns = hidden.answers.columns.column_of(hidden.codes)
-    weights = updated_weights(
-        weights, sources, hidden.answers.stacked(), hidden.codes, columns, shares
-    )
-    weights = hedged(weights, views.kind, sources, problem.labels_per_class)
-
-    # 5. Add the scores up.
-    weighting = WeightsAndOffsets(weights, _offsets(problem, scores, weights))
-    combined = weighting.combine(scores, problem, np.arange(problem.graph.n_nodes))
-    return AutoFit(
-        *(views, problem, sources, shares, diagnostics, weighting, combined),
-        evidence=_evidence(scores, weights, combined),
-        checks=checks,
+    sources = scorer.sources
+    return Scored(
+        *(views, problem, sources, shares, checks),
+        nodes=np.arange(problem.graph.n_nodes),
+        scores=scores,
+        diagnostics=diagnose(views, scorer.problem, scores, checks.stability, reliance_on_counts),
+        untuned_weights=scorer.untuned_weights(),
+        tree_models={
+            tree: tree.model(scorer.context) for tree in sources if isinstance(tree, Trees)
+        },
         units=scorer.units,
         solves=scorer.context.solves,
         scorer_kind=type(scorer),
+    )
+
+
+def weigh(scored: "Scored") -> "AutoFit":
+    """The second half of a fit. The tuner runs it again and again, on a sample of the nodes."""
+    # 4. The weights start from what the data looks like, and then follow the hidden labels.
+    if (prior := scored.untuned_weights) is None:
+        prior = starting_weights(scored.views, scored.sources, scored.diagnostics)
+    weights, impartial_scores = updated_weights(prior, scored.checks.held_out, scored.shares)
+
+    # 5. Add the scores up.
+    weighting = WeightsAndOffsets(weights, _offsets(scored.problem, scored.scores, weights))
+    combined = weighting.combine(scored.scores, scored.problem, scored.nodes)
+    return AutoFit(
+        **{field.name: getattr(scored, field.name) for field in fields(SourceFits)},
+        impartial_scores=impartial_scores,
+        weighting=weighting,
+        combined=combined,
+        evidence=_evidence(scored.scores, weights, combined),
     )
 
 
@@ -92,19 +116,34 @@ class WeightsAndOffsets:
 
 
 @dataclass(frozen=True, eq=False)
-class AutoFit:
+class SourceFits:
+    """What is known of a problem once the sources have run."""
+
     views: Views
     problem: Problem  # with the reach that the features give
     sources: list[Source]
     shares: Floats  # of the classes
-    diagnostics: Diagnostics
-    weighting: WeightsAndOffsets
-    combined: CombinedScores  # for every node
-    evidence: dict[str, float]  # each source's share of the decision
     checks: Checks
+    diagnostics: Diagnostics
+    tree_models: dict[Source, TreeScores]  # for new rows
     units: dict[str, float]  # what each source's scores were divided by
     solves: Solves
     scorer_kind: type[Scorer]
+
+
+@dataclass(frozen=True, eq=False)
+class Scored(SourceFits):
+    nodes: Integers
+    scores: SourceScores  # for those nodes. They take much memory, so a finished fit drops them.
+    untuned_weights: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class AutoFit(SourceFits):
+    weighting: WeightsAndOffsets
+    combined: CombinedScores  # for every node
+    impartial_scores: SourceScores  # of the hidden labels; see ``updated_weights``
+    evidence: dict[str, float]  # each source's share of the decision
 
     def decide(self, balance: bool) -> Decision:
         problem, combined, solves = self.problem, self.combined, self.solves
@@ -139,7 +178,7 @@ class AutoFit:
     @serial_blas()
     def hidden(self) -> CombinedScores:
         """The weighted scores of the labels that the fit hid, in the order of ``checks``."""
-        return self._combine_hidden(self.checks.held_out)
+        return self._combine_hidden(replace(self.checks.held_out, answers=self.impartial_scores))
 
     @cached_property
     def all_hidden(self) -> CombinedScores:
@@ -175,7 +214,7 @@ def _offsets(problem: Problem, scores: SourceScores, weights: Floats) -> Floats 
 
 def _evidence(scores: SourceScores, weights: Floats, combined: CombinedScores) -> dict[str, float]:
     """Each source's share of the weighted differences between a row's two best classes."""
-    rows = np.flatnonzero(combined.problem.reachable)[
+    rows = np.flatnonzero(combined.problem.reachable[combined.nodes])[
         :: 1 + combined.logits.size // EVIDENCE_SAMPLE
     ]
     tables, places = scores.stacked(rows), np.arange(rows.size)

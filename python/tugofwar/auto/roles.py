@@ -2,11 +2,13 @@
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.utils.extmath import randomized_svd
 
 from .. import _core
 from .._base.arguments import Floats, Singles
 from ..graph.prepared import PreparedGraph
 
+FLOWS = 4  # singular vectors, of which each circle of groups takes two
 ONE_STEP = np.array([0.0, 1.0])  # the series that takes the mean over a node's neighbours
 
 
@@ -26,13 +28,31 @@ def roles(links: PreparedGraph) -> Singles:
 
 def directed_roles(links: PreparedGraph) -> Singles:
     """What the direction of its links says of each node, and of the nodes on each side of it."""
-    outward = sp.csr_array(links.original._arcs, dtype=np.float64)
+    assert links.original._arcs is not None
+    outward = links.original._arcs.astype(np.float64)
     inward = sp.csr_array(outward.T)
     n_out, n_in, n_mutual = (arcs.sum(axis=1) for arcs in (outward, inward, outward * inward))
     shares = np.c_[n_out - n_in, n_mutual] / np.maximum(n_out + n_in, 1)[:, None]
     table = np.c_[np.log1p(n_out), np.log1p(n_in), shares]
     sides = (_means(arcs, table[:, :3]) for arcs in (outward, inward))
-    return np.hstack([table, *sides]).round(4).astype(np.float32)
+    return (
+        np.hstack([table, *sides, _flows(outward - inward, n_out + n_in)])
+        .round(4)
+        .astype(np.float32)
+    )
+
+
+def _flows(net: sp.csr_array, counts: Floats) -> Floats:
+    """The leading singular vectors of the net flow between nodes.
+
+    They tell groups apart that pass links on in a circle, though every node sends as many as it
+    gets. See Cucuringu et al., "Hermitian matrices for clustering directed graphs".
+    """
+    scales = sp.diags_array(1 / np.sqrt(counts + counts.mean() + 1e-9))
+    vectors = randomized_svd(
+        scales @ net @ scales, min(FLOWS, counts.size), n_iter=7, random_state=0
+    )[0]
+    return vectors * np.sqrt(counts.size)
 
 
 def _means(arcs: sp.csr_array, table: Floats) -> Floats:

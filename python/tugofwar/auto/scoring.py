@@ -1,6 +1,7 @@
 """Asks the sources for their scores, with one set of labels."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +11,10 @@ from .._base.arguments import Floats, Integers, Singles
 from ..graph.coarse import LARGE
 from ..methods.arrays import centered, evenly
 from ..methods.problem import Problem
+from ..validation.folds import HeldOut
 from .scores import EVERY_ROW, RESOLUTION, AllClasses, Shortlists, SourceScores
 from .sources import all_sources
+from .sources.class_sizes import skill_of
 from .sources.graph_vote import starting_scores, vote
 from .sources.nearby_labels import sparse_shares
 from .sources.source import Context, Solves, Source
@@ -42,9 +45,8 @@ class Scorer:
         self.context = Context(views, self.problem, shares, solves)
         self.sources = [source for source in all_sources() if source.applies(views)]
         self.units: dict[str, float] = {}  # what each source's scores were divided by
-        self._kept: dict[
-            str, Singles
-        ] = {}  # the scores of all rows, which the shares do not change
+        # The scores of all rows, by the sources that the shares do not change.
+        self._kept: dict[str, Singles] = {}
 
     def score(
         self, rows: Integers | None = None, only: Iterable[Source] | None = None
@@ -69,6 +71,21 @@ class Scorer:
         _, best, (margins, _, _) = _core.combine(tables, np.ones(len(tables)), shape, graph.runner)
         counts = np.bincount(best[margins > RESOLUTION], minlength=n_classes).astype(np.float64)
         return counts * (graph.n_nodes / rows.size)
+
+    def sizing_skill(self, held_out: HeldOut[SourceScores]) -> float:
+        """How far ``classified_sizes`` can be trusted, by how its sources do on hidden labels."""
+        telling = (source for source in self.sources if source.tells_class_sizes(self.views))
+        scores = np.sum([held_out.answers.tables[source.name] for source in telling], axis=0)
+        right = scores.argmax(axis=1) == held_out.codes
+        return skill_of(held_out.codes, right, self.problem.n_classes)
+
+    def for_other_shares(self, scores: SourceScores, factors: Floats) -> SourceScores:
+        """The scores, corrected for class shares that are these factors times the earlier ones."""
+        tables = {
+            source.name: source.for_other_shares(scores.tables[source.name], factors)
+            for source in self.sources
+        }
+        return replace(scores, tables=tables)
 
     def voted_sizes(self) -> Floats:
         """The class sizes by the graph's vote."""
@@ -145,6 +162,10 @@ class ShortlistScorer(Scorer):
     def classified_sizes(self) -> Floats:
         classes, shares = self.context.once(sparse_shares)
         return SparseChances(classes[:, :1], np.sign(shares[:, :1])).totals(self.problem.n_classes)
+
+    def sizing_skill(self, held_out: HeldOut[SourceScores]) -> float:
+        """With so many classes, a labelling without skill is even anyway."""
+        return 1.0
 
     def voted_sizes(self) -> Floats:
         return self.context.once(sparse_shares).totals(self.problem.n_classes)

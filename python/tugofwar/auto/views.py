@@ -1,6 +1,6 @@
 """What the sources see of the data. It needs no labels, so folds and refits share it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -19,6 +19,7 @@ from ..graph.coarse import LARGE, CoarseGraph
 from ..graph.convert.matrices import Features
 from ..graph.prepared import PreparedGraph
 from ..graph.principal import DenseAxes, WordAxes, fit_axes, has_dominant_column
+from .columns import NODE_COLUMNS, Scaler, has_categories, node_columns, suits_trees
 
 # What the user gave. With both features and links, the kind is "joined" if linked rows have like
 # features, and then the two are merged into one graph. Otherwise they are kept "apart".
@@ -28,6 +29,9 @@ Kind: TypeAlias = Literal["features", "links", "joined", "apart"]
 AXES, COMPACT_AXES, SMOOTHED_AXES = 256, 128, 48
 MANY_AXES = 32  # from here on a row's direction says more than its length
 ALIKE = 0.03  # the least correlation between linked rows for "joined". Citations have 0.2 to 0.4.
+# From this correlation on, wide features are taken for words that share the links' topics. Trees
+# and roles then added nothing on the citation networks and on Facebook's pages, and cost time.
+TOPICAL = 0.15
 DAMPING = 0.76  # of the PageRank that smooths features over links
 NEIGHBORS = 15  # of a row, by its smoothed features
 CENTRALITY_STEPS = 3.0  # of the walk that finds a node's surroundings
@@ -83,6 +87,9 @@ class Views:
     # One number for the tuned prior, with a meaning for each kind. Features are unusual if their
     # columns have wild scales or are categories, and links if they join nearest neighbours.
     is_unusual: bool = False
+    columns: Singles | None = None  # what trees split on, each on one scale
+    scaler: Scaler | None = None  # which makes those of a table's rows
+    likeness: float = 0.0  # the correlation between the features of linked rows
 
     @property
     def table(self) -> Any:
@@ -122,7 +129,14 @@ def make_views(
 ) -> Views:
     """``space`` is what the graph was built from, and ``features`` came with a given graph."""
     if features is not None:
-        return _of_both(graph, features.project(runtime), seed, runtime)
+        views = _of_both(graph, features.project(runtime), seed, runtime)
+        if (
+            views.likeness >= TOPICAL
+            and features.table.shape[1] > NODE_COLUMNS
+            and not graph.original.directed
+        ):
+            return views
+        return replace(views, columns=node_columns(graph, features.table, views.points))
     if space is None:
         return _of_links(graph, n_classes, seed)
     return _of_features(graph, space, n_classes, seed)
@@ -131,11 +145,18 @@ def make_views(
 def _of_links(links: PreparedGraph, n_classes: int, seed: int) -> Views:
     # In a graph of nearest neighbours every row has its k links. Networks have many leaves.
     counts = np.diff(links.matrix.indptr)
-    if counts.min() < max(LEAST_LINKS, LEAST_SHARE_OF_MEDIAN * np.median(counts)):
-        return Views("links", links, links)
+    has_leaves = counts.min() < max(LEAST_LINKS, LEAST_SHARE_OF_MEDIAN * np.median(counts))
+    if has_leaves or links.original.directed:
+        return Views("links", links, links, columns=node_columns(links))
     # In a large graph of neighbours the link patterns reach few rows, and get next to no weight.
     patterned = None if links.n_nodes >= LARGE else links
-    return Views("links", with_weak_bridges(links, n_classes, seed), patterned, is_unusual=True)
+    # Without weights, it may yet be a dense network.
+    is_plain = patterned is not None and links.matrix.data.min() == 1
+    graph, columns = (
+        with_weak_bridges(links, n_classes, seed),
+        node_columns(links) if is_plain else None,
+    )
+    return Views("links", graph, patterned, is_unusual=True, columns=columns)
 
 
 def _of_features(graph: PreparedGraph, space: FeatureSpace, n_classes: int, seed: int) -> Views:
@@ -148,6 +169,8 @@ def _of_features(graph: PreparedGraph, space: FeatureSpace, n_classes: int, seed
         fewer=COMPACT_AXES if graph.n_nodes >= LARGE else None,
     )
     points = axes.project(table, Runtime(graph.n_jobs))
+    is_unusual = has_wild_scales or has_categories(table)
+    scaler = Scaler.fit(table) if suits_trees(table, is_unusual) else None
     return Views(
         "features",
         with_weak_bridges(graph, n_classes, seed),
@@ -155,7 +178,9 @@ def _of_features(graph: PreparedGraph, space: FeatureSpace, n_classes: int, seed
         points=points,
         words=axes.weighted(table) if isinstance(axes, WordAxes) else None,
         compact=np.ascontiguousarray(points[:, :COMPACT_AXES]),
-        is_unusual=has_wild_scales or _has_categories(table),
+        is_unusual=is_unusual,
+        columns=None if scaler is None else scaler(table),
+        scaler=scaler,
     )
 
 
@@ -165,16 +190,25 @@ def _of_both(links: PreparedGraph, projection: Projection, seed: int, runtime: R
     centered, linked = points - points.mean(axis=0), links.degrees > 0
     covariance = np.einsum("ij,ij->i", centered, neighbor_means - points.mean(axis=0))[linked].sum()
     neighbor_means = directions(neighbor_means)
-    if covariance <= ALIKE * np.sum(centered[linked] ** 2):
+    likeness = float(covariance / (np.sum(centered[linked] ** 2) or 1.0))
+    if likeness <= ALIKE:
         return Views(
-            "apart", links, links, *projection, compact=centered, neighbor_means=neighbor_means
+            "apart",
+            links,
+            links,
+            *projection,
+            compact=centered,
+            neighbor_means=neighbor_means,
+            likeness=likeness,
         )
     smoothed = directions(_smoothed(links, points))
     compact = DenseAxes.fit(smoothed, SMOOTHED_AXES, False, False).project(smoothed, runtime)
     compact = directions(compact)
     graph = _merged(links, compact, seed, runtime)
     compact -= compact.mean(axis=0)
-    return Views("joined", graph, links, *projection, compact, smoothed, neighbor_means)
+    return Views(
+        "joined", graph, links, *projection, compact, smoothed, neighbor_means, likeness=likeness
+    )
 
 
 def class_largeness(n_rows: int, n_classes: int) -> float:
@@ -196,19 +230,6 @@ def with_weak_bridges(graph: PreparedGraph, n_classes: int, seed: int) -> Prepar
     weakened = PreparedGraph(Graph._wrap(core), graph.n_jobs)
     weakened.component = graph.component
     return weakened
-
-
-def _has_categories(table: Features) -> bool:
-    """Whether over a third of the columns have two values each.
-
-    Such columns cut the rows into clusters, whatever their classes are.
-    """
-    if table.shape[1] > AXES:
-        return False
-    sample = table[:: 1 + table.shape[0] // 1000]
-    sample = sample.toarray() if sp.issparse(sample) else sample
-    steps = np.count_nonzero(np.diff(np.sort(sample, axis=0), axis=0), axis=0)
-    return bool(3 * np.sum(steps == 1) > np.sum(steps > 0))
 
 
 def directions(points: Singles) -> Singles:

@@ -1,97 +1,86 @@
 """What each source weighs: a prior from the diagnostics, updated by hidden labels."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import softmax
 
-from .._base.arguments import Floats, Integers, Singles
-from ..validation.folds import importance_weights
+from .._base.arguments import Floats, Singles
+from ..methods.arrays import softmax
+from ..validation.folds import HeldOut, importance_weights
 from .diagnostics import PRIORS, Diagnostics
+from .scores import SourceScores
 from .sources.class_sizes import CLASS_SIZES
-from .sources.gaussians import GAUSSIANS
-from .sources.graph_vote import GRAPH_VOTE
-from .sources.logistic import LOGISTIC
-from .sources.nearby_labels import NEARBY_LABELS
 from .sources.source import Source
-from .views import Kind, Views
+from .views import Views
 
-# The prior spread of a weight: this share of all the weights, and this share of its own.
-COMMON_SPREAD, OWN_SPREAD = 0.1, 0.3
-LABEL_NOISE = 0.02  # added to a hidden label's chance, so that a wrong one cannot sway the weights
+USUAL_WEIGHT = 0.2  # of a source for which ``priors.json`` has no line
+EVERY_SOURCE = "every source"  # the line of ``priors.json`` that is added to each source's own
+# The prior spread of a weight: this share of all the weights, and this share of its own. The class
+# sizes have a spread of their own, since their scores mean the same on all data.
+COMMON_SPREAD, OWN_SPREAD, SIZES_SPREAD = 0.06, 0.45, 0.2
+LABEL_NOISE = 0.01  # added to a hidden label's chance, so that a wrong one cannot sway the weights
 QUARTERING = 15  # so many hidden labels can cut a weight to a quarter, and more can cut it further
-MAX_HIDDEN_SCORES = 2**21  # hidden labels times classes that are used
-# The share that ``hedged`` moves with many labels, and the labels per class at which it moves half.
-HEDGE, HEDGE_LABELS = 0.45, 10
-# The prior was not tuned on classes of thousands of rows, of which short walks reach little. Over
-# this range of rows a class, up to this share of the nearby labels' weight goes to the vote.
-HUGE_CLASS, FAR_SHARE = (1000, 5000), 0.6
+MAX_HIDDEN_SCORES = 2**19  # hidden labels times classes that are used
+LOWEST_SCORE = -1e3  # stands in for NO_CLASS, whose square would swamp the sums
 
 
-def tuned_weights(kind: Kind, sources: list[Source], diagnostics: Diagnostics) -> Floats:
-    """The diagnostics set each source's share, and how sure the whole is."""
-    slopes, values = PRIORS["parts"][kind], np.array(diagnostics)
-    shares = np.array([source.untuned_share for source in sources])
-    is_tuned = np.array([source.name in slopes for source in sources])
-    tuned = np.array([slopes[source.name] for source in sources if source.name in slopes])
-    shares[is_tuned] = softmax(tuned @ values)
-    return shares * np.exp(PRIORS["total"][kind] @ values)
-
-
-def starting_weights(
-    views: Views, sources: list[Source], diagnostics: Diagnostics, n_classes: int
-) -> Floats:
-    weights = tuned_weights(views.kind, sources, diagnostics)
-    weights *= [source.weight_factor(views) for source in sources]
-    if views.is_neighbor_graph:
-        size = np.log(views.graph.n_nodes / n_classes)
-        nearby, vote = sources.index(NEARBY_LABELS), sources.index(GRAPH_VOTE)
-        moved = weights[nearby] * np.interp(size, np.log(HUGE_CLASS), [0, FAR_SHARE])
-        weights[[nearby, vote]] += -moved, moved
-    return weights
+def starting_weights(views: Views, sources: list[Source], diagnostics: Diagnostics) -> Floats:
+    """The logarithm of a weight is linear in a few of the diagnostics."""
+    lines = PRIORS["weights"]
+    logs = [diagnostics.total(lines.get(source.name, {})) for source in sources]
+    factors = np.array([source.weight_factor(views) for source in sources])
+    return USUAL_WEIGHT * factors * np.exp(np.array(logs) + diagnostics.total(lines[EVERY_SOURCE]))
 
 
 def updated_weights(
-    prior: Floats,
-    sources: list[Source],
-    hidden: Singles,
-    codes: Integers,
-    columns: Integers,
-    shares: Floats,
-) -> Floats:
-    """The most probable weights, given the sources' scores for hidden labels of classes ``codes``.
+    prior: Floats, held_out: HeldOut[SourceScores], shares: Floats
+) -> tuple[Floats, SourceScores]:
+    """The most probable weights given the hidden labels, and impartial scores for those labels.
 
-    ``columns`` says where those classes are among the scores, or has -1 for one that is on no
-    shortlist. Each weight has a floor, so that a few unlucky labels cannot switch every source
-    off and leave the class sizes to decide alone.
+    Each weight has a floor, so that a few unlucky labels cannot switch a source off.
+
+    A label that helped to choose the weights is predicted too well by them. So its scores are
+    rescaled to what they would weigh without it, which one step of Newton's method tells.
     """
-    if not (rows := np.flatnonzero(columns >= 0)[:: 1 + hidden[0].size // MAX_HIDDEN_SCORES]).size:
-        return prior
-    scores, codes = hidden[:, rows].astype(np.float64), codes[rows]
-    importance, given = importance_weights(codes, shares), (np.arange(rows.size), columns[rows])
-    total = np.delete(prior, sources.index(CLASS_SIZES)).sum()
-    spread = COMMON_SPREAD * total + OWN_SPREAD * prior
+    answers = held_out.answers
+    columns = answers.columns.column_of(held_out.codes)  # -1 for a class that is on no shortlist
+    rows = np.flatnonzero(columns >= 0)[:: 1 + np.prod(answers.shape) // MAX_HIDDEN_SCORES]
+    if not rows.size:
+        return prior, answers
+    scores = np.maximum(answers.stacked(rows), LOWEST_SCORE)
+    given = np.arange(rows.size), columns[rows]
+    flat, importance = (
+        scores.reshape(prior.size, -1),
+        importance_weights(held_out.codes[rows], shares),
+    )
+    is_sizes = np.array([name == CLASS_SIZES.name for name in answers.tables])
+    spread = COMMON_SPREAD * prior[~is_sizes].sum() + OWN_SPREAD * prior
+    spread[is_sizes] = SIZES_SPREAD
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        chances = softmax(np.tensordot(weights, scores, 1), axis=1)
-        right, gaps = chances[given], (weights - prior) / spread
-        chances[given] -= 1
-        chances *= (importance * right / (right + LABEL_NOISE))[:, None]
-        gradient = np.tensordot(scores, chances, 2) + gaps / spread
-        return gaps @ gaps / 2 - importance @ np.log(right + LABEL_NOISE), gradient
+    def fit(steps: Floats) -> tuple[Singles, Floats, Floats]:
+        """The chances, those of the given classes, and how hard each label pulls on the weights."""
+        logits = (prior + spread * steps).astype(np.float32) @ flat
+        chances = softmax(logits.reshape(scores.shape[1:]))
+        right = chances[given].astype(np.float64)
+        return chances, right, importance * right / (right + LABEL_NOISE)
 
-    floors = prior * QUARTERING / (QUARTERING + codes.size) / 2
-    return minimize(loss, prior, jac=True, bounds=[(floor, None) for floor in floors]).x
+    def loss(steps: Floats) -> tuple[float, Floats]:
+        errors, right, pulls = fit(steps)
+        errors[given] -= 1
+        gradient = spread * (flat @ (errors * pulls[:, None].astype(np.float32)).ravel()) + steps
+        return float(steps @ steps / 2 - importance @ np.log(right + LABEL_NOISE)), gradient
 
+    lowest = prior * (QUARTERING / (QUARTERING + rows.size) / 2 - 1) / spread
+    bounds = [(step, None) for step in lowest]
+    steps = minimize(loss, 0 * prior, jac=True, bounds=bounds, tol=1e-5).x
+    weights, (chances, _, pulls) = prior + spread * steps, fit(steps)
 
-def hedged(weights: Floats, kind: Kind, sources: list[Source], per_class: float) -> Floats:
-    """Moves some of the Gaussians' weight to logistic regression, whose scores are half as large.
-
-    Hidden labels can seldom tell the two apart. On average they do alike, but where classes are
-    not round the Gaussians fall well behind, and more labels do not help them.
-    """
-    if kind != "features" or LOGISTIC not in sources:
-        return weights
-    weights, gaussians = weights.copy(), sources.index(GAUSSIANS)
-    moved = HEDGE * per_class / (per_class + HEDGE_LABELS) * weights[gaussians]
-    weights[[gaussians, sources.index(LOGISTIC)]] += -moved, 2 * moved
-    return weights
+    deviations = scores - np.einsum("srk,rk->sr", scores, chances)[:, :, None]
+    roots = (deviations * np.sqrt(chances * pulls[:, None])).reshape(prior.size, -1)
+    curvature = roots @ roots.T + np.diag(spread**-2.0)
+    changes = np.linalg.solve(curvature, -deviations[:, *given] * pulls)
+    factors = np.ones((prior.size, answers.n_rows, 1), np.float32)
+    factors[:, rows, 0] = np.maximum(1 + changes / weights[:, None], 0.01)
+    tables = dict(zip(answers.tables, answers.stacked() * factors, strict=True))
+    return weights, replace(answers, tables=tables)

@@ -6,7 +6,9 @@ from typing import Any
 
 from .._base.atomic import ANYONE, SQLITE_HEADER, replacing
 from .._base.runtime import Runtime
+from ..auto.columns import Scaler
 from ..auto.sources.kernel_ridge import KernelRidge
+from ..auto.sources.trees import TreeScores
 from ..features.recipe import Recipe
 from ..features.tables.vectors import Vectors
 from ..graph.build.copies import DistinctRows
@@ -17,7 +19,13 @@ from ..graph.search.neighbors import Index
 from ..methods.forest import Forest
 from ..tasks.gaussian_process.kernels import Kernel, Term
 from ..tasks.new_rows import outputs
-from ..tasks.new_rows.induction import Extension, Induction, LogChanceModel, QuantityExtension
+from ..tasks.new_rows.induction import (
+    Extension,
+    Induction,
+    LogChanceModel,
+    QuantityExtension,
+    WeightedTrees,
+)
 from ..tasks.new_rows.novelty import Angles, Isolation, NewRowNovelty
 from ..tasks.new_rows.predictor import Intake, Predictor
 from ..tasks.new_rows.released_novelty import Nearness, ReleasedNovelty
@@ -71,6 +79,9 @@ MODEL = ArchiveFormat(
         "distinct rows": DistinctRows,
         "extension": Extension,
         "split": LogChanceModel,
+        "weighted trees": WeightedTrees,
+        "tree scores": TreeScores,
+        "scaler": Scaler,
         "kernel ridge": KernelRidge,
         "dense axes": DenseAxes,
         "word axes": WordAxes,

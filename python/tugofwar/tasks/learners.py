@@ -30,7 +30,7 @@ from ..solvers import TOL
 from ..validation.accuracy import is_near_chance
 from ..validation.confidence import Confidence, MarginConfidence
 from .data import GraphData
-from .new_rows.induction import Extension, LogChanceModel
+from .new_rows.induction import Extension, LogChanceModel, WeightedTrees
 from .suggestions import ExcludedNodes, suggest
 
 # For each kind of data: what the default rests on, and what to try if it is near chance.
@@ -206,7 +206,11 @@ class DefaultFit(ExplainedFit):
         """A split needs the chance of every class, which shortlists do not give."""
         if self.views.points is None or sp.issparse(chances := self.decision.distributions):
             return Extension.of(self.views, None)
-        split = LogChanceModel.fit(self.views, self.problem, self.auto.raw_weight(RIDGE), chances)
+        auto, trees = self.auto, None
+        if self.views.scaler is not None:
+            weights = [auto.raw_weight(source) for source in auto.tree_models]
+            trees = WeightedTrees(self.views.scaler, list(auto.tree_models.values()), weights)
+        split = LogChanceModel.fit(self.views, self.problem, auto.raw_weight(RIDGE), chances, trees)
         return Extension.of(self.views, split)
 
     @property

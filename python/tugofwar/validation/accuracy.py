@@ -1,7 +1,8 @@
 """What to expect of a whole labelling."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from .._base.arguments import Flags, Floats, Integers
 from .._base.docstrings import public
 
 WIDTH = 1.645  # the normal quantile for a range that holds nine times in ten
+SUGGESTIONS_FIND = 0.5  # of the rows that random labels would leave in classes without a label
 # When a result is called near chance. These are judgements: it takes so many hidden labels, of
 # which so many count for each class, and a lead over guessing that is below this share of guessing,
 # or else is within two standard errors and below this share of what could be gained.
@@ -75,22 +77,53 @@ class RegressionValidation:
     predicted: Floats
 
 
+class UnseenShare(NamedTuple):
+    """The share of the rows whose class has no label, with a range around it."""
+
+    low: float = 0.0
+    estimate: float = 0.0
+    high: float = 0.0
+
+
+def unseen_share(counts: Integers, suggested_share: float) -> UnseenShare:
+    """By Good and Turing, it is the share of the labels that are the only one of their class.
+
+    That holds for random labels. Suggested ones seek out new classes, and leave about half as much.
+    Exactly one label for every class was surely meant so, and says nothing. That doubt fades as
+    further labels repeat a class.
+    """
+    n_labels, n_single = counts.sum(), np.sum(counts == 1)
+    n_repeats = n_labels - counts.size
+    if not (n_single and n_repeats):
+        return UnseenShare()
+    if_random = n_single / n_labels
+    belief = n_repeats**2 / (n_repeats**2 + 1) * (1 - SUGGESTIONS_FIND * suggested_share)
+    # Esty, "A normal limit law for a nonparametric estimator of the coverage of a random sample".
+    variance = (n_single + 2 * np.sum(counts == 2) - n_single * if_random) / n_labels**2
+    estimate, doubt = belief * if_random, (1 - belief) * if_random
+    reach = np.hypot(WIDTH * np.sqrt(variance) * (1 - estimate / 2), doubt)
+    return UnseenShare(max(estimate - reach, 0.0), estimate, min(estimate + reach, 1.0))
+
+
 def accuracy_range(
-    confidence: Floats, uncertainty: float, caution: float
+    confidence: Floats, uncertainty: float, unseen: UnseenShare
 ) -> tuple[float, float, float]:
     """The low end, the estimate and the high end of the share of rows that are right.
 
-    Two errors add up: the luck of each row, and the ``uncertainty`` in log odds that all rows
-    share. ``caution`` was taken off those log odds on purpose, so the high end gets it back.
+    Three errors add up: the luck of each row, the ``uncertainty`` in log odds that all rows share,
+    and that of the ``unseen`` share, for whose estimate the confidence has been lowered already.
     """
     if not confidence.size:
         return 1.0, 1.0, 1.0
-    estimate = confidence.mean()
+    estimate, known = confidence.mean(), 1 - unseen.estimate
     luck = WIDTH * np.sqrt(np.sum(confidence * (1 - confidence))) / confidence.size
-    low, high = (
-        np.hypot(expit(logit(confidence) + shift).mean() - estimate, luck)
-        for shift in (-WIDTH * uncertainty, WIDTH * uncertainty + caution)
-    )
+    log_odds = logit(np.minimum(confidence / known, 1.0))
+
+    def reach(shift: float, unseen_end: float) -> float:
+        shared = known * (expit(log_odds + shift).mean() - expit(log_odds).mean())
+        return math.hypot(luck, shared, estimate * (unseen_end - unseen.estimate) / known)
+
+    low, high = reach(-WIDTH * uncertainty, unseen.high), reach(WIDTH * uncertainty, unseen.low)
     return float(max(estimate - low, 0.0)), float(estimate), float(min(estimate + high, 1.0))
 
 

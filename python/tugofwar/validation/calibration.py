@@ -15,10 +15,12 @@ from .._base.runtime import serial_blas
 from ..methods.arrays import evenly
 
 # The constants were set by hand, on the development sets that the manual lists.
-# Hidden labels are never quite like the other rows. This is their difference in log odds.
-MISMATCH = 0.15
+# Hidden labels are never quite like the other rows. This is their difference in log odds. Nor are
+# they independent, as each helps to predict the others, and that widens their error by this factor.
+MISMATCH, DEPENDENCE = 0.15, 1.2
 LEAST_SLOPE = 0.1  # a larger margin must never mean a lower confidence
-CURVE_STEPS, LEAST_ROWS = 50, 10  # of the curve for new rows, and in each of its steps
+CURVE_ODDS = np.linspace(-7, 7, 57)  # the log odds at which the curve for new rows is stored
+CURVE_PRIOR, CURVE_SPREAD = np.array([0.0, 0.5]), np.array([1.0, 0.5])  # of its line
 INTERVAL_LEVEL = 0.9  # the share of the true values that an interval is to hold
 ENOUGH_ERRORS = 19  # from so many on, the errors' own quantile has an error beyond it
 # A tag's log odds are a line in its lift. The slope that all tags share has a normal prior, and
@@ -38,31 +40,37 @@ class MarginCalibrator:
 
     @serial_blas()
     def __init__(
-        self, right: Flags, margins: Floats, weights: Floats, prior: Floats, spread: Floats
+        self, right: Flags | Floats, margins: Floats, weights: Floats, prior: Floats, spread: Floats
     ) -> None:
-        """``prior`` and ``spread`` are the mean and deviation of the intercept and the slope."""
-        design = np.where(right, 1.0, -1.0)[:, None] * np.c_[np.ones(margins.size), margins]
+        """``prior`` and ``spread`` are the mean and deviation of the intercept and the slope.
+
+        ``right`` says whether each prediction was right, or else how likely that is.
+        """
+        design = np.c_[np.ones(margins.size), margins]
 
         def loss(line: Floats) -> tuple[float, Floats]:
             odds, gaps = design @ line, (line - prior) / spread
-            gradient = gaps / spread - (weights * expit(-odds)) @ design
-            return float(weights @ np.logaddexp(0, -odds) + gaps @ gaps / 2), gradient
+            gradient = gaps / spread + (weights * (expit(odds) - right)) @ design
+            misfit = weights @ (np.logaddexp(0, odds) - right * odds)
+            return float(misfit + gaps @ gaps / 2), gradient
 
-        self._line = minimize(loss, prior, jac=True, bounds=[(None, None), (LEAST_SLOPE, None)]).x
-        odds = design @ self._line
+        self.line = minimize(loss, prior, jac=True, bounds=[(None, None), (LEAST_SLOPE, None)]).x
+        odds = design @ self.line
         self._precision = (design.T * (weights * expit(odds) * expit(-odds))) @ design
+        self._dependence = DEPENDENCE if margins.size else 1.0
         self._precision += np.diag(spread**-2.0)
 
     def chance_right(self, margins: Floats, n_classes: int) -> Floats:
-        return chance_by_line(self._line, margins, n_classes)
+        return chance_by_line(self.line, margins, n_classes)
 
     def uncertainty(self, confidence: Floats) -> float:
         """The standard error in log odds that rows with these confidences have in common."""
         if not confidence.size:
             return 0.0
-        margins = (logit(np.clip(confidence, 1e-3, 1 - 1e-3)) - self._line[0]) / self._line[1]
+        margins = (logit(np.clip(confidence, 1e-3, 1 - 1e-3)) - self.line[0]) / self.line[1]
         typical = np.array([1.0, np.average(margins, weights=confidence * (1 - confidence) + 1e-9)])
-        return float(np.sqrt(typical @ np.linalg.solve(self._precision, typical) + MISMATCH**2))
+        error = np.sqrt(typical @ np.linalg.solve(self._precision, typical))
+        return float(np.hypot(self._dependence * error, MISMATCH))
 
 
 def chance_by_line(line: Floats, margins: Floats, n_classes: int) -> Floats:
@@ -82,17 +90,20 @@ class NewRowCalibrator:
 
     @classmethod
     def fit(cls, top_chances: Floats, right: Floats, n_classes: int) -> Self:
-        """``right`` says how likely each prediction with one of the ``top_chances`` is right."""
-        from sklearn.isotonic import isotonic_regression  # slow to import
+        """``right`` says how likely each prediction with one of the ``top_chances`` is right.
 
-        guess = 1 / n_classes
+        The margin is the log odds of the top chance. The curve is flat beyond the highest that was
+        seen. It may lie below a blind guess, since a row's class may have no label.
+        """
         if not top_chances.size:
-            return cls(np.array([guess, 1.0]), np.array([guess, max(guess, 0.5)]))
-        count = np.clip(top_chances.size // LEAST_ROWS, 1, CURVE_STEPS)
-        steps = np.array_split(np.argsort(top_chances), count)
-        chances = np.array([top_chances[step].mean() for step in steps])
-        means = isotonic_regression([right[step].mean() for step in steps])
-        return cls(np.r_[min(guess, chances[0]), chances], np.r_[min(guess, means[0]), means])
+            return cls(
+                np.array([1 / n_classes, 1.0]), np.array([1 / n_classes, max(1 / n_classes, 0.5)])
+            )
+        margins = np.clip(logit(np.minimum(top_chances, 1.0)), CURVE_ODDS[0], CURVE_ODDS[-1])
+        line = MarginCalibrator(right, margins, np.ones(right.size), CURVE_PRIOR, CURVE_SPREAD).line
+        return cls(
+            expit(CURVE_ODDS), expit(line[0] + line[1] * np.minimum(CURVE_ODDS, margins.max()))
+        )
 
     def __call__(self, top_chances: Floats) -> Floats:
         return np.interp(top_chances, self.chances, self.confidence)

@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from .._base.arguments import Floats, Integers
 from ..methods.problem import Problem
-from .accuracy import accuracy_range
+from .accuracy import UnseenShare, accuracy_range
 from .calibration import MarginCalibrator, chance_by_line
 from .folds import HeldOut
 
@@ -109,7 +109,7 @@ class MarginConfidence:
         return self._held_out.nodes, self._held_out.answers.codes
 
     def accuracy_range(self, confidence: Floats) -> tuple[float, float, float]:
-        return accuracy_range(confidence, self._calibrator.uncertainty(confidence), caution=0.0)
+        return accuracy_range(confidence, self._calibrator.uncertainty(confidence), UnseenShare())
 
     @cached_property
     def _held_out(self) -> HeldOut[Prediction]:

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, gammaln
 from scipy.stats import chi2
 
-from ..._base.arguments import Floats, Integers, Singles
+from ..._base.arguments import Flags, Floats, Integers, Singles
+from ...validation.folds import importance_weights
 from ..scores import NO_CLASS
 from ..views import Views
 from .source import Context, Source
@@ -15,7 +16,11 @@ NOISE = 0.8
 # Mistakes make a labelling more even than the truth, so its log sizes are stretched by this. At
 # one label a class they are stretched by half as much.
 GAIN = 1.3
-WORTH = 3.0  # what that estimate is worth, in random labels a class
+# What that estimate is worth, in random labels a class: without any skill, and with full skill.
+WORTH = 0.45, 1.5
+# A labelling has full skill if it gets this far from guessing toward all hidden labels right.
+# Before any is hidden we assume that it has, and that belief is worth so many labels.
+FULL_SKILL, SKILL_PRIOR_LABELS = 0.6, 4
 RANDOM_ODDS = 3.0  # that labels with uneven counts were drawn at random, before they are seen
 TOO_EVEN = 0.01  # counts that a random draw makes this even so seldom were chosen to be even
 
@@ -29,6 +34,9 @@ class ClassSizes(Source):
 
     def score(self, context: Context, rows: Integers | None) -> Singles:
         return log_shares(context.shares)[None]
+
+    def for_other_shares(self, scores: Singles, factors: Floats) -> Singles:
+        return scores + log_shares(factors)
 
     def shortlist_weight(self, views: Views) -> float:
         return 0.5
@@ -45,12 +53,15 @@ def log_shares(shares: Floats) -> Singles:
     return (logs - logs.mean()).astype(np.float32)
 
 
-def estimate_shares(classified: Floats, voted: Floats, counts: Integers) -> tuple[Floats, float]:
+def estimate_shares(
+    classified: Floats, voted: Floats, counts: Integers, skill: float = 1.0
+) -> tuple[Floats, float]:
     """The share of each class, and from 0 to 1 how far that rests on the labels' ``counts``.
 
     ``classified`` and ``voted`` are the class sizes by the classifiers and by the graph's vote.
     The first is the better from three labels a class. Sizes that differ no more than chance would
-    make them are shrunk toward equal, in the manner of James and Stein. The counts then add to
+    make them are shrunk toward equal, in the manner of James and Stein, and so are those of
+    classifiers with little ``skill``. The counts then add to
     that, as far as the labels look drawn at random.
     """
     per_class = counts.mean()
@@ -58,11 +69,21 @@ def estimate_shares(classified: Floats, voted: Floats, counts: Integers) -> tupl
     logs = trust * _centered_logs(classified) + (1 - trust) * _centered_logs(voted)
     scarcity = np.mean(1 / np.maximum(counts, 1))
     shrinkage = logs.var() / (logs.var() + NOISE * scarcity**1.5)
-    shares = np.exp(GAIN * (1 - scarcity / 2) * shrinkage * logs)
-    belief = WORTH * counts.size * shares / shares.sum()
+    shares = np.exp(GAIN * (1 - scarcity / 2) * shrinkage * skill * logs)
+    worth = np.interp(skill, [0, 1], WORTH)
+    belief = worth * counts.size * shares / shares.sum()
     counted, drawn = (belief + counts) / (belief + counts).sum(), chance_of_random(counts, belief)
-    reliance_on_counts = float(drawn * per_class / (per_class + WORTH))
+    reliance_on_counts = float(drawn * per_class / (per_class + worth))
     return drawn * counted + (1 - drawn) * belief / belief.sum(), reliance_on_counts
+
+
+def skill_of(codes: Integers, right: Flags, n_classes: int) -> float:
+    """From 0 for a labelling that guesses to 1 for a good one, to judge by hidden labels."""
+    if n_classes == 1:
+        return 1.0
+    weights, chance = importance_weights(codes, np.ones(n_classes)), 1 / n_classes
+    lead = weights @ (right - chance) / (1 - chance) / FULL_SKILL
+    return float(np.clip((lead + SKILL_PRIOR_LABELS) / (weights.sum() + SKILL_PRIOR_LABELS), 0, 1))
 
 
 def chance_of_random(counts: Integers, belief: Floats) -> float:

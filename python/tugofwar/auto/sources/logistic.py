@@ -43,10 +43,13 @@ def _fitted(context: Context) -> tuple[Singles, Singles]:
     return fit_logistic(context.views.points, context.problem)
 
 
-def fit_logistic(points: Singles, problem: Problem) -> tuple[Singles, Singles]:
-    """The slopes and intercepts of the classes."""
+def fit_logistic(
+    points: Singles, problem: Problem, scales: Singles | None = None
+) -> tuple[Singles, Singles]:
+    """The slopes and intercepts of the classes. A column with a larger scale is penalised less."""
+    scales = np.ones(points.shape[1], np.float32) if scales is None else scales
     places = sample_of_labels(problem, MAX_LABELS)
-    labeled, codes = points[problem.nodes[places]], problem.codes[places]
+    labeled, codes = points[problem.nodes[places]] * scales, problem.codes[places]
     weights, given = balanced_weights(codes).astype(np.float32), (np.arange(codes.size), codes)
     center = weights @ labeled / codes.size
     unit = np.sqrt(np.mean(np.sum((labeled - center) ** 2, axis=1))) + np.float32(1e-12)
@@ -69,6 +72,7 @@ def fit_logistic(points: Singles, problem: Problem) -> tuple[Singles, Singles]:
     coefficients = coefficients if basis is None else basis @ coefficients
     slopes = coefficients[:-1] / unit
     intercepts = coefficients[-1] - center @ slopes
+    slopes *= scales[:, None]
     levels = points[:: 1 + len(points) // SAMPLE].mean(axis=0) @ slopes + intercepts
     return slopes, intercepts - _bias(levels, np.bincount(codes, minlength=problem.n_classes))
 

@@ -84,8 +84,6 @@ class Source(ABC):
     # coarse copy, where a node stands for a group of rows. See ``Views.on`` for what that has.
     walks_the_graph = False
     uses_shares = False  # whether ``score`` reads ``context.shares``
-    # Its share of the starting weight, where ``priors.json`` has no numbers for it.
-    untuned_share = 0.1
 
     @abstractmethod
     def applies(self, views: Views) -> bool:
@@ -94,6 +92,10 @@ class Source(ABC):
     @abstractmethod
     def score(self, context: Context, rows: Integers | None) -> Singles:
         """A row for each of these nodes, or with None for all, and a column for each class."""
+
+    def for_other_shares(self, scores: Singles, factors: Floats) -> Singles:
+        """Its scores, corrected for class shares of ``factors * context.shares``."""
+        return scores
 
     def weight_factor(self, views: Views) -> float:
         """By what its starting weight is multiplied on this data."""

@@ -16,7 +16,9 @@ from sklearn.preprocessing import normalize
 
 from ..._base.arguments import Flags, Floats, Integers, Singles
 from ..._base.runtime import Runtime, serial_blas
+from ...auto.columns import Scaler
 from ...auto.sources.kernel_ridge import KernelRidge
+from ...auto.sources.trees import TreeScores
 from ...auto.views import Views, directions
 from ...graph.build.domain import Space
 from ...graph.build.space import FeatureSpace, interpolation
@@ -44,31 +46,62 @@ def gaps_to_neighbors(points: Singles, neighbors: sp.csr_array, fitted: Singles)
 
 
 @dataclass(frozen=True)
+class WeightedTrees:
+    """The default's forests on a table."""
+
+    scaler: Scaler
+    models: list[TreeScores]
+    weights: list[float]
+
+    def scores(self, columns: Singles, runtime: Runtime) -> Singles:
+        pairs = zip(self.models, self.weights, strict=True)
+        return np.sum([weight * model(columns, runtime) for model, weight in pairs], axis=0)
+
+
+class Placed(NamedTuple):
+    """Some rows, in each of the forms that a model of the features may read."""
+
+    points: Singles  # the principal components
+    words: Any  # weighted counts, if the features are a bag of words
+    table: Features | None  # the features themselves, unless the graph was given
+
+
+@dataclass(frozen=True)
 class LogChanceModel:
-    """The log chances as a kernel ridge, a linear fit, and what is left at each fitted row."""
+    """The log chances as a kernel ridge, trees, a linear fit, and a rest at each fitted row."""
 
     ridge: KernelRidge
     ridge_weight: float
     slopes: Singles
     residuals: Singles
+    trees: WeightedTrees | None = None
 
     @classmethod
     @serial_blas()
     def fit(
-        cls, views: Views, problem: Problem, ridge_weight: float, distributions: Floats
+        cls,
+        views: Views,
+        problem: Problem,
+        ridge_weight: float,
+        distributions: Floats,
+        trees: WeightedTrees | None = None,
     ) -> Self:
         points, rows = views.points, np.flatnonzero(problem.reachable)
         assert points is not None
         ridge = KernelRidge.fit(views.table, problem)
         rest = floored_log(distributions.astype(np.float32), FLOOR)
         rest -= np.float32(ridge_weight) * ridge.scores(views.table, problem.runtime)
+        if trees is not None and views.columns is not None:
+            rest -= trees.scores(views.columns, problem.runtime)
         sample: Integers = rows[evenly(rows.size, LINEAR_SAMPLE)]
         design = points[sample]
         design -= design.mean(axis=0)
         gram = (design.T @ design).astype(np.float64)
         gram += np.eye(len(gram)) * (PENALTY * np.trace(gram) + 1e-12)
         slopes = np.linalg.solve(gram, design.T @ centered(rest[sample])).astype(np.float32)
-        return cls(ridge, ridge_weight, slopes, rest - product(points, slopes, problem.runtime))
+        return cls(
+            ridge, ridge_weight, slopes, rest - product(points, slopes, problem.runtime), trees
+        )
 
 
 @dataclass(frozen=True)
@@ -101,23 +134,24 @@ class Extension:
 
     @serial_blas()
     def values(
-        self, points: Singles, words: Any, neighbors: sp.csr_array, means: Floats, runtime: Runtime
+        self, rows: Placed, neighbors: sp.csr_array, means: Floats, runtime: Runtime
     ) -> Floats:
         """``means`` are the values of the ``neighbors``, which a copy of a fitted row keeps."""
-        if (values := self._modeled(points, words, neighbors, runtime)) is None:
+        if (values := self._modeled(rows, neighbors, runtime)) is None:
             return means
+        points = rows.points
         gaps = gaps_to_neighbors(points, neighbors, self.points)
         return np.where(
             (gaps <= SAME * (1 + np.linalg.norm(points, axis=1)))[:, None], means, values
         )
 
-    def _modeled(
-        self, points: Singles, words: Any, neighbors: sp.csr_array, runtime: Runtime
-    ) -> Floats | None:
+    def _modeled(self, rows: Placed, neighbors: sp.csr_array, runtime: Runtime) -> Floats | None:
         if (split := self.split) is None:
             return None
-        ridge = split.ridge.scores(points if words is None else words, runtime)
-        direct = split.ridge_weight * ridge + points @ split.slopes
+        ridge = split.ridge.scores(rows.points if rows.words is None else rows.words, runtime)
+        direct = split.ridge_weight * ridge + rows.points @ split.slopes
+        if split.trees is not None and rows.table is not None:
+            direct += split.trees.scores(split.trees.scaler(rows.table), runtime)
         return softmax(direct + neighbors @ split.residuals, axis=1)
 
 
@@ -128,10 +162,8 @@ class QuantityExtension(Extension):
     terms: list[Term]
     rest: Floats  # with a column for each of the terms' columns, and maybe more
 
-    def _modeled(
-        self, points: Singles, words: Any, neighbors: sp.csr_array, runtime: Runtime
-    ) -> Floats:
-        return add_terms(neighbors @ self.rest, self.terms, points, runtime)
+    def _modeled(self, rows: Placed, neighbors: sp.csr_array, runtime: Runtime) -> Floats:
+        return add_terms(neighbors @ self.rest, self.terms, rows.points, runtime)
 
 
 def add_terms(values: Floats, terms: list[Term], points: Singles, runtime: Runtime) -> Floats:
@@ -174,7 +206,7 @@ class Induction:
         if extension is None or points is None:
             return Induced(values, known, neighbors)
         words = extension.axes.weighted(table) if isinstance(extension.axes, WordAxes) else None
-        values = extension.values(points, words, neighbors, values, runtime)
+        values = extension.values(Placed(points, words, table), neighbors, values, runtime)
         gaps = gaps_to_neighbors(points, neighbors, extension.points)
         return Induced(values, known, neighbors, points, gaps, (table, self))
 
@@ -193,7 +225,10 @@ class Induction:
             neighbors = extension.neighbors(points, self.usable, runtime, distinct=True)
         else:
             neighbors = normalize(graph.matrix[nodes], "l1")
-        return extension.values(points, words, neighbors, self.mean(neighbors), runtime)
+        table = self.space.table[nodes] if isinstance(self.space, FeatureSpace) else None
+        return extension.values(
+            Placed(points, words, table), neighbors, self.mean(neighbors), runtime
+        )
 
     def familiarity(self, table: Features, induced: Induced, runtime: Runtime) -> Floats:
         """1 for a row as near to the fitted ones as they are to each other, and 0 far from them."""
