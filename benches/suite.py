@@ -110,5 +110,5 @@ def fitted(model: tow.AutoClassifier, task: Task, how: str, count: int, seed: in
     shuffled = picked(task.truth, "random", task.truth.size, seed)
     fit_with(shuffled[np.sort(np.unique(task.truth[shuffled], return_index=True)[1])[:2]])
     for total in np.geomspace(count / 4, count, 4).round():
-        fit_with(model.suggest(int(total) - np.count_nonzero(y >= 0)))
+        fit_with(model.suggest(int(total - np.sum(y >= 0))))
     return y

@@ -46,7 +46,7 @@ DERIVED, NETWORK = 0.3, 2.0  # what such a problem counts for. Real networks are
 SCORES, MIN_ROWS = 2000, 120  # So many rows times classes of each draw are judged.
 FLOOR = 0.25  # It is added to the true class's chance, so the loss is close to the error rate.
 # The penalty that chooses the slopes, the least slope that is kept, and the penalty of the refit.
-LASSO, LEAST_SLOPE, RIDGE = 1.5e-4, 0.1, 5e-5
+LASSO, LEAST_SLOPE, RIDGE = 2.5e-4, 0.1, 1e-4
 
 
 class Draw(NamedTuple):
@@ -76,7 +76,7 @@ def collect(name: str) -> Iterator[Draw]:
     for how, count, n_draws, share in PLAN:
         n_draws = n_draws if is_whole else -(-n_draws // 3)
         for seed in range(FIRST_SEED, FIRST_SEED + n_draws):
-            y, result = suite.fitted(model, task, how, count, seed), model._fit
+            y, result = suite.fitted(model, task, how, count, seed), model._result
             problem, nodes = result.fit.problem, result.data.distinct.nodes
             is_usable = (nodes >= 0) & (problem.reachable & problem.free)[nodes]
             rows = np.flatnonzero(is_usable & np.isin(task.truth, y[y >= 0]))
@@ -116,7 +116,7 @@ def fit_weights(draws: list[Draw]) -> dict[str, dict[str, float]]:
         slopes = np.subtract(*halves.reshape(2, *shape))
         value, gradient = RIDGE * np.sum(slopes**2) + lasso * halves.sum(), 2 * RIDGE * slopes
         for draw, lines, signs, untuned, scores in cases:
-            weights = untuned * np.exp(np.minimum((slopes[0] + slopes[lines]) @ signs, 8))
+            weights = untuned * np.exp((slopes[0] + slopes[lines]) @ signs)
             errors = softmax((weights.astype(np.float32) @ scores).reshape(draw.truth.size, -1))
             right = errors[given := (np.arange(draw.truth.size), draw.truth)]
             errors[given] -= 1
@@ -126,12 +126,13 @@ def fit_weights(draws: list[Draw]) -> dict[str, dict[str, float]]:
             changes = np.outer(worth * weights * (scores @ errors.ravel()), signs)
             gradient[lines] += changes
             gradient[0] += changes.sum(axis=0)
-        return 100 * value, 100 * (np.r_[gradient.ravel(), -gradient.ravel()] + lasso)
+        return value, np.r_[gradient.ravel(), -gradient.ravel()] + lasso
 
-    halves, options = np.zeros(2 * shape[0] * shape[1]), {"maxiter": 80}
+    options: Any = {"maxiter": 60, "gtol": 0}
+    halves = np.zeros(2 * shape[0] * shape[1])
     is_free = np.ones(halves.size, bool)
     for lasso in LASSO, LASSO / 4:
-        bounds: Any = [(0, 5 * free) for free in is_free]
+        bounds: Any = [(0, None if free else 0) for free in is_free]
         halves = minimize(
             loss, halves * is_free, (lasso,), jac=True, bounds=bounds, options=options
         ).x

@@ -25,8 +25,10 @@ def add_source(tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore:the result is near chance")  # without the new source
-def test_the_new_source_is_weighed_and_helps(add_source):
-    # Two classes that link at random, and differ only in how many links their nodes have.
+def test_the_new_source_is_weighed_and_helps(add_source, monkeypatch):
+    # Two classes that link at random, and differ only in how many links their nodes have. The trees
+    # would find that too, so they are given nothing to split on.
+    monkeypatch.setattr("tugofwar.auto.views.node_columns", lambda links: None)
     random, truth = np.random.default_rng(0), np.arange(1000) % 2
     ends = random.choice(1000, (2, 10_000), p=(1 + 3 * truth) / 2500)
     graph = tow.Graph.from_edges(*ends[:, ends[0] != ends[1]], ids=range(1000))

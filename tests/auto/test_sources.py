@@ -15,6 +15,7 @@ import tugofwar as tow
 from reference.chance import seeds
 from tugofwar._base.runtime import Runtime
 from tugofwar.auto import weights
+from tugofwar.auto.scores import AllClasses, SourceScores
 from tugofwar.auto.sources import class_sizes, gaussians, kernel_ridge, logistic, nearby_labels
 from tugofwar.auto.sources.source import Solves
 from tugofwar.graph import principal
@@ -22,6 +23,7 @@ from tugofwar.graph.prepared import PreparedGraph
 from tugofwar.graph.spectral import eigenvectors
 from tugofwar.methods import arrays
 from tugofwar.methods.problem import Problem
+from tugofwar.validation.folds import HeldOut
 
 
 @pytest.fixture(params=seeds(3))
@@ -119,17 +121,37 @@ def test_leading_eigenvectors(random):
     assert_allclose(cosines, 1, atol=1e-3)
 
 
+def hidden_labels(tables, codes):
+    answers = SourceScores(dict(zip("abc", tables, strict=True)), AllClasses(3), codes.size)
+    return HeldOut(np.arange(codes.size), codes, answers, True)
+
+
+def drawn_by(true, size, random):
+    tables = random.normal(size=(3, size, 3)).astype(np.float32)
+    return tables, (np.tensordot(true, tables, 1) + random.gumbel(size=(size, 3))).argmax(axis=1)
+
+
 def test_many_hidden_labels_find_the_true_weights(random):
-    hidden, true = random.normal(size=(3, 20_000, 3)).astype(np.float32), np.array([1.0, 0.4, 0.0])
-    codes = (np.tensordot(true, hidden, 1) + random.gumbel(size=(20_000, 3))).argmax(axis=1)
-    sources = [logistic.LOGISTIC, kernel_ridge.RIDGE, class_sizes.CLASS_SIZES]
-    prior, even = np.full(3, 0.5), np.full(3, 1 / 3)
+    true, prior, even = np.array([1.0, 0.4, 0.0]), np.full(3, 0.5), np.full(3, 1 / 3)
+    tables, codes = drawn_by(true, 20_000, random)
     # Room for wrong labels makes the weights somewhat larger, but keeps their ratios.
-    found = weights.updated_weights(prior, sources, hidden, codes, codes, even)
+    found, _ = weights.updated_weights(prior, hidden_labels(tables, codes), even)
     assert_allclose(found / found.sum(), true / true.sum(), atol=0.05)
-    assert_array_equal(
-        weights.updated_weights(prior, sources, hidden[:, :0], codes[:0], codes[:0], even), prior
-    )
+    none = hidden_labels(tables[:, :0], codes[:0])
+    assert_array_equal(weights.updated_weights(prior, none, even)[0], prior)
+
+
+def test_impartial_scores_are_those_of_weights_fitted_without_the_label(random):
+    prior, (tables, codes) = np.ones(3), drawn_by(np.ones(3), 30, random)
+
+    def fitted(rows):
+        hidden = hidden_labels(tables[:, rows], codes[rows])
+        return weights.updated_weights(prior, hidden, np.bincount(codes[rows]))
+
+    with_all, impartial = fitted(np.arange(30))
+    naive = [fitted(np.delete(np.arange(30), row))[0] @ tables[:, row] for row in range(30)]
+    quick, partial = (np.tensordot(with_all, some, 1) for some in (impartial.stacked(), tables))
+    assert np.abs(quick - naive).mean() < np.abs(partial - naive).mean() / 3
 
 
 def test_counts_tell_the_shares_only_if_they_look_drawn_at_random():

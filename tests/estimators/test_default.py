@@ -170,7 +170,6 @@ def test_the_range_holds_nine_times_in_ten(kind, per_class, random):
     assert held >= 46
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the prior outweighs the labels")
 @pytest.mark.filterwarnings("ignore:the result is near chance", "ignore:.* rows are unreachable")
 def test_the_range_holds_where_classes_are_roles_in_a_network(random):
     """A range that holds nine times in ten fails this with a chance of 0.002."""

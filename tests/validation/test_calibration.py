@@ -19,12 +19,27 @@ def test_hidden_labels_stand_for_all_rows():
 
 def test_the_range_is_a_binomial_one_if_the_confidence_is_certain():
     expected = 0.8 + np.array([-1, 0, 1]) * accuracy.WIDTH * np.sqrt(0.8 * 0.2 / 400)
-    assert_allclose(accuracy.accuracy_range(np.full(400, 0.8), 0.0, 0.0), expected)
+    assert_allclose(
+        accuracy.accuracy_range(np.full(400, 0.8), 0.0, accuracy.UnseenShare()), expected
+    )
 
 
-def test_the_range_reaches_what_caution_held_back():
-    found = accuracy.accuracy_range(np.full(10**6, 0.5), 0.0, np.log(3))
-    assert_allclose(found, [0.5, 0.5, 0.75], atol=1e-3)
+def test_the_range_covers_the_share_of_classes_without_a_label():
+    found = accuracy.accuracy_range(np.full(10**6, 0.4), 0.0, accuracy.UnseenShare(0.25, 0.5, 0.6))
+    assert_allclose(found, [0.8 * 0.4, 0.4, 0.8 * 0.75], atol=1e-3)
+
+
+def test_classes_with_one_label_tell_the_share_of_those_with_none():
+    random, errors, holds = np.random.default_rng(0), [], []
+    for _ in range(300):
+        shares = random.dirichlet(np.full(77, 3.0))
+        counts = random.multinomial(60, shares)
+        low, estimate, high = accuracy.unseen_share(counts[counts > 0], 0.0)
+        errors.append(estimate - (true := shares[counts == 0].sum()))
+        holds.append(low <= true <= high)
+    assert abs(np.mean(errors)) < 0.02
+    assert np.mean(holds) > 0.85
+    assert accuracy.unseen_share(np.ones(77, int), 0.0) == (0, 0, 0)
 
 
 def test_always_guessing_the_largest_class_is_near_chance():

@@ -18,7 +18,7 @@ USUAL_WEIGHT = 0.2  # of a source for which ``priors.json`` has no line
 EVERY_SOURCE = "every source"  # the line of ``priors.json`` that is added to each source's own
 # The prior spread of a weight: this share of all the weights, and this share of its own. The class
 # sizes have a spread of their own, since their scores mean the same on all data.
-COMMON_SPREAD, OWN_SPREAD, SIZES_SPREAD = 0.06, 0.45, 0.2
+COMMON_SPREAD, OWN_SPREAD, SIZES_SPREAD = 0.1, 0.3, 0.2
 LABEL_NOISE = 0.01  # added to a hidden label's chance, so that a wrong one cannot sway the weights
 QUARTERING = 15  # so many hidden labels can cut a weight to a quarter, and more can cut it further
 MAX_HIDDEN_SCORES = 2**19  # hidden labels times classes that are used
