@@ -21,7 +21,7 @@ SUREST = 0.998  # a top chance beyond this tells no more
 CENTRALITY_RANGE = -1.5, 1.0  # in which centrality counts
 # How far one problem's line strays from the prior: in its intercept, in that by more at one label
 # a class, and in its slope. The first makes the prior worth about ten hidden labels.
-INTERCEPT_SPREAD, SCARCITY_SPREAD, SLOPE_SPREAD = 0.7, 0.2, 0.25
+INTERCEPT_SPREAD, SCARCITY_SPREAD, SLOPE_SPREAD = 0.7, 0.45, 0.25
 # What a row's novelty adds to the log odds that its class has no label, within this range.
 NOVELTY_SLOPE, NOVELTY_RANGE = 0.3, (-12, 4)
 SAMPLE = 4096  # rows, over which the classes without a label get their share
@@ -60,6 +60,10 @@ class AutoConfidence:
         return self._fit.hidden.codes == self._fit.checks.held_out.codes
 
     def accuracy_range(self, confidence: Floats) -> tuple[float, float, float]:
+        if self._problem.n_classes == 1 and confidence.size:
+            # The labels may be random ones of a class that has most rows, or examples of a rare
+            # one.
+            return 0.0, float(confidence.mean()), 1.0
         if_known = np.minimum(confidence / (1 - self._unseen.estimate), 1.0)
         return accuracy_range(confidence, self._calibrator.uncertainty(if_known), self._unseen)
 

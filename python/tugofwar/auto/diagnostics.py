@@ -82,6 +82,9 @@ def diagnose(
     vote_stability, gaussian_stability = (
         (0.0, 0.0) if stability is None else above_chance(stability)
     )
+    # The label of a node that has neither a link nor features tells nothing of the other nodes.
+    is_telling = (views.graph.degrees[problem.nodes] > 0) | (views.points is not None)
+    per_class = max(is_telling.sum() / problem.n_classes, 1)
     rows_a_class = views.graph.n_nodes / problem.n_classes
     log_cut = np.log(np.clip(vote_cut, 0.01, 1) / 0.1) / 2
     return Diagnostics(
@@ -93,9 +96,9 @@ def diagnose(
         is_apart=float(views.kind == "apart"),
         likeness=np.clip(views.likeness / CITATIONS_LIKENESS, 0, 1),
         class_hugeness=float(np.interp(np.log(rows_a_class), np.log(HUGE_CLASS), [0, 1])),
-        scarcity=1 / problem.labels_per_class,
+        scarcity=1 / per_class,
         network_cut=0.0 if views.is_neighbor_graph else log_cut,
-        labels_per_class=np.log(np.clip(problem.labels_per_class, 1, 50)) / 3,
+        labels_per_class=np.log(min(per_class, 50)) / 3,
         vote_cut=log_cut,
         gaussian_cut=np.clip(np.log(gaussian_cut / vote_cut), 0, 1.5) - 0.5,
         n_classes=np.log(np.clip(problem.n_classes, 2, 50) / 6) / 2,

@@ -21,7 +21,7 @@ from .sources.class_sizes import CLASS_SIZES, estimate_shares
 from .sources.source import Solves, Source
 from .sources.trees import Trees, TreeScores
 from .views import Views
-from .weights import starting_weights, updated_weights
+from .weights import starting_weights, toward_class_sizes, updated_weights
 
 OFFSET_ROUNDS, OFFSET_SAMPLE = 20, 2**20  # rounds and scores, to meet given class shares
 EVIDENCE_SAMPLE = 2**15  # scores, on which the sources' shares of the decision are measured
@@ -85,7 +85,9 @@ def weigh(scored: "Scored") -> "AutoFit":
     # 4. The weights start from what the data looks like, and then follow the hidden labels.
     if (prior := scored.untuned_weights) is None:
         prior = starting_weights(scored.views, scored.sources, scored.diagnostics)
-    weights, impartial_scores = updated_weights(prior, scored.checks.held_out, scored.shares)
+    held_out, reliance = scored.checks.held_out, scored.diagnostics.reliance_on_counts
+    weights, impartial_scores = updated_weights(prior, held_out, scored.shares)
+    weights = toward_class_sizes(weights, impartial_scores, held_out.codes, scored.shares, reliance)
 
     # 5. Add the scores up.
     weighting = WeightsAndOffsets(weights, _offsets(scored.problem, scored.scores, weights))

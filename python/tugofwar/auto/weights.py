@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit, logit
 
-from .._base.arguments import Floats, Singles
+from .._base.arguments import Floats, Integers, Singles
 from ..methods.arrays import softmax
 from ..validation.folds import HeldOut, importance_weights
 from .diagnostics import PRIORS, Diagnostics
@@ -21,6 +22,9 @@ EVERY_SOURCE = "every source"  # the line of ``priors.json`` that is added to ea
 COMMON_SPREAD, OWN_SPREAD, SIZES_SPREAD = 0.1, 0.3, 0.2
 LABEL_NOISE = 0.01  # added to a hidden label's chance, so that a wrong one cannot sway the weights
 QUARTERING = 15  # so many hidden labels can cut a weight to a quarter, and more can cut it further
+# The prior chance that nothing beats the class sizes, and the most log odds that it can reach. The
+# hidden labels' log-likelihood counts only in part, as the sources' chances are not calibrated.
+NO_SKILL, SUREST_ODDS, GAIN_TRUST = 0.4, 3.0, 0.5
 MAX_HIDDEN_SCORES = 2**19  # hidden labels times classes that are used
 LOWEST_SCORE = -1e3  # stands in for NO_CLASS, whose square would swamp the sums
 
@@ -84,3 +88,25 @@ def updated_weights(
     factors[:, rows, 0] = np.maximum(1 + changes / weights[:, None], 0.01)
     tables = dict(zip(answers.tables, answers.stacked() * factors, strict=True))
     return weights, replace(answers, tables=tables)
+
+
+def toward_class_sizes(
+    weights: Floats,
+    hidden: SourceScores,
+    codes: Integers,
+    shares: Floats,
+    reliance_on_counts: float,
+) -> Floats:
+    """Mixes in the view that nothing beats the class sizes, as far as hidden labels allow.
+
+    That view needs shares that rest on the labels' counts, since it trusts no labelling.
+    """
+    columns, importance = hidden.columns.column_of(codes), importance_weights(codes, shares)
+    if not codes.size:
+        return weights
+    chances = softmax(np.tensordot(weights.astype(np.float32), hidden.stacked(), 1))
+    right = chances[np.arange(codes.size), columns] * (columns >= 0)
+    gain = importance @ np.log((right + LABEL_NOISE) / (shares[codes] + LABEL_NOISE))
+    belief = expit(min(logit(NO_SKILL * reliance_on_counts) - GAIN_TRUST * gain, SUREST_ODDS))
+    is_sizes = np.array([name == CLASS_SIZES.name for name in hidden.tables])
+    return (1 - belief) * weights + belief * is_sizes
