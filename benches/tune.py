@@ -43,10 +43,12 @@ PLAN += [("random", 30, 6, 1.5), ("random", 100, 3, 0.8), ("random", 400, 1, 0.3
 PLAN += [("suggested", 40, 1, 0.4)]
 FIRST_SEED = 100  # The benchmarks use the seeds below it.
 DERIVED, NETWORK = 0.3, 2.0  # what such a problem counts for. Real networks are few.
+# No real set is of these kinds, so they count as whole ones.
+RARE_KINDS = ["moons", "circles", "cora unlike links", "overlapping unlike links"]
 SCORES, MIN_ROWS = 2000, 120  # So many rows times classes of each draw are judged.
 FLOOR = 0.25  # It is added to the true class's chance, so the loss is close to the error rate.
 # The penalty that chooses the slopes, the least slope that is kept, and the penalty of the refit.
-LASSO, LEAST_SLOPE, RIDGE = 2.5e-4, 0.1, 1e-4
+LASSO, LEAST_SLOPE, RIDGE = 2e-4, 0.1, 2e-4
 
 
 class Draw(NamedTuple):
@@ -71,7 +73,7 @@ def collect(name: str) -> Iterator[Draw]:
         *corpus.DEVELOPMENT,
         "mnist",
     ]
-    is_whole &= "tail" not in name
+    is_whole = (is_whole and "tail" not in name) or name in RARE_KINDS
     worth = NETWORK if name in suite.NETWORKS else 1.0 if is_whole else DERIVED
     for how, count, n_draws, share in PLAN:
         n_draws = n_draws if is_whole else -(-n_draws // 3)
@@ -130,7 +132,11 @@ def fit_weights(draws: list[Draw]) -> dict[str, dict[str, float]]:
 
     options: Any = {"maxiter": 60, "gtol": 0}
     halves = np.zeros(2 * shape[0] * shape[1])
-    is_free = np.ones(halves.size, bool)
+    # The size of a class matters only to walks. Any other source would learn from it which data set
+    # it is looking at.
+    walks = [False, *(source.walks_the_graph for source in all_sources())]
+    is_size = [name in ("class_largeness", "class_hugeness") for name in Diagnostics._fields]
+    is_free = np.tile(np.logical_or.outer(walks, np.logical_not(is_size)).ravel(), 2)
     for lasso in LASSO, LASSO / 4:
         bounds: Any = [(0, None if free else 0) for free in is_free]
         halves = minimize(

@@ -17,6 +17,7 @@ PIXEL_COLUMNS, PIXEL_ZEROS = 32, 0.2
 # Beside links, features with more columns than the first are replaced by so many components.
 NODE_COLUMNS, NODE_COMPONENTS = 64, 16
 SAMPLE_ROWS = 1000
+MIN_DISTINCT = 0.05  # the share of the nodes that must differ from the median one
 LARGEST = 1e6  # Scaled values are clipped here, so that their squares stay finite.
 
 
@@ -72,10 +73,11 @@ def suits_trees(table: Features, is_unusual: bool) -> bool:
 
 def node_columns(
     links: PreparedGraph, table: Features | None = None, points: Singles | None = None
-) -> Singles:
+) -> Singles | None:
     """A node's role, and its features with their mean over its neighbours.
 
-    ``points`` are the principal components of the features in ``table``.
+    ``points`` are the principal components of the features in ``table``. The result is None if
+    nearly all nodes are alike, as in a path or a grid.
     """
     blocks = [roles(links), directed_roles(links)] if links.original.directed else [roles(links)]
     if table is not None and points is not None:
@@ -84,4 +86,5 @@ def node_columns(
         # Equal means must get equal numbers, or trees would split on the rounding of their sums.
         blocks += [features, links.diffuse(features, ONE_STEP).round(4)]
     columns = np.hstack(blocks)
-    return Scaler.fit(columns)(columns)
+    scaled = Scaler.fit(columns)(columns)
+    return scaled if scaled.any(axis=1).mean() >= MIN_DISTINCT else None

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from .._base.arguments import Flags, Floats, Integers
 from ..methods.arrays import evenly
-from ..validation.accuracy import accuracy_range, unseen_share
+from ..validation.accuracy import ENOUGH_HIDDEN, accuracy_range, unseen_share
 from ..validation.calibration import MarginCalibrator
 from ..validation.folds import importance_weights
 from .diagnostics import PRIORS
@@ -65,7 +65,14 @@ class AutoConfidence:
             # one.
             return 0.0, float(confidence.mean()), 1.0
         if_known = np.minimum(confidence / (1 - self._unseen.estimate), 1.0)
-        return accuracy_range(confidence, self._calibrator.uncertainty(if_known), self._unseen)
+        uncertainty, codes = self._calibrator.uncertainty(if_known), self._fit.checks.held_out.codes
+        low, estimate, high = accuracy_range(confidence, uncertainty, self._unseen)
+        if codes.size < ENOUGH_HIDDEN or not confidence.size:
+            return low, estimate, high
+        # Whatever the prior says, the range includes what the hidden labels themselves show.
+        shown = np.average(self.hidden_right, weights=importance_weights(codes, self._fit.shares))
+        shown = float(shown * (1 - self._unseen.estimate) * np.mean(confidence > 0))
+        return min(low, shown), estimate, max(high, shown)
 
     @cached_property
     def _calibrator(self) -> MarginCalibrator:

@@ -26,6 +26,7 @@ from .views import Views, class_largeness
 PRIORS: dict[str, Any] = json.loads((files(__package__) / "priors.json").read_bytes())
 CITATIONS_LIKENESS = 0.3  # the correlation between the words of papers that cite each other
 HUGE_CLASS = 1000, 5000  # the rows of a class, over which ``class_hugeness`` rises
+CLEAN_CUTS = -1.0, -0.4  # the ``vote_cut`` over which ``clean_cut`` falls: about 1% to 4% of edges
 CENTRAL = 0.15  # the share of the nodes from which nearly all suggestions come
 SAMPLE = 2**14  # nodes that show what a labelling cuts, and which are central
 RIVALS = LOGISTIC, LINK_PATTERNS, GAUSSIANS, NEARBY_LABELS  # the first that applies meets the vote
@@ -41,6 +42,7 @@ class Diagnostics(NamedTuple):
     is_joined: float  # see ``Kind``
     is_apart: float
     likeness: float  # of the features of linked rows
+    degree_spread: float  # where degrees differ widely, roles are more likely to matter
     labels_per_class: float
     scarcity: float  # 1 at one label a class, and soon near 0
     n_classes: float
@@ -48,6 +50,7 @@ class Diagnostics(NamedTuple):
     class_hugeness: float  # where a class has thousands of rows, short walks reach little of it
     vote_cut: float  # where the vote's labelling cuts many edges, classes are not clusters
     network_cut: float  # the same, but 0 unless the graph is a network
+    clean_cut: float  # near 1 if that labelling cuts next to no edge, and no category explains it
     gaussian_cut: float  # where the Gaussians cut far more, classes are clusters but not round
     rival_agreement: float  # of the vote with a source that works in another way
     vote_stability: float  # see ``Checker.stability``; 0 where it was not measured
@@ -86,16 +89,19 @@ def diagnose(
     is_telling = (views.graph.degrees[problem.nodes] > 0) | (views.points is not None)
     per_class = max(is_telling.sum() / problem.n_classes, 1)
     rows_a_class = views.graph.n_nodes / problem.n_classes
+    has_categories = views.kind == "features" and views.is_unusual
     log_cut = np.log(np.clip(vote_cut, 0.01, 1) / 0.1) / 2
     return Diagnostics(
         constant=1.0,
         is_table=float(views.scaler is not None),
-        has_categories=float(views.kind == "features" and views.is_unusual),
+        has_categories=float(has_categories),
         is_network=float(not views.is_neighbor_graph),
         is_joined=float(views.kind == "joined"),
         is_apart=float(views.kind == "apart"),
         likeness=np.clip(views.likeness / CITATIONS_LIKENESS, 0, 1),
         class_hugeness=float(np.interp(np.log(rows_a_class), np.log(HUGE_CLASS), [0, 1])),
+        clean_cut=float(np.interp(log_cut, CLEAN_CUTS, [1, 0])) * (not has_categories),
+        degree_spread=views.degree_spread,
         scarcity=1 / per_class,
         network_cut=0.0 if views.is_neighbor_graph else log_cut,
         labels_per_class=np.log(min(per_class, 50)) / 3,

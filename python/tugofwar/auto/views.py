@@ -32,6 +32,7 @@ ALIKE = 0.03  # the least correlation between linked rows for "joined". Citation
 # From this correlation on, wide features are taken for words that share the links' topics. Trees
 # and roles then added nothing on the citation networks and on Facebook's pages, and cost time.
 TOPICAL = 0.15
+RANDOM_DEGREE_SPREAD = 0.4  # with a few links for each node
 DAMPING = 0.76  # of the PageRank that smooths features over links
 NEIGHBORS = 15  # of a row, by its smoothed features
 CENTRALITY_STEPS = 3.0  # of the walk that finds a node's surroundings
@@ -107,6 +108,14 @@ class Views:
             return Views(self.kind, coarse)
         points, compact = self.points[coarse.members], self.compact[coarse.members]
         return Views(self.kind, coarse, points=points, compact=compact)
+
+    @cached_property
+    def degree_spread(self) -> float:
+        """The deviation of a network's log degrees, less what random links would give it."""
+        if self.is_neighbor_graph or self.links is None:
+            return 0.0
+        logs = np.log1p(np.diff(self.links.matrix.indptr))
+        return float(np.clip(logs.std() - RANDOM_DEGREE_SPREAD, 0, 1))
 
     @cached_property
     def centrality(self) -> Floats:

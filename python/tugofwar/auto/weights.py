@@ -12,16 +12,20 @@ from ..validation.folds import HeldOut, importance_weights
 from .diagnostics import PRIORS, Diagnostics
 from .scores import SourceScores
 from .sources.class_sizes import CLASS_SIZES
+from .sources.graph_vote import GRAPH_VOTE
 from .sources.source import Source
 from .views import Views
 
 USUAL_WEIGHT = 0.2  # of a source for which ``priors.json`` has no line
 EVERY_SOURCE = "every source"  # the line of ``priors.json`` that is added to each source's own
+# A vote that cuts next to no edge, and that comes back from other labels, has found true clusters.
+# Few real sets are like that, so the tuner would not learn it.
+CLEAN_BOOST = 3.0
 # The prior spread of a weight: this share of all the weights, and this share of its own. The class
 # sizes have a spread of their own, since their scores mean the same on all data.
 COMMON_SPREAD, OWN_SPREAD, SIZES_SPREAD = 0.1, 0.3, 0.2
 LABEL_NOISE = 0.01  # added to a hidden label's chance, so that a wrong one cannot sway the weights
-QUARTERING = 15  # so many hidden labels can cut a weight to a quarter, and more can cut it further
+QUARTERING = 5  # so many hidden labels can cut a weight to a quarter, and more can cut it further
 # The prior chance that nothing beats the class sizes, and the most log odds that it can reach. The
 # hidden labels' log-likelihood counts only in part, as the sources' chances are not calibrated.
 NO_SKILL, SUREST_ODDS, GAIN_TRUST = 0.4, 3.0, 0.5
@@ -34,6 +38,9 @@ def starting_weights(views: Views, sources: list[Source], diagnostics: Diagnosti
     lines = PRIORS["weights"]
     logs = [diagnostics.total(lines.get(source.name, {})) for source in sources]
     factors = np.array([source.weight_factor(views) for source in sources])
+    factors[sources.index(GRAPH_VOTE)] *= 1 + CLEAN_BOOST * diagnostics.clean_cut * max(
+        diagnostics.vote_stability, 0
+    )
     return USUAL_WEIGHT * factors * np.exp(np.array(logs) + diagnostics.total(lines[EVERY_SOURCE]))
 
 

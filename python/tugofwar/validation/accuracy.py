@@ -101,7 +101,7 @@ def unseen_share(counts: Integers, suggested_share: float) -> UnseenShare:
     # Esty, "A normal limit law for a nonparametric estimator of the coverage of a random sample".
     variance = (n_single + 2 * np.sum(counts == 2) - n_single * if_random) / n_labels**2
     estimate, doubt = belief * if_random, (1 - belief) * if_random
-    reach = np.hypot(WIDTH * np.sqrt(variance) * (1 - estimate / 2), doubt)
+    reach = np.hypot(WIDTH * np.sqrt(variance), doubt)
     return UnseenShare(max(estimate - reach, 0.0), estimate, min(estimate + reach, 1.0))
 
 

@@ -26,7 +26,8 @@ class LinkPatterns(Source):
     walks_the_graph = True
 
     def applies(self, views: Views) -> bool:
-        return views.links is not None
+        """In paths and rings, nodes that share a neighbour are merely two steps apart."""
+        return views.links is not None and bool(np.diff(views.links.matrix.indptr).max() > 2)
 
     def score(self, context: Context, rows: Integers | None) -> Singles:
         problem, patterns = context.problem, _patterns(context.views)

@@ -19,6 +19,8 @@ from .source import Context, Source, at, nearness_in
 
 MAX_LABELS = 10_000
 MAX_CANDIDATES = 64  # columns that a greedy tree tries for a split
+BOOTSTRAP_LABELS = 3  # a class. With fewer, drawing them at random would often lose a whole class.
+LEAST_TRUST = 0.1
 # A forest has the most trees until its labels times candidates times trees reach the budget.
 MIN_TREES, MAX_TREES, BUDGET = 16, 64, 2**20
 FLOOR = 0.1  # Over the root of the number of classes, it is added to a chance before its logarithm.
@@ -60,7 +62,7 @@ class Trees(Source):
             n_trees=int(np.clip(BUDGET // (places.size * n_candidates), MIN_TREES, MAX_TREES)),
             n_candidates=n_candidates,
             random_thresholds=not self.is_greedy,
-            bootstrap=self.is_greedy,
+            bootstrap=self.is_greedy and problem.labels_per_class >= BOOTSTRAP_LABELS,
             min_leaf_rows=1,
             seed=problem.seed,
         )
@@ -72,6 +74,9 @@ class Trees(Source):
             labeled, codes, weights, problem.n_classes, params, problem.runtime
         )
 
+    def weight_factor(self, views: Views) -> float:
+        return trust_in_columns(views)
+
     def for_other_shares(self, scores: Singles, factors: Floats) -> Singles:
         return _log_chances(np.maximum(np.exp(scores) - _floor(factors.size), 0), factors)
 
@@ -81,6 +86,13 @@ class Trees(Source):
 
 RANDOM_TREES = Trees("random trees", is_greedy=False)
 GREEDY_TREES = Trees("greedy trees", is_greedy=True)
+
+
+def trust_in_columns(views: Views) -> float:
+    """Roles alone say little where the degrees differ no more than by chance."""
+    if views.points is not None or views.links is None or views.links.original.directed:
+        return 1.0
+    return min(LEAST_TRUST + 2 * views.degree_spread, 1.0)
 
 
 def _floor(n_classes: int) -> float:

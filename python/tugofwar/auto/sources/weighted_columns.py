@@ -12,7 +12,7 @@ from ...methods.problem import Problem
 from ..views import Views
 from .logistic import fit_logistic
 from .source import Context, Source, at, nearness_in
-from .trees import GREEDY_TREES
+from .trees import GREEDY_TREES, trust_in_columns
 
 
 class WeightedColumns(Source):
@@ -26,6 +26,9 @@ class WeightedColumns(Source):
         return (
             product(at(context.views.columns, rows), slopes, context.problem.runtime) + intercepts
         )
+
+    def weight_factor(self, views: Views) -> float:
+        return trust_in_columns(views)
 
     def nearness(self, views: Views, problem: Problem, node: int) -> Floats:
         return nearness_in(views.columns, problem, node)
