@@ -11,11 +11,12 @@ from .._base.runtime import serial_blas
 from ..methods.arrays import balanced_weights
 from ..methods.decision import Decision, decide
 from ..methods.problem import BLANK, Problem, Scores
+from ..validation.accuracy import is_near_chance
 from ..validation.folds import HeldOut
 from .checks import Checker, Checks
 from .diagnostics import Diagnostics, diagnose
 from .reach import bridged
-from .scores import NO_CLASS, RESOLUTION, CombinedScores, SourceScores
+from .scores import EVERY_ROW, NO_CLASS, RESOLUTION, CombinedScores, SourceScores
 from .scoring import Scorer, make_scorer
 from .sources.class_sizes import CLASS_SIZES, estimate_shares
 from .sources.source import Solves, Source
@@ -193,6 +194,19 @@ class AutoFit(SourceFits):
 
     def _combine_hidden(self, held_out: HeldOut[SourceScores]) -> CombinedScores:
         return self.weighting.combine(held_out.answers, self.problem, held_out.nodes)
+
+    def is_near_chance(self) -> bool:
+        """Whether the hidden labels show no skill, neither as predicted nor with even classes.
+
+        With uneven classes the best answer may always be the largest one, though the sources can
+        tell the classes apart.
+        """
+        hidden, codes = self.hidden, self.checks.held_out.codes
+        evened = hidden.logits - np.log(self.shares)[hidden.columns.classes(EVERY_ROW)]
+        predictions = hidden.codes, hidden.columns.class_in(evened.argmax(axis=1))
+        return all(
+            is_near_chance(codes, some == codes, self.problem.n_classes) for some in predictions
+        )
 
     def raw_weight(self, source: Source) -> float:
         """What a source's scores weigh as it gave them, or 0 if it took no part."""

@@ -27,7 +27,6 @@ from ..methods.decision import Decision, decide
 from ..methods.linear import MAX_STEPS
 from ..methods.problem import Method, Problem
 from ..solvers import TOL
-from ..validation.accuracy import is_near_chance
 from ..validation.confidence import Confidence, MarginConfidence
 from .data import GraphData
 from .new_rows.induction import Extension, LogChanceModel, WeightedTrees
@@ -178,7 +177,7 @@ class DefaultFit(ExplainedFit):
             self.reason = (
                 "weighted by the data's own signs, as too few classes have a label to spare"
             )
-        if is_near_chance(self.auto.checks.held_out.codes, right, self.problem.n_classes):
+        if self.auto.is_near_chance():
             self.near_chance = (
                 f"the result is near chance: {count} were predicted rightly, and guessing could do "
                 "as well. Check that the labels belong to these rows, label more rows, or try "
