@@ -38,17 +38,19 @@ from . import corpus, derived, suite
 LEFT_OUT = Path(__file__).with_name("priors_by_fold.json")
 # How the labels are picked, how many, the number of draws, and what those draws count for. With
 # many labels the prior matters less.
-PLAN = [("each", 1, 8, 1.0), ("each", 2, 2, 0.4), ("each", 5, 4, 1.0), ("each", 20, 2, 0.5)]
+PLAN = [("each", 1, 24, 1.0), ("each", 2, 6, 0.5), ("each", 5, 4, 1.0), ("each", 20, 2, 0.5)]
 PLAN += [("random", 30, 6, 1.5), ("random", 100, 3, 0.8), ("random", 400, 1, 0.3)]
 PLAN += [("suggested", 40, 1, 0.4)]
 FIRST_SEED = 100  # The benchmarks use the seeds below it.
-DERIVED, NETWORK = 0.3, 2.0  # what such a problem counts for. Real networks are few.
+# What a problem counts for if it is derived from another, and if its kind has few real sets here.
+DERIVED, SCARCE = 0.3, 2.5
+SCARCE_KINDS = [*suite.NETWORKS, "pubmed", "facebook", "mnist", "mnist-10k", "digits", "trec"]
 # No real set is of these kinds, so they count as whole ones.
 RARE_KINDS = ["moons", "circles", "cora unlike links", "overlapping unlike links"]
 SCORES, MIN_ROWS = 2000, 120  # So many rows times classes of each draw are judged.
 FLOOR = 0.25  # It is added to the true class's chance, so the loss is close to the error rate.
 # The penalty that chooses the slopes, the least slope that is kept, and the penalty of the refit.
-LASSO, LEAST_SLOPE, RIDGE = 2e-4, 0.1, 2e-4
+LASSO, LEAST_SLOPE, RIDGE = 1.2e-4, 0.1, 1e-4
 
 
 class Draw(NamedTuple):
@@ -74,7 +76,7 @@ def collect(name: str) -> Iterator[Draw]:
         "mnist",
     ]
     is_whole = (is_whole and "tail" not in name) or name in RARE_KINDS
-    worth = NETWORK if name in suite.NETWORKS else 1.0 if is_whole else DERIVED
+    worth = SCARCE if name in SCARCE_KINDS else 1.0 if is_whole else DERIVED
     for how, count, n_draws, share in PLAN:
         n_draws = n_draws if is_whole else -(-n_draws // 3)
         for seed in range(FIRST_SEED, FIRST_SEED + n_draws):

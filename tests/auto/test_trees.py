@@ -97,3 +97,18 @@ def test_where_nothing_foretells_the_classes_the_commonest_one_is_answered():
     behind, overconfidence = np.mean(gaps, axis=0)
     assert behind > -0.015
     assert abs(overconfidence) < 0.06
+
+
+@pytest.mark.parametrize("both_ways", [False, True])
+def test_directions_that_mean_nothing_cost_nothing(both_ways):
+    truth, gaps = np.arange(200) // 100, []
+    for seed in range(6):
+        graph = tow.sbm_graph([100, 100], 0.06, 0.01, seed=seed)[0]
+        ends = np.array(np.nonzero(np.triu(graph.to_scipy().toarray())))
+        flipped = np.random.default_rng(seed).permuted(ends, axis=0)
+        ends = np.c_[ends, ends[::-1]] if both_ways else flipped
+        directed = tow.Graph.from_edges(*ends, ids=range(200), directed=True)
+        y = {0: 0, 1: 0, 100: 1, 101: 1}
+        fits = (tow.AutoClassifier().fit(links, y) for links in (graph, directed))
+        gaps.append(np.diff([np.mean(fit.transduction_ == truth) for fit in fits]))
+    assert np.mean(gaps) > -0.02

@@ -200,18 +200,17 @@ def test_refusals(run, tickets, line, words):
     run(f"label {line}", {"k.csv": "id,label\n0,a\n", "e.csv": "0,1\n"}).refused(words)
 
 
-@pytest.mark.parametrize("missing", ["torch", "huggingface_hub"])
-def test_without_the_extra_both_cures_are_offered(run, tickets, missing):
+def test_without_torch_only_other_models_ask_for_the_extra(run, tickets):
     tickets.to_csv("t.csv", index=False)
-    code = f"""import sys
+    code = """import sys
 class Missing:
     def find_spec(self, name, *_):
-        if name == {missing!r}:
+        if name == "torch":
             raise ModuleNotFoundError(name, name=name)
 sys.meta_path.insert(0, Missing())
 from tugofwar.cli import main
 line = "label t.csv --text-column body --label-column y --no-cache -o out.csv"
-print(main(line.split()), main([*line.split(), "--encoder", "tfidf"]))"""
+print(main([*line.split(), "--encoder", "all-mpnet-base-v2"]), main(line.split()))"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["1", "0"]
     assert 'pip install ".[torch]"\nOr pass --encoder tfidf' in done.stderr

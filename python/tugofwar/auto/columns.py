@@ -14,7 +14,7 @@ from .roles import ONE_STEP, directed_roles, roles
 MAX_COLUMNS, MAX_WITH_CATEGORIES = 200, 512
 # From so many columns on, numbers that are never negative and often zero are taken for pixels.
 PIXEL_COLUMNS, PIXEL_ZEROS = 32, 0.2
-# Beside links, features with more columns than the first are replaced by so many components.
+# Beside links, features wider than NODE_COLUMNS give way to their leading components.
 NODE_COLUMNS, NODE_COMPONENTS = 64, 16
 SAMPLE_ROWS = 1000
 MIN_DISTINCT = 0.05  # the share of the nodes that must differ from the median one
@@ -47,15 +47,15 @@ class Scaler:
 
 
 def has_categories(table: Features) -> bool:
-    """Whether over a third of the columns have two values each.
+    """Whether over a third of the columns that vary have two values each.
 
     Such columns cut the rows into clusters, whatever their classes are.
     """
     if table.shape[1] > (MAX_WITH_CATEGORIES if isinstance(table, np.ndarray) else MAX_COLUMNS):
         return False
     sample = _sample(table)
-    steps = np.count_nonzero(np.diff(np.sort(sample, axis=0), axis=0), axis=0)
-    return bool(3 * np.sum(steps == 1) > np.sum(steps > 0))
+    n_values = 1 + np.count_nonzero(np.diff(np.sort(sample, axis=0), axis=0), axis=0)
+    return bool(3 * np.sum(n_values == 2) > np.sum(n_values > 1))
 
 
 def suits_trees(table: Features, is_unusual: bool) -> bool:

@@ -19,8 +19,9 @@ from .scores import EVERY_ROW, CombinedScores, Rows
 
 SUREST = 0.998  # a top chance beyond this tells no more
 CENTRALITY_RANGE = -1.5, 1.0  # in which centrality counts
-# How far one problem's line strays from the prior: in its intercept, in that by more at one label
-# a class, and in its slope. The first makes the prior worth about ten hidden labels.
+# The calibrator fits a line from the prior's log odds to the true ones. These are the prior spreads
+# of its intercept, of what that gains at one label a class, and of its slope. The first makes the
+# prior worth about ten hidden labels.
 INTERCEPT_SPREAD, SCARCITY_SPREAD, SLOPE_SPREAD = 0.7, 0.45, 0.25
 # What a row's novelty adds to the log odds that its class has no label, within this range.
 NOVELTY_SLOPE, NOVELTY_RANGE = 0.3, (-12, 4)
@@ -69,7 +70,7 @@ class AutoConfidence:
         low, estimate, high = accuracy_range(confidence, uncertainty, self._unseen)
         if codes.size < ENOUGH_HIDDEN or not confidence.size:
             return low, estimate, high
-        # Whatever the prior says, the range includes what the hidden labels themselves show.
+        # Whatever the tuned odds say, the range includes what the hidden labels themselves show.
         shown = np.average(self.hidden_right, weights=importance_weights(codes, self._fit.shares))
         shown = float(shown * (1 - self._unseen.estimate) * np.mean(confidence > 0))
         return min(low, shown), estimate, max(high, shown)
@@ -123,19 +124,19 @@ def signs_of_being_right(fit: AutoFit, scores: CombinedScores, rows: Rows) -> di
     Hidden labels have terms of their own, since they were predicted from fewer labels. If they were
     suggested, no other label is near them.
     """
-    signs, is_hidden = fit.diagnostics, float(scores is not fit.combined)
-    lead = logit(np.clip(scores.top_chances[rows], 1 - SUREST, SUREST))
+    diagnostics, is_hidden = fit.diagnostics, float(scores is not fit.combined)
+    top_odds = logit(np.clip(scores.top_chances[rows], 1 - SUREST, SUREST))
     return {
         "constant": 1.0,
-        "lead": lead,
-        "lead, by scarcity": lead * signs.scarcity,
-        "lead, by vote_cut": lead * signs.vote_cut,
+        "top odds": top_odds,
+        "top odds, by scarcity": top_odds * diagnostics.scarcity,
+        "top odds, by vote_cut": top_odds * diagnostics.vote_cut,
         "consensus": 2 * scores.consensus[rows] - 1,
         "centrality": np.clip(fit.views.centrality[scores.nodes[rows]], *CENTRALITY_RANGE),
-        "scarcity": signs.scarcity,
-        "n_classes": signs.n_classes,
-        "rival_agreement": signs.rival_agreement,
-        "vote_stability": signs.vote_stability,
-        "hidden, by scarcity": is_hidden * signs.scarcity,
-        "hidden, by suggested_share": is_hidden * signs.suggested_share,
+        "scarcity": diagnostics.scarcity,
+        "n_classes": diagnostics.n_classes,
+        "rival_agreement": diagnostics.rival_agreement,
+        "vote_stability": diagnostics.vote_stability,
+        "hidden, by scarcity": is_hidden * diagnostics.scarcity,
+        "hidden, by suggested_share": is_hidden * diagnostics.suggested_share,
     }

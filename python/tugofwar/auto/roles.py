@@ -8,7 +8,9 @@ from .. import _core
 from .._base.arguments import Floats, Singles
 from ..graph.prepared import PreparedGraph
 
-FLOWS = 4  # singular vectors, of which each circle of groups takes two
+MAX_VECTORS = 4  # of the net flow between nodes. A cycle of groups shows in two of them.
+# By these factors the nodes' squared imbalance, or a singular value, must exceed what chance gives.
+CLEAR_IMBALANCE, CLEAR_VALUE = 1.4, 1.08
 ONE_STEP = np.array([0.0, 1.0])  # the series that takes the mean over a node's neighbours
 
 
@@ -35,24 +37,43 @@ def directed_roles(links: PreparedGraph) -> Singles:
     shares = np.c_[n_out - n_in, n_mutual] / np.maximum(n_out + n_in, 1)[:, None]
     table = np.c_[np.log1p(n_out), np.log1p(n_in), shares]
     sides = (_means(arcs, table[:, :3]) for arcs in (outward, inward))
-    return (
-        np.hstack([table, *sides, _flows(outward - inward, n_out + n_in)])
-        .round(4)
-        .astype(np.float32)
-    )
+    return np.hstack([table, *sides, links.derived(_cycles)]).round(4).astype(np.float32)
 
 
-def _flows(net: sp.csr_array, counts: Floats) -> Floats:
-    """The leading singular vectors of the net flow between nodes.
+def direction_stands_out(links: PreparedGraph) -> bool:
+    """Whether the links' directions show more order than tossing a coin for each would give."""
+    if (net := _net_flow(links)) is None:
+        return False
+    imbalance = np.sum(net.sum(axis=1) ** 2) / net.nnz
+    return bool(imbalance > CLEAR_IMBALANCE or links.derived(_cycles).size)
 
-    They tell groups apart that pass links on in a circle, though every node sends as many as it
+
+def _net_flow(links: PreparedGraph) -> sp.csr_array | None:
+    """1 for a link that goes only one way, and -1 against it. None if there is no such link."""
+    if links.original._arcs is None:
+        return None
+    outward = links.original._arcs.astype(np.float64)
+    return net if (net := sp.csr_array(outward - outward.T)).nnz else None
+
+
+def _cycles(links: PreparedGraph) -> Floats:
+    """Those leading singular vectors of the net flow that random directions would not give.
+
+    They tell groups apart that pass links on in a cycle, though every node sends as many as it
     gets. See Cucuringu et al., "Hermitian matrices for clustering directed graphs".
     """
-    scales = sp.diags_array(1 / np.sqrt(counts + counts.mean() + 1e-9))
-    vectors = randomized_svd(
-        scales @ net @ scales, min(FLOWS, counts.size), n_iter=7, random_state=0
-    )[0]
-    return vectors * np.sqrt(counts.size)
+    if (net := _net_flow(links)) is None:
+        return np.empty((links.n_nodes, 0))
+    counts, tossed = np.diff(net.indptr), sp.triu(net, format="csr")
+    tossed.data = np.random.default_rng(0).choice([-1.0, 1.0], tossed.nnz)
+    scales = sp.diags_array(1 / np.sqrt(counts + counts.mean()))
+    (vectors, values, _), (_, by_chance, _) = (
+        randomized_svd(
+            scales @ flow @ scales, min(MAX_VECTORS, counts.size), n_iter=7, random_state=0
+        )
+        for flow in (net, tossed - tossed.T)
+    )
+    return vectors[:, values > CLEAR_VALUE * by_chance[0]] * np.sqrt(counts.size)
 
 
 def _means(arcs: sp.csr_array, table: Floats) -> Floats:

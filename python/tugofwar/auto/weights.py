@@ -24,11 +24,15 @@ CLEAN_BOOST = 3.0
 # The prior spread of a weight: this share of all the weights, and this share of its own. The class
 # sizes have a spread of their own, since their scores mean the same on all data.
 COMMON_SPREAD, OWN_SPREAD, SIZES_SPREAD = 0.1, 0.3, 0.2
+LEAST_TOTAL = 2.0  # A smaller sum counts as this, so that the labels can overrule a timid prior.
 LABEL_NOISE = 0.01  # added to a hidden label's chance, so that a wrong one cannot sway the weights
-QUARTERING = 5  # so many hidden labels can cut a weight to a quarter, and more can cut it further
-# The prior chance that nothing beats the class sizes, and the most log odds that it can reach. The
-# hidden labels' log-likelihood counts only in part, as the sources' chances are not calibrated.
-NO_SKILL, SUREST_ODDS, GAIN_TRUST = 0.4, 3.0, 0.5
+# The floor of a weight starts at half its prior, and so many hidden labels halve that again.
+FLOOR_LABELS = 5
+NO_SKILL = 0.4  # the prior chance that nothing beats the class sizes
+MAX_LOG_ODDS = 3.0  # of that view, so that the sources always keep a say
+GAIN_TRUST = 0.5  # The hidden labels' log-likelihood counts in part, as it is not calibrated.
+# Hidden labels count less by this number over the labels a class, but by at most this share.
+SCARCE_LABELS, MAX_DISCOUNT = 1.5, 0.75
 MAX_HIDDEN_SCORES = 2**19  # hidden labels times classes that are used
 LOWEST_SCORE = -1e3  # stands in for NO_CLASS, whose square would swamp the sums
 
@@ -65,11 +69,13 @@ def updated_weights(
         scores.reshape(prior.size, -1),
         importance_weights(held_out.codes[rows], shares),
     )
+    # With two labels a class, a fold is left with one, and says little of how the sources do now.
+    importance *= 1 - min(SCARCE_LABELS * shares.size / held_out.codes.size, MAX_DISCOUNT)
     is_sizes = np.array([name == CLASS_SIZES.name for name in answers.tables])
-    spread = COMMON_SPREAD * prior[~is_sizes].sum() + OWN_SPREAD * prior
+    spread = COMMON_SPREAD * max(prior[~is_sizes].sum(), LEAST_TOTAL) + OWN_SPREAD * prior
     spread[is_sizes] = SIZES_SPREAD
 
-    def fit(steps: Floats) -> tuple[Singles, Floats, Floats]:
+    def evaluate(steps: Floats) -> tuple[Singles, Floats, Floats]:
         """The chances, those of the given classes, and how hard each label pulls on the weights."""
         logits = (prior + spread * steps).astype(np.float32) @ flat
         chances = softmax(logits.reshape(scores.shape[1:]))
@@ -77,15 +83,15 @@ def updated_weights(
         return chances, right, importance * right / (right + LABEL_NOISE)
 
     def loss(steps: Floats) -> tuple[float, Floats]:
-        errors, right, pulls = fit(steps)
+        errors, right, pulls = evaluate(steps)
         errors[given] -= 1
         gradient = spread * (flat @ (errors * pulls[:, None].astype(np.float32)).ravel()) + steps
         return float(steps @ steps / 2 - importance @ np.log(right + LABEL_NOISE)), gradient
 
-    lowest = prior * (QUARTERING / (QUARTERING + rows.size) / 2 - 1) / spread
+    lowest = prior * (FLOOR_LABELS / (FLOOR_LABELS + rows.size) / 2 - 1) / spread
     bounds = [(step, None) for step in lowest]
     steps = minimize(loss, 0 * prior, jac=True, bounds=bounds, tol=1e-5).x
-    weights, (chances, _, pulls) = prior + spread * steps, fit(steps)
+    weights, (chances, _, pulls) = prior + spread * steps, evaluate(steps)
 
     deviations = scores - np.einsum("srk,rk->sr", scores, chances)[:, :, None]
     roots = (deviations * np.sqrt(chances * pulls[:, None])).reshape(prior.size, -1)
@@ -114,6 +120,6 @@ def toward_class_sizes(
     chances = softmax(np.tensordot(weights.astype(np.float32), hidden.stacked(), 1))
     right = chances[np.arange(codes.size), columns] * (columns >= 0)
     gain = importance @ np.log((right + LABEL_NOISE) / (shares[codes] + LABEL_NOISE))
-    belief = expit(min(logit(NO_SKILL * reliance_on_counts) - GAIN_TRUST * gain, SUREST_ODDS))
+    belief = expit(min(logit(NO_SKILL * reliance_on_counts) - GAIN_TRUST * gain, MAX_LOG_ODDS))
     is_sizes = np.array([name == CLASS_SIZES.name for name in hidden.tables])
     return (1 - belief) * weights + belief * is_sizes

@@ -14,16 +14,19 @@ from ..._base.runtime import Runtime
 from ...methods.arrays import floored_log, sample_of_labels
 from ...methods.forest import Forest, ForestParams
 from ...methods.problem import Problem
+from ..roles import direction_stands_out
 from ..views import Views
 from .source import Context, Source, at, nearness_in
 
 MAX_LABELS = 10_000
 MAX_CANDIDATES = 64  # columns that a greedy tree tries for a split
 BOOTSTRAP_LABELS = 3  # a class. With fewer, drawing them at random would often lose a whole class.
-LEAST_TRUST = 0.1
+LEAST_TRUST = 0.1  # the factor on the starting weight where roles look random
 # A forest has the most trees until its labels times candidates times trees reach the budget.
 MIN_TREES, MAX_TREES, BUDGET = 16, 64, 2**20
-FLOOR = 0.1  # Over the root of the number of classes, it is added to a chance before its logarithm.
+# Before its logarithm is taken, a chance gets this much, divided by a number that grows with the
+# classes. So no forest can veto a class.
+FLOOR = 0.1
 
 
 @dataclass(frozen=True)
@@ -89,8 +92,8 @@ GREEDY_TREES = Trees("greedy trees", is_greedy=True)
 
 
 def trust_in_columns(views: Views) -> float:
-    """Roles alone say little where the degrees differ no more than by chance."""
-    if views.points is not None or views.links is None or views.links.original.directed:
+    """Roles alone say little where degrees and directions differ no more than by chance."""
+    if views.points is not None or views.links is None or views.links.derived(direction_stands_out):
         return 1.0
     return min(LEAST_TRUST + 2 * views.degree_spread, 1.0)
 

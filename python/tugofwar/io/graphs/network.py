@@ -83,7 +83,7 @@ def from_edges(
     rows, columns = rows.astype(np.uint32), columns.astype(np.uint32)
     core = _core.Graph.from_entries(len(ids), rows, columns, values, "max", Runtime().quiet())
     if (n_merged := n_listed - core.n_edges) > 0:
-        merged = f"merged {n_merged:,} rows that repeat a pair in either direction, "
+        merged = f"merged {n_merged:,} rows that join a pair again, "
         source.note(merged, REPEAT_NOTES[rule], see("repeats"))
     for count, kind in (n_loops, "from a node to itself"), (n_zeros, "of weight 0"):
         if count:
