@@ -71,8 +71,8 @@ class AutoConfidence:
         if codes.size < ENOUGH_HIDDEN or not confidence.size:
             return low, estimate, high
         # Whatever the tuned odds say, the range includes what the hidden labels themselves show.
-        shown = np.average(self.hidden_right, weights=importance_weights(codes, self._fit.shares))
-        shown = float(shown * (1 - self._unseen.estimate) * np.mean(confidence > 0))
+        right = np.average(self.hidden_right, weights=importance_weights(codes, self._fit.shares))
+        shown = float(right * (1 - self._unseen.estimate) * np.mean(confidence > 0))
         return min(low, shown), estimate, max(high, shown)
 
     @cached_property
