@@ -58,6 +58,11 @@ class Diagnostics(NamedTuple):
     reliance_on_counts: float  # of the estimated class shares
     suggested_share: float  # of the labels, as far as they look chosen by ``suggest``
 
+    @property
+    def fairness(self) -> float:
+        """What a hidden label counts for. Suggested ones are far apart, and so unusually hard."""
+        return max(1 - self.suggested_share, 0.5) ** 2
+
     def total(self, slopes: dict[str, float]) -> float:
         return sum(slope * getattr(self, name) for name, slope in slopes.items())
 

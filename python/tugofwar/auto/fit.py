@@ -87,7 +87,9 @@ def weigh(scored: "Scored") -> "AutoFit":
     if (prior := scored.untuned_weights) is None:
         prior = starting_weights(scored.views, scored.sources, scored.diagnostics)
     held_out, reliance = scored.checks.held_out, scored.diagnostics.reliance_on_counts
-    weights, impartial_scores = updated_weights(prior, held_out, scored.shares)
+    weights, impartial_scores = updated_weights(
+        prior, held_out, scored.shares, scored.diagnostics.fairness
+    )
     weights = toward_class_sizes(weights, impartial_scores, held_out.codes, scored.shares, reliance)
 
     # 5. Add the scores up.

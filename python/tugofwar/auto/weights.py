@@ -49,11 +49,12 @@ def starting_weights(views: Views, sources: list[Source], diagnostics: Diagnosti
 
 
 def updated_weights(
-    prior: Floats, held_out: HeldOut[SourceScores], shares: Floats
+    prior: Floats, held_out: HeldOut[SourceScores], shares: Floats, fairness: float = 1.0
 ) -> tuple[Floats, SourceScores]:
     """The most probable weights given the hidden labels, and impartial scores for those labels.
 
-    Each weight has a floor, so that a few unlucky labels cannot switch a source off.
+    Each label counts as ``fairness`` of one. Each weight has a floor, so that a few unlucky labels
+    cannot switch a source off.
 
     A label that helped to choose the weights is predicted too well by them. So its scores are
     rescaled to what they would weigh without it, which one step of Newton's method tells.
@@ -70,7 +71,9 @@ def updated_weights(
         importance_weights(held_out.codes[rows], shares),
     )
     # With two labels a class, a fold is left with one, and says little of how the sources do now.
-    importance *= 1 - min(SCARCE_LABELS * shares.size / held_out.codes.size, MAX_DISCOUNT)
+    importance *= fairness * (
+        1 - min(SCARCE_LABELS * shares.size / held_out.codes.size, MAX_DISCOUNT)
+    )
     is_sizes = np.array([name == CLASS_SIZES.name for name in answers.tables])
     spread = COMMON_SPREAD * max(prior[~is_sizes].sum(), LEAST_TOTAL) + OWN_SPREAD * prior
     spread[is_sizes] = SIZES_SPREAD

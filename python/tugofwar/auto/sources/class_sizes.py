@@ -16,8 +16,9 @@ NOISE = 0.8
 # Mistakes make a labelling more even than the truth, so its log sizes are stretched by this. At
 # one label a class they are stretched by half as much.
 GAIN = 1.3
-# What that estimate is worth, in random labels a class: without any skill, and with full skill.
-WORTH = 0.45, 1.5
+# What that estimate is worth in random labels a class, by its skill. Only a labelling with full
+# skill can show that uneven counts were chosen, and not drawn.
+WORTH = {0.0: 0.45, 0.9: 1.4, 1.0: 3.0}
 # A labelling has full skill if it gets this far from guessing toward all hidden labels right.
 # Before any is hidden we assume that it has, and that belief is worth so many labels.
 FULL_SKILL, SKILL_PRIOR_LABELS = 0.6, 4
@@ -70,7 +71,7 @@ def estimate_shares(
     scarcity = np.mean(1 / np.maximum(counts, 1))
     shrinkage = logs.var() / (logs.var() + NOISE * scarcity**1.5)
     shares = np.exp(GAIN * (1 - scarcity / 2) * shrinkage * skill * logs)
-    worth = np.interp(skill, [0, 1], WORTH)
+    worth = np.interp(skill, [*WORTH], [*WORTH.values()])
     belief = worth * counts.size * shares / shares.sum()
     counted, drawn = (belief + counts) / (belief + counts).sum(), chance_of_random(counts, belief)
     reliance_on_counts = float(drawn * per_class / (per_class + worth))
