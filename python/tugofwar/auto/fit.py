@@ -22,7 +22,7 @@ from .sources.class_sizes import CLASS_SIZES, estimate_shares
 from .sources.source import Solves, Source
 from .sources.trees import Trees, TreeScores
 from .views import Views
-from .weights import starting_weights, toward_class_sizes, updated_weights
+from .weights import hedged, starting_weights, toward_class_sizes, updated_weights
 
 OFFSET_ROUNDS, OFFSET_SAMPLE = 20, 2**20  # rounds and scores, to meet given class shares
 EVIDENCE_SAMPLE = 2**15  # scores, on which the sources' shares of the decision are measured
@@ -90,6 +90,7 @@ def weigh(scored: "Scored") -> "AutoFit":
     weights, impartial_scores = updated_weights(
         prior, held_out, scored.shares, scored.diagnostics.fairness
     )
+    weights = hedged(weights, scored.views, scored.sources)
     weights = toward_class_sizes(weights, impartial_scores, held_out.codes, scored.shares, reliance)
 
     # 5. Add the scores up.

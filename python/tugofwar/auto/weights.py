@@ -12,6 +12,7 @@ from ..validation.folds import HeldOut, importance_weights
 from .diagnostics import PRIORS, Diagnostics
 from .scores import SourceScores
 from .sources.class_sizes import CLASS_SIZES
+from .sources.gaussians import GAUSSIANS
 from .sources.graph_vote import GRAPH_VOTE
 from .sources.source import Source
 from .views import Views
@@ -33,6 +34,7 @@ MAX_LOG_ODDS = 3.0  # of that view, so that the sources always keep a say
 GAIN_TRUST = 0.5  # The hidden labels' log-likelihood counts in part, as it is not calibrated.
 # Hidden labels count less by this number over the labels a class, but by at most this share.
 SCARCE_LABELS, MAX_DISCOUNT = 1.5, 0.75
+HEDGE = 0.25  # the share of their weight that ``hedged`` takes from the Gaussians
 MAX_HIDDEN_SCORES = 2**19  # hidden labels times classes that are used
 LOWEST_SCORE = -1e3  # stands in for NO_CLASS, whose square would swamp the sums
 
@@ -126,3 +128,13 @@ def toward_class_sizes(
     belief = expit(min(logit(NO_SKILL * reliance_on_counts) - GAIN_TRUST * gain, MAX_LOG_ODDS))
     is_sizes = np.array([name == CLASS_SIZES.name for name in hidden.tables])
     return (1 - belief) * weights + belief * is_sizes
+
+
+def hedged(weights: Floats, views: Views, sources: list[Source]) -> Floats:
+    """Takes some weight from the Gaussians, where the graph was built from the same features.
+
+    On average they do as well as the graph, and hidden labels can seldom tell the two apart. But
+    where classes are not round, the Gaussians fall well behind.
+    """
+    is_hedged = [source is GAUSSIANS and views.kind == "features" for source in sources]
+    return np.where(is_hedged, 1 - HEDGE, 1) * weights
