@@ -28,8 +28,9 @@ from tugofwar.auto.diagnostics import PRIORS, Diagnostics
 from tugofwar.auto.fit import Scored, score_sources, weigh
 from tugofwar.auto.scores import EVERY_ROW
 from tugofwar.auto.sources import all_sources
+from tugofwar.auto.sources.class_sizes import CLASS_SIZES
 from tugofwar.auto.sources.source import Solves
-from tugofwar.auto.weights import EVERY_SOURCE, starting_weights
+from tugofwar.auto.weights import EVERY_SOURCE, MAX_SIZES_WEIGHT, starting_weights
 from tugofwar.methods.arrays import softmax
 from tugofwar.validation.folds import importance_weights
 
@@ -121,13 +122,17 @@ def fit_weights(draws: list[Draw]) -> dict[str, dict[str, float]]:
         value, gradient = RIDGE * np.sum(slopes**2) + lasso * halves.sum(), 2 * RIDGE * slopes
         for draw, lines, signs, untuned, scores in cases:
             weights = untuned * np.exp((slopes[0] + slopes[lines]) @ signs)
+            is_capped = (np.array(lines) == names.index(CLASS_SIZES.name)) & (
+                weights > MAX_SIZES_WEIGHT
+            )
+            weights[is_capped] = MAX_SIZES_WEIGHT
             errors = softmax((weights.astype(np.float32) @ scores).reshape(draw.truth.size, -1))
             right = errors[given := (np.arange(draw.truth.size), draw.truth)]
             errors[given] -= 1
             errors *= (right / (right + FLOOR))[:, None]
             worth = draw.worth / total_worth / draw.truth.size
             value -= worth * float(np.log(right + FLOOR).sum())
-            changes = np.outer(worth * weights * (scores @ errors.ravel()), signs)
+            changes = np.outer(~is_capped * worth * weights * (scores @ errors.ravel()), signs)
             gradient[lines] += changes
             gradient[0] += changes.sum(axis=0)
         return value, np.r_[gradient.ravel(), -gradient.ravel()] + lasso

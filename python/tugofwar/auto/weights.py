@@ -34,6 +34,9 @@ MAX_LOG_ODDS = 3.0  # of that view, so that the sources always keep a say
 GAIN_TRUST = 0.5  # The hidden labels' log-likelihood counts in part, as it is not calibrated.
 # Hidden labels count less by this number over the labels a class, but by at most this share.
 SCARCE_LABELS, MAX_DISCOUNT = 1.5, 0.75
+# Bayes' rule gives the class sizes a weight of 1. On unusual data the tuned line may ask for far
+# more.
+MAX_SIZES_WEIGHT = 1.2
 HEDGE = 0.25  # the share of their weight that ``hedged`` takes from the Gaussians
 MAX_HIDDEN_SCORES = 2**19  # hidden labels times classes that are used
 LOWEST_SCORE = -1e3  # stands in for NO_CLASS, whose square would swamp the sums
@@ -47,7 +50,12 @@ def starting_weights(views: Views, sources: list[Source], diagnostics: Diagnosti
     factors[sources.index(GRAPH_VOTE)] *= 1 + CLEAN_BOOST * diagnostics.clean_cut * max(
         diagnostics.vote_stability, 0
     )
-    return USUAL_WEIGHT * factors * np.exp(np.array(logs) + diagnostics.total(lines[EVERY_SOURCE]))
+    weights = (
+        USUAL_WEIGHT * factors * np.exp(np.array(logs) + diagnostics.total(lines[EVERY_SOURCE]))
+    )
+    sizes = sources.index(CLASS_SIZES)
+    weights[sizes] = min(weights[sizes], MAX_SIZES_WEIGHT)
+    return weights
 
 
 def updated_weights(
