@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rand::RngExt;
 
-use super::{Forest, LEAF};
+use super::nodes::{Forest, LEAF};
 use crate::error::{Result, require};
 use crate::runtime::{Stream, Task, parallel, stream};
 

@@ -1,6 +1,6 @@
 //! Sends rows down the trees.
 
-use super::{Forest, LEAF};
+use super::nodes::{Forest, LEAF};
 use crate::error::{Result, require, require_memory};
 use crate::runtime::{Task, parallel};
 

@@ -1,6 +1,8 @@
 use rand::RngExt;
 
-use super::*;
+use super::grow::{ForestParams, Targets, grow};
+use super::nodes::Forest;
+use super::predict::predict;
 use crate::runtime::{Task, stream};
 
 const N_ROWS: usize = 60;
