@@ -19,7 +19,9 @@ from ..methods.arrays import evenly
 # they independent, as each helps to predict the others, and that widens their error by this factor.
 MISMATCH, DEPENDENCE = 0.15, 1.2
 LEAST_SLOPE = 0.1  # a larger margin must never mean a lower confidence
-CURVE_ODDS = np.linspace(-7, 7, 57)  # the log odds at which the curve for new rows is stored
+# The log odds at which the curve for new rows is stored. A top chance beyond 99% tells no more, and
+# may only mean that a row lies far out.
+CURVE_ODDS = np.linspace(-7, 4.5, 47)
 CURVE_PRIOR, CURVE_SPREAD = np.array([0.0, 0.5]), np.array([1.0, 0.5])  # of its line
 INTERVAL_LEVEL = 0.9  # the share of the true values that an interval is to hold
 ENOUGH_ERRORS = 19  # from so many on, the errors' own quantile has an error beyond it
