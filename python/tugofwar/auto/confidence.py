@@ -80,8 +80,8 @@ class AutoConfidence:
         fit, scarcity = self._fit, self._fit.diagnostics.scarcity
         # Hidden labels stand less well for the other rows if they were suggested, and if hiding one
         # takes away much of what is known of its class.
-        fairness = fit.diagnostics.fairness * max(1 - scarcity, 0.5)
-        weights = fairness * importance_weights(fit.checks.held_out.codes, fit.shares)
+        representativeness = fit.diagnostics.representativeness * max(1 - scarcity, 0.5)
+        weights = representativeness * importance_weights(fit.checks.held_out.codes, fit.shares)
         spread = np.array([INTERCEPT_SPREAD + SCARCITY_SPREAD * scarcity, SLOPE_SPREAD])
         log_odds = self._log_odds(fit.hidden, EVERY_ROW)
         return MarginCalibrator(self.hidden_right, log_odds, weights, np.array([0.0, 1.0]), spread)

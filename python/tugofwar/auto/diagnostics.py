@@ -59,7 +59,7 @@ class Diagnostics(NamedTuple):
     suggested_share: float  # of the labels, as far as they look chosen by ``suggest``
 
     @property
-    def fairness(self) -> float:
+    def representativeness(self) -> float:
         """What a hidden label counts for. Suggested ones are far apart, and so unusually hard."""
         return max(1 - self.suggested_share, 0.5) ** 2
 

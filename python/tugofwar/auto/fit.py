@@ -88,7 +88,7 @@ def weigh(scored: "Scored") -> "AutoFit":
         prior = starting_weights(scored.views, scored.sources, scored.diagnostics)
     held_out, reliance = scored.checks.held_out, scored.diagnostics.reliance_on_counts
     weights, impartial_scores = updated_weights(
-        prior, held_out, scored.shares, scored.diagnostics.fairness
+        prior, held_out, scored.shares, scored.diagnostics.representativeness
     )
     weights = hedged(weights, scored.views, scored.sources)
     weights = toward_class_sizes(weights, impartial_scores, held_out.codes, scored.shares, reliance)

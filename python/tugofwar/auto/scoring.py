@@ -65,8 +65,7 @@ class Scorer:
         """The class sizes by the sources that tell them best. Tied rows do not count."""
         graph, n_classes = self.problem.graph, self.problem.n_classes
         rows = evenly(graph.n_nodes, COUNTED * n_classes)
-        telling = (source for source in self.sources if source.tells_class_sizes(self.views))
-        tables = [self._table(source, None)[rows] for source in telling]
+        tables = [self._table(source, None)[rows] for source in self._sizing_sources]
         shape = (rows.size, n_classes)
         _, best, (margins, _, _) = _core.combine(tables, np.ones(len(tables)), shape, graph.runner)
         counts = np.bincount(best[margins > RESOLUTION], minlength=n_classes).astype(np.float64)
@@ -74,8 +73,9 @@ class Scorer:
 
     def sizing_skill(self, held_out: HeldOut[SourceScores]) -> float:
         """How far ``classified_sizes`` can be trusted, by how its sources do on hidden labels."""
-        telling = (source for source in self.sources if source.tells_class_sizes(self.views))
-        scores = np.sum([held_out.answers.tables[source.name] for source in telling], axis=0)
+        scores = np.sum(
+            [held_out.answers.tables[source.name] for source in self._sizing_sources], axis=0
+        )
         right = scores.argmax(axis=1) == held_out.codes
         return skill_of(held_out.codes, right, self.problem.n_classes)
 
@@ -91,6 +91,10 @@ class Scorer:
         """The class sizes by the graph's vote."""
         chances = vote(self.problem, self.context.once(starting_scores), self.context.shares)
         return (self.problem.graph.sizes.astype(np.float32) @ chances).astype(np.float64)
+
+    @property
+    def _sizing_sources(self) -> list[Source]:
+        return [source for source in self.sources if source.tells_class_sizes(self.views)]
 
     def _table(self, source: Source, rows: Integers | None) -> Singles:
         if rows is not None or source.uses_shares:

@@ -20,6 +20,7 @@ from ..graph.convert.matrices import Features
 from ..graph.prepared import PreparedGraph
 from ..graph.principal import DenseAxes, WordAxes, fit_axes, has_dominant_column
 from .columns import NODE_COLUMNS, Scaler, has_categories, node_columns, suits_trees
+from .roles import ONE_STEP
 
 # What the user gave. With both features and links, the kind is "joined" if linked rows have like
 # features, and then the two are merged into one graph. Otherwise they are kept "apart".
@@ -195,7 +196,7 @@ def _of_features(graph: PreparedGraph, space: FeatureSpace, n_classes: int, seed
 
 def _of_both(links: PreparedGraph, projection: Projection, seed: int, runtime: Runtime) -> Views:
     points = projection.points
-    neighbor_means = links.diffuse(points, np.array([0.0, 1.0]))
+    neighbor_means = links.diffuse(points, ONE_STEP)
     centered, linked = points - points.mean(axis=0), links.degrees > 0
     covariance = np.einsum("ij,ij->i", centered, neighbor_means - points.mean(axis=0))[linked].sum()
     neighbor_means = directions(neighbor_means)

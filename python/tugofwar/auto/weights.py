@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from .._base.arguments import Floats, Integers, Singles
+from .._base.arguments import Flags, Floats, Integers, Singles
 from ..methods.arrays import softmax
 from ..validation.folds import HeldOut, importance_weights
 from .diagnostics import PRIORS, Diagnostics
@@ -59,12 +59,12 @@ def starting_weights(views: Views, sources: list[Source], diagnostics: Diagnosti
 
 
 def updated_weights(
-    prior: Floats, held_out: HeldOut[SourceScores], shares: Floats, fairness: float = 1.0
+    prior: Floats, held_out: HeldOut[SourceScores], shares: Floats, representativeness: float = 1.0
 ) -> tuple[Floats, SourceScores]:
     """The most probable weights given the hidden labels, and impartial scores for those labels.
 
-    Each label counts as ``fairness`` of one. Each weight has a floor, so that a few unlucky labels
-    cannot switch a source off.
+    Each label counts as ``representativeness`` of one. Each weight has a floor, so that a few
+    unlucky labels cannot switch a source off.
 
     A label that helped to choose the weights is predicted too well by them. So its scores are
     rescaled to what they would weigh without it, which one step of Newton's method tells.
@@ -81,10 +81,10 @@ def updated_weights(
         importance_weights(held_out.codes[rows], shares),
     )
     # With two labels a class, a fold is left with one, and says little of how the sources do now.
-    importance *= fairness * (
+    importance *= representativeness * (
         1 - min(SCARCE_LABELS * shares.size / held_out.codes.size, MAX_DISCOUNT)
     )
-    is_sizes = np.array([name == CLASS_SIZES.name for name in answers.tables])
+    is_sizes = _is_class_sizes(answers)
     spread = COMMON_SPREAD * max(prior[~is_sizes].sum(), LEAST_TOTAL) + OWN_SPREAD * prior
     spread[is_sizes] = SIZES_SPREAD
 
@@ -134,7 +134,7 @@ def toward_class_sizes(
     right = chances[np.arange(codes.size), columns] * (columns >= 0)
     gain = importance @ np.log((right + LABEL_NOISE) / (shares[codes] + LABEL_NOISE))
     belief = expit(min(logit(NO_SKILL * reliance_on_counts) - GAIN_TRUST * gain, MAX_LOG_ODDS))
-    is_sizes = np.array([name == CLASS_SIZES.name for name in hidden.tables])
+    is_sizes = _is_class_sizes(hidden)
     return (1 - belief) * weights + belief * is_sizes
 
 
@@ -146,3 +146,7 @@ def hedged(weights: Floats, views: Views, sources: list[Source]) -> Floats:
     """
     is_hedged = [source is GAUSSIANS and views.kind == "features" for source in sources]
     return np.where(is_hedged, 1 - HEDGE, 1) * weights
+
+
+def _is_class_sizes(scores: SourceScores) -> Flags:
+    return np.array([name == CLASS_SIZES.name for name in scores.tables])

@@ -9,9 +9,9 @@ import pandas as pd
 from .._base import arguments
 from .._base.arguments import Floats
 from .._base.docstrings import documented, documented_like, public
+from ..auto.columns import MAX_COLUMNS
 from ..graph.convert.matrices import Matrix
 from ..tasks import explanations
-from ..tasks.forests import MAX_COLUMNS
 from ..tasks.learners import Learner, learner_named
 from ..tasks.targets.labels import PerRow
 from ..validation.accuracy import CrossValidation

@@ -17,6 +17,7 @@ from .._base import arguments
 from .._base.arguments import Integers, Singles
 from .._base.messages import Argument, Message, warn
 from .._base.runtime import serial_blas
+from ..auto.columns import MAX_COLUMNS
 from ..auto.views import Views
 from ..graph.convert.matrices import Features
 from ..graph.prepared import PreparedGraph
@@ -24,7 +25,6 @@ from ..graph.spectral import eigenvectors, large_component_nodes
 from ..methods.arrays import evenly
 from ..methods.problem import BLANK
 from .data import GraphData
-from .forests import MAX_COLUMNS
 from .new_rows.induction import Induction
 from .new_rows.outputs import Clusters, Columns
 from .result import Result

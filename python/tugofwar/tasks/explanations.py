@@ -14,12 +14,12 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from .._base.arguments import Flags, Floats, Integers
+from ..auto.columns import MAX_COLUMNS
 from ..features.recipe import Recipe
 from ..features.tables.vectors import Vectors, holds_vectors
 from ..graph.convert.matrices import as_dense
 from ..methods.problem import BLANK
 from .data import GraphData
-from .forests import MAX_COLUMNS
 from .new_rows.induction import Induction
 
 Cells = dict[Hashable, NDArray[Any]]  # the user's own columns, by name
@@ -116,8 +116,8 @@ def deciding_columns(
         if name in cells:
             cell = cells[name][row]
             return cell.item() if isinstance(cell, np.number | np.bool_) else cell
-        own = as_dense(features.table[[nodes[row]]])[0]
-        return _unscaled(recipe.vectors, own, spans[name].start) if recipe.vectors else None
+        encoded = as_dense(features.table[[nodes[row]]])[0]
+        return _unscaled(recipe.vectors, encoded, spans[name].start) if recipe.vectors else None
 
     columns = {
         "column": pd.Series([names[place] for place in shown], dtype=object),

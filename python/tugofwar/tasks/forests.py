@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from .._base.arguments import Floats, Integers, Singles
 from .._base.runtime import Runtime
+from ..auto.columns import MAX_COLUMNS
 from ..methods.forest import Forest, ForestParams
 from ..validation.folds import value_folds
 from .data import GraphData
@@ -15,7 +16,6 @@ from .gaussian_process.field import Field
 from .new_rows.trees import Trees, for_trees
 
 # These were set by hand, on public tables and on generated ones with thresholds and noise columns.
-MAX_COLUMNS = 200  # A wider table holds pixels, words or an embedding, which trees do not suit.
 MAX_CANDIDATES = 48  # columns that are tried for a split, which bounds the time
 FEW_VALUES = 15  # Fewer hidden values cannot show whether trees help.
 # The columns of values share the first number of labels, but each may have the second.
