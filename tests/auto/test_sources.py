@@ -63,7 +63,7 @@ def test_kernel_ridge(points, problem):
 def test_logistic_regression(points, problem, monkeypatch):
     monkeypatch.setattr(logistic, "STEPS", 500)
     monkeypatch.setattr(logistic, "CORRECTION", 0.0)
-    slopes, intercepts = logistic.fit_logistic(points, problem)
+    slopes, intercepts = logistic._fit(points, problem, None)
     worth, labeled = arrays.balanced_weights(problem.codes), points[problem.nodes]
     centered = points - np.average(labeled, axis=0, weights=worth)
     unit = np.sqrt(np.mean(np.sum(centered[problem.nodes] ** 2, axis=1)))

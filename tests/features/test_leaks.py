@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from scipy.stats import hypergeom
 from sklearn.pipeline import make_pipeline
 
 import tugofwar as tow
@@ -70,10 +69,6 @@ def test_the_first_rows_of_a_sorted_file():
     codes = np.where(np.arange(N) < 40, truth, -1)
     assert not is_leak(np.where(truth, "none", "foul"), codes)
     assert is_leak(codes, codes)
-
-
-def test_the_chance_is_fishers():
-    assert leaks._chance(7, 12, 30, 200) == pytest.approx(hypergeom.sf(6, 200, 12, 30))
 
 
 @pytest.mark.parametrize(

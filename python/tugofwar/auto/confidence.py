@@ -71,9 +71,11 @@ class AutoConfidence:
         if codes.size < ENOUGH_HIDDEN or not confidence.size:
             return low, estimate, high
         # Whatever the tuned odds say, the range includes what the hidden labels themselves show.
-        right = np.average(self.hidden_right, weights=importance_weights(codes, self._fit.shares))
-        shown = float(right * (1 - self._unseen.estimate) * np.mean(confidence > 0))
-        return min(low, shown), estimate, max(high, shown)
+        right = [np.average(self.hidden_right, weights=importance_weights(codes, self._fit.shares))]
+        if self._problem.shares is not None:  # Given shares may be wrong, and the counts right.
+            right.append(self.hidden_right.mean())
+        shown = np.array(right) * (1 - self._unseen.estimate) * np.mean(confidence > 0)
+        return min(low, float(shown.min())), estimate, max(high, float(shown.max()))
 
     @cached_property
     def _calibrator(self) -> MarginCalibrator:

@@ -17,7 +17,7 @@ from .._base.series import chebyshev
 from ..graph.coarse import coarsened
 from ..methods.arrays import BLOCK, evenly
 from ..methods.problem import Problem
-from ..validation.folds import spare_labels
+from ..validation.folds import fold_numbers
 from .sources.nearby_labels import LEAST_DEGREE
 from .views import MANY_AXES, Views
 
@@ -55,8 +55,9 @@ class Novelty:
     """The log odds of a new class are a line in a row's strangeness."""
 
     def __init__(self, views: Views, problem: Problem) -> None:
-        spare = spare_labels(problem, np.arange(problem.nodes.size))
-        folds, sample = np.arange(spare.size) % FOLDS, evenly(problem.graph.n_nodes, SAMPLE)
+        folds = fold_numbers(problem.codes, FOLDS, problem.seed)
+        spare, sample = np.flatnonzero(folds >= 0), evenly(problem.graph.n_nodes, SAMPLE)
+        folds = folds[spare]
         is_shown = np.ones((problem.nodes.size, FOLDS + 1), bool)  # The last fold hides no label.
         is_shown[spare, folds] = False
         as_group, alone = _strangeness(views, problem, is_shown, sample)

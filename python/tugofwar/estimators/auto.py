@@ -92,9 +92,10 @@ class AutoClassifier(GraphClassifier):
                 "graph= adds links to a table of features, for method='combined'. To use links "
                 "alone, pass them as X."
             )
-        return self._fit_classes(
-            self._inputs(X, y, graph, uses_node_features=self.method != "blend"), y
-        )
+        inputs = self._inputs(X, y, graph, uses_node_features=self.method != "blend")
+        self._fit_classes(inputs, y)
+        self._cells = explanations.kept_cells(X, inputs.recipe)
+        return self
 
     @cached_property
     def method_(self) -> str:

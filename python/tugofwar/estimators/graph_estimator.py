@@ -30,7 +30,6 @@ from ..graph.graph import same_weights
 from ..graph.ids import Ids, refuse_if_shuffled
 from ..storage import models
 from ..tasks.data import GraphOptions, Inputs, encode
-from ..tasks.explanations import kept_cells
 from ..tasks.new_rows.outputs import Output
 from ..tasks.new_rows.predictor import Intake, Predictor
 from ..tasks.result import Result
@@ -117,7 +116,7 @@ class GraphEstimator(Estimator):
         self, X: Matrix, y: object = None, graph: Matrix = None, *, uses_node_features: bool = True
     ) -> Inputs:
         """Checks and encodes ``X``, so that ``y`` can be checked before the graph is built."""
-        for name in ("n_features_in_", "feature_names_in_", "_new_cells"):
+        for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
         if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and y.equals(X.get(y.name)):
             raise ValueError(
@@ -180,9 +179,6 @@ class GraphEstimator(Estimator):
         findings = EncodingReport()
         inputs = encode(data, request, Resources(self._runtime), findings, targets)
         findings.warn()
-        if hasattr(self, "explain"):
-            # They replace the last fit's cells only once this fit has succeeded.
-            self._new_cells = kept_cells(data.features, inputs.recipe)
         left_out = inputs.recipe.left_out if inputs.recipe else {}
         if names := [name for name, kind in left_out.items() if kind not in (CONSTANT, LEAK)]:
             warn(
@@ -204,7 +200,7 @@ class GraphEstimator(Estimator):
         recipe = result.data.recipe
         self.reachable_, self.columns_ = result.reachable, {} if recipe is None else recipe.titles
         self.error_bound_, self.converged_ = result.error_bound, result.converged
-        self.n_iter_, self._cells = result.iterations, self.__dict__.pop("_new_cells", {})
+        self.n_iter_ = result.iterations
         return super()._keep(result, **attributes)
 
     @documented

@@ -17,6 +17,7 @@ from ..auto.views import Views
 from ..features.tables.vectors import IMAGE_COLUMNS
 from ..graph.prepared import PreparedGraph
 from ..methods.arrays import evenly
+from ..validation.folds import fold_numbers
 from .data import GraphData
 from .forests import LEAST_OTHERS, SLIGHT, ranking_forests, tree_table
 from .new_rows.induction import Induction
@@ -49,7 +50,9 @@ class Ranking(Result):
         is_given[positives] = True
         self.targets, self._views = positives, data.views(CLASSES)
         nodes = np.unique(distinct.nodes[copies.labeled_rows(is_given, distinct)])
-        folds, components = np.arange(nodes.size) % FOLDS, self._views.graph.component
+        # A lone positive cannot be hidden, and is a fold of its own.
+        folds = np.maximum(fold_numbers(np.zeros(nodes.size, np.intp), FOLDS, data.seed), 0)
+        components = self._views.graph.component
         scores, hidden = _likeness(self._views, nodes, folds)
         scores, self._trees = _with_trees(data, scores, hidden, nodes, folds)
         reached = np.isin(components, components[nodes]) | (self._views.points is not None)

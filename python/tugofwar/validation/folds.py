@@ -47,29 +47,37 @@ def hold_out(
 
 def _folds(problem: Problem, count: int) -> Iterator[tuple[Integers, Problem]]:
     """For each fold: places in ``problem.nodes``, and the problem in which they are hidden."""
-    shuffled = np.random.default_rng(problem.seed).permutation(problem.nodes.size)
-    places = spare_labels(problem, shuffled)
-    count = min(count, places.size)
-    for fold in tqdm(range(count), "Validating", disable=not (problem.runtime.progress and count)):
-        hidden = places[fold::count]
+    folds = deal(problem.codes, count, problem.seed)
+    for hidden in tqdm(folds, "Validating", disable=not (problem.runtime.progress and folds)):
         rest = problem.without(hidden)
         yield hidden[rest.reachable[problem.nodes[hidden]]], rest
 
 
-def spare_labels(problem: Problem, places: Integers) -> Integers:
-    """Those of the labels at ``places`` whose class has another label.
+def deal(codes: Integers, count: int, seed: int) -> list[Integers]:
+    """The places of the labels that each of up to ``count`` folds hides. Every task uses this.
 
-    They come sorted by class, so dealing them out in turn spreads each class over the folds.
+    The labels are shuffled, sorted by class and dealt out in turn, which spreads each class over
+    the folds. The only label of a class is in no fold.
     """
-    places = places[np.argsort(problem.codes[places], kind="stable")]
-    return places[problem.label_counts[problem.codes[places]] > 1]
+    places = np.random.default_rng(seed).permutation(codes.size)
+    places = places[np.argsort(codes[places], kind="stable")]
+    places = places[np.bincount(codes)[codes[places]] > 1]
+    return [places[fold::count] for fold in range(min(count, places.size))]
+
+
+def fold_numbers(codes: Integers, count: int, seed: int) -> Integers:
+    """The fold of each label, or -1, for learners that run all folds at once."""
+    numbers = np.full(codes.size, -1)
+    for fold, places in enumerate(deal(codes, count, seed)):
+        numbers[places] = fold
+    return numbers
 
 
 def value_folds(n_values: int, count: int, seed: int) -> Iterator[tuple[Integers, Integers]]:
     """For quantities, which have no classes: the places that each fold hides, and the others."""
-    order = np.random.default_rng(seed).permutation(n_values)
-    for fold in range(min(count, n_values) if n_values > 1 else 0):
-        yield order[fold::count], np.delete(order, np.s_[fold::count])
+    folds = deal(np.zeros(n_values, np.intp), count, seed)
+    for fold, hidden in enumerate(folds):
+        yield hidden, np.concatenate(folds[:fold] + folds[fold + 1 :])
 
 
 def importance_weights(codes: Integers, shares: Floats) -> Floats:

@@ -24,29 +24,35 @@ CORRECTION = 0.6  # the share of the bias that is removed. The rest may be true 
 class Logistic(Source):
     name = "logistic regression"
 
+    def table(self, views: Views) -> Singles | None:
+        return views.points
+
+    def scales(self, context: Context) -> Singles | None:
+        """Of the columns. One with a larger scale is penalised less."""
+        return None
+
     def applies(self, views: Views) -> bool:
-        return views.points is not None
+        return self.table(views) is not None
 
     def score(self, context: Context, rows: Integers | None) -> Singles:
-        slopes, intercepts = context.once(_fitted)
-        return product(at(context.views.points, rows), slopes, context.problem.runtime) + intercepts
+        slopes, intercepts = context.once(self._fitted)
+        table = at(self.table(context.views), rows)
+        return product(table, slopes, context.problem.runtime) + intercepts
 
     def nearness(self, views: Views, problem: Problem, node: int) -> Floats:
-        return nearness_in(views.points, problem, node)
+        return nearness_in(self.table(views), problem, node)
+
+    def _fitted(self, context: Context) -> tuple[Singles, Singles]:
+        table = self.table(context.views)
+        assert table is not None
+        return _fit(table, context.problem, self.scales(context))
 
 
 LOGISTIC = Logistic()
 
 
-def _fitted(context: Context) -> tuple[Singles, Singles]:
-    assert context.views.points is not None
-    return fit_logistic(context.views.points, context.problem)
-
-
-def fit_logistic(
-    points: Singles, problem: Problem, scales: Singles | None = None
-) -> tuple[Singles, Singles]:
-    """The slopes and intercepts of the classes. A column with a larger scale is penalised less."""
+def _fit(points: Singles, problem: Problem, scales: Singles | None) -> tuple[Singles, Singles]:
+    """The slopes and intercepts of the classes."""
     scales = np.ones(points.shape[1], np.float32) if scales is None else scales
     places = sample_of_labels(problem, MAX_LABELS)
     labeled, codes = points[problem.nodes[places]] * scales, problem.codes[places]

@@ -15,12 +15,12 @@ must be set on hardly any unlabelled row.
 """
 
 from collections.abc import Hashable, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from scipy.special import betaln, logsumexp
+from scipy.stats import hypergeom
 
 from ..._base.arguments import Flags, Floats, Integers
 from ..._base.messages import Message, warn
@@ -100,7 +100,8 @@ def _leaks(column: pd.Series, is_labelled: Flags, targets: Targets) -> bool:
     has_only_gaps = not values[~is_set].any()
     if not n_both or is_set[~is_labelled].mean() > (MAX_FILLED if has_only_gaps else MAX_SET):
         return False
-    if _chance(n_both, n_set, int(is_labelled.sum()), is_set.size) > MAX_CHANCE:
+    # Fisher's exact test: would rows chosen at random for a label hold so many set ones?
+    if hypergeom.sf(n_both - 1, is_set.size, n_set, is_labelled.sum()) > MAX_CHANCE:
         return False
     readings = [values]
     if column.dtype.kind in "iuf":
@@ -145,17 +146,6 @@ def _set_cells(values: Integers, is_labelled: Flags) -> Flags:
     commonest = np.argsort(-theirs, kind="stable")[:MAX_DEFAULTS]
     defaults = commonest[theirs[commonest] > np.maximum(RARE * ours[commonest], MAX_SET)]
     return ~np.isin(values, defaults)
-
-
-def _chance(n_both: int, n_set: int, n_labelled: int, n_rows: int) -> float:
-    """That rows chosen at random for a label hold so many set ones: Fisher's exact test."""
-
-    def log_choices(n: int, k: Any) -> Any:
-        return -np.log1p(n) - betaln(n - k + 1, k + 1)
-
-    counts = np.arange(n_both, min(n_set, n_labelled) + 1)
-    ways = log_choices(n_set, counts) + log_choices(n_rows - n_set, n_labelled - counts)
-    return float(np.exp(logsumexp(ways) - log_choices(n_rows, n_labelled)))
 
 
 def _are_sorted(classes: Integers) -> bool:

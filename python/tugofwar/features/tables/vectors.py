@@ -41,6 +41,8 @@ def share_a_scale(table: Features) -> bool:
         if sample.shape[1] < 2:
             return True
         widths = sample.std(axis=0)
+        if not widths.all():  # a column is so much narrower than another that its squares vanish
+            return False
         # A rare indicator, or a pixel at the margin, varies little but takes large steps.
         deviations = sample - np.quantile(sample, 0.5, axis=0, method="lower")
         steps = np.sqrt(np.sum(deviations**2, axis=0) / np.count_nonzero(deviations, axis=0))
