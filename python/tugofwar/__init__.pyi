@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from . import theory as theory
+from .audit.audit import Audit as Audit
 from .estimators.auto import AutoClassifier as AutoClassifier
 from .estimators.encoder import Encoder as Encoder
 from .estimators.functions import cluster as cluster

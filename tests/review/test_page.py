@@ -1,5 +1,6 @@
 """The page in a real browser. Only the test of the map uses the mouse."""
 
+import io
 import re
 
 import networkx as nx
@@ -195,3 +196,47 @@ def test_the_map_follows_the_labels_and_opens_rows(page, serve):
         page.keyboard.press(key)
     middle = np.linalg.norm(places - 0.5, axis=1).argmin()
     expect(page.locator("#row-title")).to_have_text(f"Row {middle}")
+
+
+def test_proving_hides_the_guess_of_a_drawn_row_and_says_when_it_is_done(serve, page):
+    random = np.random.default_rng(0)
+    codes = random.integers(3, size=600)
+    truth = np.array(["c", "b", "a"])[codes].tolist()
+    served = serve(random.normal(np.c_[codes == 1, codes == 2] * 7.0), dict(enumerate(truth[:30])))
+    page.goto(served.address)
+    page.wait_for_selector(".choice")
+    page.keyboard.press("t")
+    page.fill("#target", "85")
+    page.keyboard.press("Enter")
+    page.wait_for_selector("#proof:visible")
+    bounds, n_drawn = [], 0
+    while True:
+        page.wait_for_selector("#verdict.good:visible, .choice")
+        if page.is_visible("#verdict"):
+            break
+        shown = page.evaluate(
+            """() => [row.dataset.row, document.getElementById("row-state").textContent,
+                [...document.querySelectorAll(".choice")].map((one) => one.textContent),
+                document.querySelectorAll(".choice.best, #why .item").length, bound.textContent]"""
+        )
+        row, state, keys, n_hints, bound = shown
+        if not row:
+            continue
+        if state == "drawn at random":
+            assert (keys, n_hints) == (["1a", "2b", "3c"], 0)
+            card = page.request.get(f"{served.address}api/rows/{row}").json()["card"]
+            assert (card["guess"], card["choices"]) == (-1, [])
+            n_drawn += 1
+        page.keyboard.press(next(key[0] for key in keys if key[1] == truth[int(row)]))
+        page.wait_for_selector("#saved:text-is('Saved')")
+        bounds.append(float(bound.removesuffix("%")))
+    assert n_drawn >= 15
+    assert bounds[0] < bounds[-1]
+    assert "of the 600 labels are right" in page.inner_text("#verdict")
+    assert served.session.proven
+    report = page.request.get(f"{served.address}api/export/report.html").text()
+    assert "Proven: 85% of the labels are right" in report
+    table = pd.read_csv(
+        io.StringIO(page.request.get(f"{served.address}api/export/table.csv").text())
+    )
+    assert table.label.tolist() == served.session.audit().labels.tolist()

@@ -13,7 +13,7 @@ from typing import Any
 from .._base.extras import requires_extra
 from .._base.messages import Argument, Message, warn
 from ..jobs.settings import no_effect
-from .settings import label_job, predict_job, say
+from .settings import audit_job, label_job, predict_job, say
 
 TITLE_WIDTH = 13  # The longest title in a summary, and two spaces.
 DEMO_LABELS = 3  # For each class, as the demo's help says.
@@ -156,6 +156,8 @@ def review(flags: Namespace) -> None:
         _print_summary((("read", note) for note in notes), flags)
         if session.source_warning:
             warn(session.source_warning)
+        if flags.prove:
+            session.proof.set_target(flags.prove)
         server = Server(session, listener)
         count = f"{session.answers().n_labels:,} of {session.ids.size:,} rows labelled"
         page = "at the address below. Ctrl-C stops it, and loses nothing."
@@ -164,6 +166,14 @@ def review(flags: Namespace) -> None:
         if flags.browser:  # With some browsers the call returns only when they are closed.
             threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
         server.run_until_stopped()
+
+
+def audit(flags: Namespace) -> None:
+    with _importing():
+        from ..jobs.audit import audit
+        from . import summary
+
+    _print_summary(summary.audit(audit(audit_job(flags))), flags)
 
 
 def experiment(flags: Namespace) -> None:

@@ -66,6 +66,13 @@ def _chance(text: str) -> float:
     raise ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
 
 
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (number := float(text)) <= 1:
+            return number
+    raise ArgumentTypeError(f"{text!r} is no share above 0 and at most 1; try 0.95")
+
+
 def _separator(text: str) -> str:
     mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
     if len(mark) != 1 or not mark.isascii() or mark in '"\r\n' or mark.isdigit():
@@ -129,6 +136,7 @@ def build() -> ArgumentParser:
     _label(commands)
     _predict(commands)
     _review(commands)
+    _audit(commands)
     _rank(commands)
     _cluster(commands)
     _graph(commands)
@@ -229,8 +237,8 @@ def _add_formats(parser: ArgumentParser, *files: str) -> None:
     if "nodes" in files:
         about += " With both a node table and --edges,\n"
         about += "--nodes-header, --edges-header and so on apply to one of them."
-    if "labels" in files:
-        about += "\nFor labels files they are --labels-header and so on."
+    for file in {"labels", "answers"}.intersection(files):
+        about += f"\nFor {file} files they are --{file}-header and so on."
     add = parser.add_argument_group("format", about).add_argument
     for name, options in FORMAT_FLAGS.items():
         add(f"--{name}", **options)
@@ -302,8 +310,43 @@ Each label is saved as it is given. The same command, or the last one, goes on w
     add("--project", type=Path, metavar="FILE", help=about)
     add("--port", type=_port, metavar="N", help="on 127.0.0.1 (default: the last, or a free one)")
     add("--browser", action=BooleanOptionalAction, default=True, help="open the page")
+    add(
+        "--prove", type=_share, metavar="SHARE", help="ask for the rows that prove this share right"
+    )
     _add_labels(_add_data(parser))
     _add_formats(parser, "nodes", "edges", "labels")
+
+
+def _audit(commands: Any) -> None:
+    epilog = """examples:
+  tugofwar audit out.csv --accuracy 0.95 --ask 100 -o final.csv
+  tugofwar audit out.csv --accuracy 0.95 --ask 100 --answers final.ask.csv -o final.csv
+
+Fill in the column label of each file of questions, with ? where you cannot tell, and run again."""
+    summary = "prove that a share of any model's labels is right"
+    parser = _add_command(commands, "audit", summary, epilog)
+    parser.usage = "%(prog)s predictions [--accuracy SHARE] [--ask N] [--answers FILE] [options]"
+    add = parser.add_argument_group("predictions").add_argument
+    add("predictions", type=Path, help="a table of ids, labels and confidences")
+    add("--id-column", metavar="NAME", help="default: id, the row names, or the row from 0")
+    add("--label-column", metavar="NAME", help="default: label")
+    add("--confidence-column", metavar="NAME", help="default: confidence")
+    add = parser.add_argument_group("audit").add_argument
+    add("--accuracy", type=_share, metavar="SHARE", help="to prove (default: only measure)")
+    add("--alpha", type=_chance, metavar="CHANCE", help="of a false proof (default: 0.05)")
+    add("--ask", type=_natural, default=0, metavar="N", help="write up to N rows to answer next")
+    about = "questions that you have filled in; a later file corrects an earlier one"
+    add("--answers", nargs="+", action="extend", default=[], type=Path, metavar="FILE", help=about)
+    add("--keep-spellings", action="store_true", help="take answers as they are spelt")
+    add("--record", type=Path, metavar="FILE", help="default: out.audit.json for out.csv")
+    add("--seed", type=_natural, metavar="N", help="default: 0")
+    add = parser.add_argument_group("output").add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help="the labels with the answers in them")
+    add("--ask-file", type=Path, metavar="FILE", help="default: final.ask.csv for final.csv")
+    shown = "to show with the questions (default: all that do not give the label away)"
+    add("--keep-columns", nargs="*", action="extend", metavar="NAME", help=shown)
+    add("--report", type=Path, metavar="FILE", help="also write a report, as .html")
+    _add_formats(parser, "answers")
 
 
 def _rank(commands: Any) -> None:

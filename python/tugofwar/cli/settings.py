@@ -55,6 +55,10 @@ def predict_job(flags: Namespace) -> settings.PredictJob:
     return _from_flags(settings.PredictJob, flags, run=_run(flags))
 
 
+def audit_job(flags: Namespace) -> settings.AuditJob:
+    return _from_flags(settings.AuditJob, flags)
+
+
 def _run(flags: Namespace) -> settings.RunSettings:
     return _from_flags(settings.RunSettings, flags, progress=sys.stderr.isatty())
 

@@ -9,6 +9,7 @@ from .._base.messages import Argument, Message
 from ..io.names import some
 
 if TYPE_CHECKING:  # A command must not load the jobs of the others.
+    from ..jobs.audit import AuditResult
     from ..jobs.label import LabelResult, StartResult
     from ..jobs.predict import Prediction
     from ..jobs.results import ClassSummary
@@ -116,6 +117,36 @@ def prediction(result: "Prediction") -> Lines:
     if n_blank := statuses["unsure"] + statuses["novel"]:
         yield "left blank", f"{_count(n_blank, 'row')}, as unsure or novel"
     yield "time", f"{result.seconds:.1f} s"
+
+
+def audit(result: "AuditResult") -> Lines:
+    from ..audit.report import as_given, claim
+
+    state = result.record.state
+    yield from _notes(result.notes)
+    n_open, n_skipped = int(state.is_open.sum()), int(state.skipped.sum())
+    answers = (
+        f"{state.labels.size - n_open:,}, of which {state.was_wrong.sum():,} corrected a label"
+    )
+    yield "answers", answers + f"; {_count(n_skipped, 'row')} skipped" * bool(n_skipped)
+    if state.proven:
+        yield "proven", claim(state)
+    else:
+        yield "so far", claim(state)
+        if state.blockage:
+            yield "not proven", state.blockage
+        elif state.accuracy:
+            left = _count(state.answers_left() or 0, "more answer")
+            yield "not proven", f"{as_given(state.accuracy)} takes about {left}"
+    if result.questions:
+        rows, again = _count(result.n_asked, "row"), Argument("answers", str(result.questions))
+        yield (
+            "answer next",
+            Message(f"fill in the {rows} of {result.questions}, and run again with ", again),
+        )
+    elif n_open > n_skipped and not (state.proven or state.blockage):
+        yield "answer next", Message("get rows to answer with ", Argument("ask", 100))
+    yield "record", str(result.record_path)
 
 
 def ranking(result: "JobResult") -> Lines:

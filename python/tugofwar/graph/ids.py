@@ -4,6 +4,7 @@ Integer ids are held in an ``int64`` array, and any others in an object array.
 """
 
 from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -178,3 +179,31 @@ def refuse_if_shuffled(y: object) -> None:
             "y has a shuffled index, but the graph has no ids to match it by. Pass "
             "y.to_dict() if the index holds node numbers, or else y.to_numpy()."
         )
+
+
+class Lookup:
+    """Finds the rows that a user names. An id that matches none is compared as text: "7" is 7."""
+
+    def __init__(self, ids: Ids) -> None:
+        self._ids, self._index = ids, Index(ids)
+
+    @cached_property
+    def _by_text(self) -> Index:
+        return Index(pack(map(str, self._ids.tolist())))
+
+    def rows(self, ids: Iterable[Hashable]) -> list[int]:
+        names = pack(ids)
+        rows = self._index.find(names)
+        if (missing := rows < 0).any():
+            rows[missing] = self._by_text.find(pack(map(str, names[missing].tolist())))
+        if (unknown := np.flatnonzero(rows < 0)).size:
+            raise ValueError(
+                f"no row has the id {names.item(unknown[0])!r}, so nothing was changed. The ids "
+                f"are like {self._ids[:3].tolist()}."
+            )
+        return rows.tolist()
+
+
+def as_list(ids: Iterable[Hashable] | Hashable) -> Iterable[Hashable]:
+    """For an argument that takes several ids, or one."""
+    return ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]

@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 from .._base.atomic import check_replaceable
@@ -51,6 +52,13 @@ def check_targets(
                 "name, or delete it."
             )
         taken.append(path)
+
+
+def unused_beside(base: Path, word: str) -> Path:
+    """A new file for a person to fill in: out.word.csv for out.csv, or then out.word-2.csv."""
+    suffix = ".xlsx" if base.suffix == ".xlsx" else ".csv"
+    names = (f"{base.stem}.{word}{f'-{n}' * (n > 1)}{suffix}" for n in count(1))
+    return next(path for name in names if not (path := base.with_name(name)).exists())
 
 
 def _is_foreign(path: Path, member: str) -> bool:

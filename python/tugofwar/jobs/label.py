@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -17,7 +16,7 @@ from ..features.tables.leaks import Targets
 from ..io import output
 from ..io.labels.classes import split
 from ..io.output import TABLES, write_table
-from ..io.targets import check_targets
+from ..io.targets import check_targets, unused_beside
 from ..storage import models
 from ..tasks.classification import Classification
 from ..tasks.data import Inputs
@@ -185,10 +184,7 @@ def suggestions_path(outputs: OutputSettings) -> Path | None:
         return None
     if outputs.suggest_file:
         return outputs.suggest_file
-    base = outputs.output or Path("labels.csv")
-    suffix = ".xlsx" if base.suffix == ".xlsx" else ".csv"
-    names = (f"{base.stem}.suggest{f'-{n}' * (n > 1)}{suffix}" for n in count(1))
-    return next(path for name in names if not (path := base.with_name(name)).exists())
+    return unused_beside(outputs.output or Path("labels.csv"), "suggest")
 
 
 def _start(job: LabelJob, data: Data, suggestions: Path) -> StartResult:

@@ -117,6 +117,28 @@ class PredictJob:
     run: RunSettings = field(default_factory=RunSettings)
 
 
+@dataclass(frozen=True, kw_only=True)
+class AuditJob:
+    """``accuracy``, ``alpha`` and ``seed`` are those of the record, unless they are given."""
+
+    predictions: Path
+    format: Format = field(default_factory=Format)
+    columns: Columns = field(default_factory=Columns)
+    confidence_column: str | None = None
+    accuracy: float | None = None
+    alpha: float | None = None
+    seed: int | None = None
+    answers: tuple[Path, ...] = ()
+    answers_format: Format = field(default_factory=Format)
+    keep_spellings: bool = False
+    ask: int = 0
+    ask_file: Path | None = None
+    keep_columns: tuple[str, ...] | None = None  # to show beside the questions
+    record: Path | None = None
+    output: Path | None = None
+    report: Path | None = None
+
+
 def no_effect(name: str, *reason: str | Argument) -> ValueError:
     """The error for a setting that would otherwise be ignored in silence."""
     return ValueError(Message(Argument(name), " has no effect ", *reason, ". Leave it out."))

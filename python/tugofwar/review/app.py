@@ -77,12 +77,12 @@ class Api:
 
         A suggestion comes back only if it is still open, but a ``deliberate`` choice always does.
         """
-        session, fit = self._session, self._refitter.snapshot.fit
+        session, latest = self._session, self._refitter.snapshot
         answers, place = session.answers(), session.file.note("place") or {}
         row, deliberate = place.get("row"), place.get("deliberate", False)
         rows = [] if row is None or not (deliberate or answers.is_open[row]) else [row]
         steps = [step for step in session.undoable()[-RECENT_STEPS:] if step.answers]
-        cards = self._cards.full([*rows, *(step.answers[0][0] for step in steps)], answers, fit)
+        cards = self._cards.full([*rows, *(step.answers[0][0] for step in steps)], answers, latest)
         recent = [
             {"key": step.key, "card": card, "size": len(step.answers)}
             for step, card in zip(steps, cards[len(rows) :], strict=True)
@@ -98,8 +98,10 @@ class Api:
         """The rows to label next. If typing has used up the suggestions, other rows fill in."""
         latest, answers = self._refitter.snapshot, self._session.answers()
         rows, is_open = latest.suggestions, answers.is_open
-        queue = [] if rows is None else fill_up(rows, N_SUGGESTIONS, is_open).tolist()
-        cards = self._cards.full(queue, answers, latest.fit)
+        queue = [] if rows is None else rows[is_open[rows]].tolist()
+        if rows is not None and latest.proof is None:  # A proof has no use for just any row.
+            queue = fill_up(rows, N_SUGGESTIONS, is_open).tolist()
+        cards = self._cards.full(queue, answers, latest)
         return _with_names(answers, cards=cards, finished=not is_open.any())
 
     def row(self, request: Request) -> Response:
@@ -107,8 +109,8 @@ class Api:
         return _with_names(answers, card=self._with_doubts([row], answers)[0])
 
     def reasons(self, request: Request) -> Response:
-        row, fit, answers = self._row(request), self._refitter.snapshot.fit, self._session.answers()
-        return _with_names(answers, cards=self._cards.reasons(row, answers, fit))
+        row, latest, answers = self._row(request), self._refitter.snapshot, self._session.answers()
+        return _with_names(answers, cards=self._cards.reasons(row, answers, latest))
 
     def rows(self, request: Request) -> Response:
         answers, query = self._session.answers(), request.query_params
@@ -145,6 +147,13 @@ class Api:
 
         return _json(await run_in_threadpool(write, await request.body()))
 
+    async def target(self, request: Request) -> Response:
+        if not isinstance(body := json.loads(await request.body()), dict):
+            raise ValueError("the request must hold an accuracy.")
+        await run_in_threadpool(self._session.proof.set_target, body.get("accuracy"))
+        self._refitter.wake()
+        return _json({})
+
     def _row(self, request: Request) -> int:
         if (row := request.path_params["row"]) >= self._session.ids.size:
             raise HTTPException(404)
@@ -153,7 +162,7 @@ class Api:
     def _with_doubts(self, rows: list[int], answers: Answers) -> list[Card]:
         """Cards that also say, of a doubtful label, which class the other labels favour."""
         latest = self._refitter.snapshot
-        cards = self._cards.full(rows, answers, latest.fit)
+        cards = self._cards.full(rows, answers, latest)
         return [card | {"favoured": latest.doubtful.get(card["row"], BLANK)} for card in cards]
 
 
@@ -188,7 +197,7 @@ def _step(session: OpenSession, key: str, action: dict[str, Any]) -> Step:
             answers, renamed = session.answers(), as_label(new, old)
             numbers = [number for number, name in enumerate(answers.names) if str(name) == old]
             rows = np.flatnonzero(np.isin(answers.given, numbers)).tolist()
-            return Step(key, "label", [(row, renamed) for row in rows])
+            return Step(key, "rename", [(row, renamed) for row in rows], old)
     raise ValueError("it is no label, skip, undo or renaming.")
 
 
@@ -224,6 +233,7 @@ def application(refitter: Refitter) -> Starlette:
         Route("/api/map", api.map),
         Route("/api/export/{name}", api.export),
         Route("/api/actions", api.actions, methods=["POST"]),
+        Route("/api/target", api.target, methods=["POST"]),
     ]
     # A request may be at fault, as with JSON that is nested too deeply, or else the disk may be.
     errors = {ValueError: _refusing(400), RecursionError: _refusing(400), OSError: _refusing(503)}

@@ -10,9 +10,11 @@ from ..io import output
 from ..io.ids import NodeIds
 from ..methods.problem import BLANK
 from ..session.open_session import OpenSession
+from ..storage import audits
 from ..storage.models import MODEL
 
-NAMES = ("table.csv", "table.xlsx", "table.parquet", "labels.csv", "model.tow")
+TABLES = ("table.csv", "table.xlsx", "table.parquet", "labels.csv")
+NAMES = (*TABLES, "model.tow", "report.html", "audit.json")
 
 
 def export(session: OpenSession, name: str) -> bytes:
@@ -20,6 +22,10 @@ def export(session: OpenSession, name: str) -> bytes:
         raise ValueError(f"there is no such export. There are {', '.join(NAMES)}.")
     if name == "model.tow":
         return MODEL.dumps(session.model())
+    if name == "report.html":
+        return session.audit().report().encode()
+    if name == "audit.json":
+        return audits.dumps(session.audit()._record)
     table = _labels(session) if name == "labels.csv" else _table(session)
     output.write_as([table], file := io.BytesIO(), Path(name))
     return file.getvalue()

@@ -11,8 +11,10 @@ import numpy as np
 from .._base.arguments import Integers, Singles
 from ..session.fit import Fit
 from ..session.history import Answers
-from ..session.open_session import N_TYPICAL, OpenSession
+from ..session.open_session import N_TYPICAL, Guesses, OpenSession
+from ..storage.proofs import ProofNote
 from ..tasks.classification import NOVEL
+from .progress import progress
 
 # All four constants are judgements.
 N_SUGGESTIONS = 30  # They are chosen in advance, so that typing need not wait for a refit.
@@ -29,7 +31,9 @@ class Snapshot:
     version: int = 1
     answers: Answers | None = None  # those that the fit has seen; None until the first fit is done
     fit: Fit | None = None
+    guesses: Guesses | None = None
     fit_version: int = 0
+    proof: dict[str, Any] | None = None  # how far it is, if there is a target
     suggestions: Integers | None = None
     suggestions_version: int = 0
     doubtful: dict[int, int] = field(default_factory=dict)
@@ -44,6 +48,7 @@ class Refitter:
         self.session, self.snapshot = session, Snapshot()
         self._changed, self._woken, self._stopped = threading.Condition(), threading.Event(), False
         self._thread, self._pause = threading.Thread(target=self._run, name="refit"), 0.0
+        self._note: ProofNote | None = None  # as of the last update
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -82,8 +87,9 @@ class Refitter:
         while not self._stopped:
             self._woken.clear()
             try:
-                if (answers := self.session.answers()) is not done:
-                    done = answers
+                answers, note = self.session.answers(), self.session.proof.note()
+                if answers is not done or note != self._note:
+                    done, self._note = answers, note
                     self._update(answers)
                     continue
             except Exception as error:  # Labels are still being saved, so the page must go on.
@@ -94,22 +100,32 @@ class Refitter:
 
     def _update(self, answers: Answers) -> None:
         """Publishes each result as soon as it has it, with the most urgent first."""
-        session, fit = self.session, self.session.fit(answers)
-        is_new = fit is not self.snapshot.fit or self.snapshot.answers is None
-        self._publish("fit" if is_new else None, answers=answers, fit=fit, error=None)
+        session = self.session
+        # Frozen labels do not follow the fit, so it can wait for a pause.
+        self._publish_fit(
+            answers, self.snapshot.fit if session.proof.is_frozen(answers) else session.fit(answers)
+        )
         # A stored map is quick to read. A new one is slow, and so comes after the suggestions.
         if self.snapshot.map_points is None and session.has_map():
             self._publish(map_points=session.map_points())
         shown = (session.file.note("place") or {}).get("row")
-        n = N_SUGGESTIONS if fit else N_TYPICAL
+        n = N_SUGGESTIONS if self.snapshot.fit or self._note else N_TYPICAL
         rows = session.suggest(n, answers, [] if shown is None else [shown])
-        self._publish("suggestions", suggestions=rows)
+        if (note := session.proof.note()) != self._note:  # Rows may have been drawn.
+            self._note = note
+            self._publish_fit(answers, self.snapshot.fit)
+        self._publish("suggestions", suggestions=rows, proof=progress(session, answers))
         if self.snapshot.map_points is None and not self._stopped:
             self._publish(map_points=session.map_points())
         if self._wait_for_pause(answers):
             began = time.monotonic()
-            self._update_lists(answers, fit)
+            self._update_lists(answers, session.fit(answers))
             self._pause = min(PAUSE_FACTOR * (time.monotonic() - began), MAX_PAUSE_SECONDS)
+
+    def _publish_fit(self, answers: Answers, fit: Fit | None) -> None:
+        old, new = self.snapshot.guesses, self.session.guesses(answers, fit)
+        is_same = fit is self.snapshot.fit and old and all(map(np.array_equal, old, new))
+        self._publish(None if is_same else "fit", answers=answers, fit=fit, guesses=new, error=None)
 
     def _wait_for_pause(self, answers: Answers) -> bool:
         """Returns False as soon as a new step comes, and True if the pause passes without one."""
@@ -119,6 +135,8 @@ class Refitter:
                 return True
             if self._woken.wait(min(end - time.monotonic(), POLL_SECONDS)):
                 self._woken.clear()
+                if self.session.proof.note() != self._note:
+                    break
         return False
 
     def _update_lists(self, answers: Answers, fit: Fit | None) -> None:
@@ -126,5 +144,9 @@ class Refitter:
         if fit is not None:
             novel = np.flatnonzero(fit.result.novelty > NOVEL)
             novel = novel[np.argsort(-fit.result.novelty[novel], kind="stable")]
-            doubtful = {row: k for row, k in fit.doubtful.items() if not answers.confirmed[row]}
+            # Doubting only those random answers that the model disagrees with would flatter it.
+            is_settled = answers.confirmed | self.session.guesses(answers, fit).is_drawn
+            doubtful = {row: k for row, k in fit.doubtful.items() if not is_settled[row]}
+        if fit is not self.snapshot.fit:
+            self._publish_fit(answers, fit)
         self._publish("lists", doubtful=doubtful, novel=novel)

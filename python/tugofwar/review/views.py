@@ -14,9 +14,8 @@ from ..features.texts.sentences import Sentences
 from ..features.texts.words import Words
 from ..io.labels.content import MAX_SHOWN
 from ..methods.problem import BLANK
-from ..session.fit import Fit
 from ..session.history import Answers
-from ..session.open_session import OpenSession
+from ..session.open_session import Guesses, OpenSession
 from .pictures import Pictures
 from .refitter import Snapshot
 
@@ -35,26 +34,36 @@ class Cards:
         # The first fields of each row are the texts that were encoded.
         self._n_texts = len(session.data.intake.recipe.columns_of(Sentences, Words))
 
-    def full(self, rows: list[int], answers: Answers, fit: Fit | None) -> list[Card]:
+    def full(self, rows: list[int], answers: Answers, latest: Snapshot) -> list[Card]:
         """Cards with the likeliest classes, and in a given graph with the node's neighbours."""
-        cards = self._cards(rows, answers, fit, FULL_LENGTH)
+        cards = self._cards(rows, answers, latest, FULL_LENGTH)
+        fit = latest.fit
         likeliest = fit.likeliest(np.array(rows, np.intp), N_CHOICES) if fit else [[]] * len(rows)
         for card, choices in zip(cards, likeliest, strict=True):
-            card["choices"] = choices
+            card["choices"] = [] if card["drawn"] else choices
             if self._data.space is None:
-                card |= self._neighbors(card["row"], answers, fit)
+                # The guesses for its neighbours would give that of a drawn row away.
+                card |= self._neighbors(
+                    card["row"], answers, Snapshot() if card["drawn"] else latest
+                )
         return cards
 
-    def reasons(self, row: int, answers: Answers, fit: Fit | None) -> list[Card]:
+    def reasons(self, row: int, answers: Answers, latest: Snapshot) -> list[Card]:
         """The other labelled rows that weigh most for and against the row's class."""
-        if fit is None:
+        fit, guesses = latest.fit, latest.guesses
+        # A frozen label may differ from the fit's, whose reasons are then not its own.
+        if (
+            not (fit and guesses)
+            or guesses.is_drawn[row]
+            or guesses.numbers[row] != fit.guesses[row]
+        ):
             return []
         labels = fit.result.explain(row, N_REASONS + 1)  # One of them may be the row itself.
         labels = labels[labels.row != row].sort_values("weight", key=abs, ascending=False)
         labels = labels.groupby(labels.weight > 0).head(N_REASONS)
         total = labels.weight.abs().sum()
         labels = labels[labels.weight.abs() >= MIN_WEIGHT * total]
-        pairs = zip(self._cards(labels.row, answers, fit), labels.weight, strict=True)
+        pairs = zip(self._cards(labels.row, answers, latest), labels.weight, strict=True)
         return [card | {"weight": weight / total} for card, weight in pairs]
 
     def search(self, text: str) -> Flags:
@@ -72,7 +81,7 @@ class Cards:
         return pa.array(texts, "large_string")
 
     def _cards(
-        self, rows: Iterable[int], answers: Answers, fit: Fit | None, length: int = BRIEF_LENGTH
+        self, rows: Iterable[int], answers: Answers, latest: Snapshot, length: int = BRIEF_LENGTH
     ) -> list[Card]:
         rows = list(rows)
         return [
@@ -84,9 +93,8 @@ class Cards:
                 "picture": self._pictures.kind(row),
                 "label": int(answers.given[row]),
                 "skipped": bool(answers.skipped[row]),
-                "guess": int(fit.guesses[row]) if fit else BLANK,
-                "confidence": float(fit.confidence[row]) if fit else 0.0,
             }
+            | _guess(latest.guesses, row)
             for row, fields in zip(rows, self._fields(rows), strict=True)
         ]
 
@@ -103,14 +111,26 @@ class Cards:
             for node in self._data.distinct.nodes[rows]
         ]
 
-    def _neighbors(self, row: int, answers: Answers, fit: Fit | None) -> Card:
+    def _neighbors(self, row: int, answers: Answers, latest: Snapshot) -> Card:
         """Labelled neighbours come first, and then those with the heaviest links."""
         weights = self._data.weights
         entries = slice(*weights.indptr[row : row + 2])
         others = weights.indices[entries]
         order = np.lexsort((-weights.data[entries], answers.given[others] == BLANK))
-        shown = self._cards(others[order[:N_NEIGHBORS]].tolist(), answers, fit)
+        shown = self._cards(others[order[:N_NEIGHBORS]].tolist(), answers, latest)
         return {"neighbors": shown, "degree": others.size}
+
+
+def _guess(guesses: Guesses | None, row: int) -> Card:
+    if guesses is None or guesses.is_drawn[row]:
+        return {"guess": BLANK, "confidence": 0.0, "drawn": guesses is not None}
+    confidence = float(guesses.confidence[row])
+    return {"guess": int(guesses.numbers[row]), "confidence": confidence, "drawn": False}
+
+
+def _visible(guesses: Guesses, answers: Answers) -> Integers:
+    """Each row's class, but for the guesses of the rows that were drawn at random."""
+    return np.where(guesses.is_drawn, answers.given, guesses.numbers)
 
 
 def _shortened(text: str, length: int) -> str:
@@ -120,8 +140,8 @@ def _shortened(text: str, length: int) -> str:
 def overview(session: OpenSession, snapshot: Snapshot, with_colors: bool) -> dict[str, Any]:
     """The progress and the classes. The map's colours are large, and so are sent only if new."""
     answers, fit = snapshot.answers or session.answers(), snapshot.fit
-    guesses, n_bins = fit.guesses if fit else answers.given, len(answers.names) + 1
-    given, sizes = (np.bincount(k + 1, minlength=n_bins) for k in (answers.given, guesses))
+    guesses, n_bins = snapshot.guesses or session.guesses(answers, None), len(answers.names) + 1
+    given, sizes = (np.bincount(k + 1, minlength=n_bins) for k in (answers.given, guesses.numbers))
     failure = snapshot.error and f"the refit failed: {snapshot.error}"
     reply = {
         "version": snapshot.version,
@@ -138,14 +158,15 @@ def overview(session: OpenSession, snapshot: Snapshot, with_colors: bool) -> dic
             "skipped": int(answers.skipped.sum()),
         },
         "expected": fit and fit.expected_accuracy,
+        "proof": snapshot.proof,
         "curve": session.file.curve(),
         "notices": list(filter(None, [session.source_warning, failure, fit and fit.near_chance])),
         "hasMap": snapshot.map_points is not None,
     }
     if with_colors:
-        percent = np.rint(100 * fit.confidence) if fit else 0
+        percent = np.rint(100 * guesses.confidence) * ~guesses.is_drawn
         percent = np.where(answers.given == BLANK, percent, GIVEN).astype(np.uint8)
-        arrays = {"classes": guesses.astype("<i4"), "confidence": percent}
+        arrays = {"classes": _visible(guesses, answers).astype("<i4"), "confidence": percent}
         reply["colors"] = {k: b64encode(array.tobytes()).decode() for k, array in arrays.items()}
     return reply
 
@@ -165,7 +186,7 @@ def rows_of_list(name: str, snapshot: Snapshot, answers: Answers) -> Integers:
             return np.flatnonzero(answers.skipped)
     if not name.isdecimal():
         raise ValueError(f"there is no list {name!r}.")
-    if snapshot.fit is None:
+    if (guesses := snapshot.guesses) is None:
         return np.flatnonzero(answers.given == int(name))
-    rows = np.flatnonzero(snapshot.fit.guesses == int(name))
-    return rows[np.argsort(snapshot.fit.confidence[rows], kind="stable")]
+    rows = np.flatnonzero(_visible(guesses, answers) == int(name))
+    return rows[np.argsort(guesses.confidence[rows], kind="stable")]

@@ -2,16 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from .._base.arguments import Flags, Integers
 from ..methods.problem import BLANK
 from ..storage.sessions import Label, Step
+from ..tasks.targets.labels import as_class
 
 MAX_NAME = 500  # A judgement: the most characters in the name of a class.
+
+
+class Rename(NamedTuple):
+    key: str  # of its step
+    old: int  # the numbers of the classes
+    new: int
+    merges: bool  # whether the new class had labels already
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,7 @@ class Answers:
     given: Integers  # the number of each row's class, or BLANK
     skipped: Flags
     confirmed: Flags  # the rows that were given the same label again, which ends any doubt of it
+    renames: tuple[Rename, ...]  # that have not been undone
 
     @property
     def is_open(self) -> Flags:
@@ -74,30 +82,27 @@ class History:
         given = start.given.copy() if start else np.full(n, BLANK)
         skipped = start.skipped.copy() if start else np.zeros(n, bool)
         confirmed = start.confirmed.copy() if start else np.zeros(n, bool)
+        renames = start.renames if start else ()
         for step, rows, numbers in map(self._in_force.__getitem__, keys):
+            if step.kind == "rename" and rows.size:
+                old, new = self._numbers[step.target or ""], int(numbers[0])
+                renames += (Rename(step.key, old, new, bool((given == new).any())),)
             if step.kind == "skip":
                 skipped[rows] = given[rows] == BLANK
             else:
                 confirmed[rows] = (given[rows] == numbers) & (numbers != BLANK)
                 given[rows], skipped[rows] = numbers, False
-        return Answers(len(self.steps), tuple(self._names), given, skipped, confirmed)
+        return Answers(len(self.steps), tuple(self._names), given, skipped, confirmed, renames)
 
 
 def as_label(value: Any, row: object) -> Label | None:
     """The value as a label that can be stored, or None for a blank. Errors name the ``row``."""
-    value = value.item() if getattr(value, "shape", None) == () else value
-    if isinstance(value, str):
-        if len(value) > MAX_NAME or value.encode(errors="replace").decode() != value:
-            raise ValueError(
-                f"the label of {row!r} is {value[:40]!a}..., but a class must be valid text of at "
-                f"most {MAX_NAME} characters. Shorten or mend it."
-            )
-        return value if value.strip() else None
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return None
-    if isinstance(value, int | float) and abs(value) < 2**63 and value % 1 == 0:
-        return value if isinstance(value, bool) else int(value)
-    raise ValueError(
-        f"the label of {row!r} is {value!r}, but a class must be text or an integer. Give one "
-        "such class, or None to take a label away."
-    )
+    label = as_class(value, row)
+    if isinstance(label, str) and (
+        len(label) > MAX_NAME or label.encode(errors="replace").decode() != label
+    ):
+        raise ValueError(
+            f"the label of {row!r} is {label[:40]!a}..., but a class must be valid text of at "
+            f"most {MAX_NAME} characters. Shorten or mend it."
+        )
+    return label

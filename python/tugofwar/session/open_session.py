@@ -4,14 +4,15 @@ import io
 import threading
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._base.arguments import Flags, Integers, Singles
+from .._base.arguments import Flags, Floats, Integers, Singles
 from .._base.runtime import Runtime, serial_blas
+from ..audit.audit import Audit
 from ..graph.layout import layout
 from ..graph.prepared import PreparedGraph
 from ..io.labels.content import Content, row_checks
@@ -23,10 +24,19 @@ from ..tasks.suggestions import typical_rows
 from ..tasks.targets.slips import refuse_respellings
 from .fit import Fit
 from .history import Answers, History
+from .proof import Proof
 from .source_files import SourceFiles
 
 # A judgement: until there are this many labels, the suggestions are typical rows of clusters.
 N_TYPICAL = 20
+
+
+class Guesses(NamedTuple):
+    """Each row's given label, or else the one that it would be delivered with."""
+
+    numbers: Integers  # of the classes
+    confidence: Floats
+    is_drawn: Flags  # at random, by the proof
 
 
 class OpenSession:
@@ -40,6 +50,7 @@ class OpenSession:
         self._history, self._history_lock = History(self.ids.size), threading.RLock()
         self._fit: Fit | None = None
         self._fit_lock, self._typical = threading.Lock(), dict[int, Integers]()
+        self.proof = Proof(file, self.data, self.fit)
 
     def answers(self) -> Answers:
         """The state after all steps that any process has written so far."""
@@ -87,8 +98,10 @@ class OpenSession:
 
     def suggest(self, n: int, answers: Answers, shown: Iterable[int] = ()) -> Integers:
         """The rows to label next. Those that are ``shown`` are about to be answered anyway."""
-        n, fit, on_screen = min(n, self.ids.size), self.fit(answers), np.fromiter(shown, np.intp)
-        is_open, rows = answers.is_open, np.empty(0, np.intp)
+        n, on_screen = min(n, self.ids.size), np.fromiter(shown, np.intp)
+        if (needed := self.proof.ask(n, answers, on_screen)) is not None:
+            return needed
+        fit, is_open, rows = self.fit(answers), answers.is_open, np.empty(0, np.intp)
         is_open[on_screen] = False
         if fit is None or answers.n_labels < N_TYPICAL:
             rows = self._typical_rows(N_TYPICAL if fit else max(n, N_TYPICAL))
@@ -106,19 +119,38 @@ class OpenSession:
             self._typical[n] = self._cached(f"typical {n}", compute)
         return self._typical[n]
 
+    def guesses(self, answers: Answers, fit: Fit | None) -> Guesses:
+        """Those of the fit, unless the proof has frozen others."""
+        is_given, is_drawn = answers.given != BLANK, np.zeros(self.ids.size, bool)
+        if self.proof.is_frozen(answers) and (record := self.proof.record(answers)):
+            numbers, confidence = np.empty_like(answers.given), np.empty(is_given.size)
+            numbers[record.rows], confidence[record.rows] = (
+                record.state.delivered,
+                record.state.confidence,
+            )
+            is_drawn[record.rows] = record.state.is_drawn
+            return Guesses(numbers, np.where(is_given, 1.0, np.nan_to_num(confidence)), is_drawn)
+        if fit is None:
+            return Guesses(answers.given, is_given * 1.0, is_drawn)
+        return Guesses(fit.guesses, fit.confidence, is_drawn)
+
     def table(self) -> pd.DataFrame:
         answers, n = self.answers(), self.ids.size
-        given = answers.given != BLANK
-        if (fit := self.fit(answers)) is None:
-            guesses, confidence, novelty = answers.given, given * 1.0, 1.0 - given
-            status = np.where(given, "given", "unreachable")
-        else:
-            guesses, confidence, novelty = fit.guesses, fit.confidence, fit.result.novelty
+        fit, is_given = self.fit(answers), answers.given != BLANK
+        guesses, confidence, _ = self.guesses(answers, fit)
+        status = np.select([is_given, guesses == BLANK], ["given", "unreachable"], "predicted")
+        if fit is not None and not self.proof.is_frozen(answers):
             status = fit.result.status
         labels = pd.Series(np.array([*answers.names, None], object)[guesses], range(n), object)
         labels = labels if (guesses == BLANK).any() else labels.infer_objects()
+        novelty = fit.result.novelty if fit else 1.0 - is_given
         columns = {"confidence": confidence, "status": status, "novelty": novelty}
         return pd.DataFrame({"id": self.ids, "label": labels} | columns)
+
+    def audit(self) -> Audit:
+        if (record := self.proof.record(self.answers())) is None:
+            raise ValueError("there is no proof yet. Set a target first, with prove.")
+        return Audit._of(record)
 
     def model(self) -> Predictor:
         if self.data.features is None:

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from .._base import arguments
@@ -16,9 +15,10 @@ from .._base.atomic import permissions_of
 from .._base.docstrings import documented, public
 from .._base.messages import warn
 from .._base.runtime import Runtime
+from ..audit.audit import Audit
 from ..features.part import Resources
 from ..features.request import Request, scaling_for, several
-from ..graph.ids import Index, pack
+from ..graph.ids import Lookup, as_list
 from ..io.targets import check_targets
 from ..jobs.settings import RunSettings
 from ..storage import models
@@ -167,7 +167,8 @@ class Session:
     def suggest(self, n: int = 10) -> list[Any]:
         """The rows that are most worth labelling next. None of them is labelled or skipped.
 
-        The first ones are typical rows of the data's clusters, which need no labels.
+        The first ones are typical rows of the data's clusters, which need no labels. After
+        :meth:`prove` they are the rows that the proof needs, and none once it is done.
 
         Parameters
         ----------
@@ -184,10 +185,11 @@ class Session:
         >>> sorted(Session.create("work.tow", [[0], [1], [9]]).suggest(5))
         [0, 1, 2]
         """
-        session = self._work
-        return session.ids[
-            session.suggest(arguments.count("n", n, least=0), session.answers())
-        ].tolist()
+        session, answers = self._work, self._work.answers()
+        rows = session.suggest(arguments.count("n", n, least=0), answers)
+        if not rows.size and (record := session.proof.record(answers)) and record.state.blockage:
+            warn(record.state.blockage)
+        return session.ids[rows].tolist()
 
     @documented
     def label(self, labels: Mapping[Any, Any] | pd.Series, *, keep_spellings: bool = False) -> None:
@@ -211,7 +213,10 @@ class Session:
         if not isinstance(labels, Mapping | pd.Series):
             raise arguments.refusal("labels", type(labels), "a mapping from ids to classes")
         pairs = list(labels.items())
-        rows, values = self._rows(name for name, _ in pairs), [as_label(v, k) for k, v in pairs]
+        rows, values = (
+            self._lookup.rows(name for name, _ in pairs),
+            [as_label(v, k) for k, v in pairs],
+        )
         answers = list(zip(rows, values, strict=True))
         if not keep_spellings:
             self._work.refuse_respellings(answers)
@@ -233,8 +238,7 @@ class Session:
         >>> session.suggest()
         [1]
         """
-        names = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
-        self._add("skip", [(row, None) for row in self._rows(names)])
+        self._add("skip", [(row, None) for row in self._lookup.rows(as_list(ids))])
 
     @documented
     def undo(self) -> list[Any]:
@@ -269,10 +273,61 @@ class Session:
         >>> Session.create("work.tow", [[0], [1], [9]]).table().columns.tolist()
         ['id', 'label', 'confidence', 'status', 'novelty']
         """
-        table, fit = self._work.table(), self._work.fit(self._work.answers())
+        session, answers = self._work, self._work.answers()
+        fit = None if session.proof.is_frozen(answers) else session.fit(answers)
         if fit and (finding := fit.near_chance):
             warn(finding)
-        return table
+        return session.table()
+
+    @documented
+    def prove(self, accuracy: float | None = 0.95, *, alpha: float | None = None) -> None:
+        """Sets out to prove a share of all labels right. Label what :meth:`suggest` then gives.
+
+        Your labels teach the model for as long as that pays. Then its labels are frozen, and
+        :meth:`table` changes only by your answers. The target is kept in the file.
+
+        Parameters
+        ----------
+        accuracy : float or None
+            The share. It may be changed at any time. None pauses the proof, and lets the labels
+            follow the model again until you go on.
+        alpha : float or None
+            The chance of a false proof. None is 0.05, or what this session has used before.
+
+        Examples
+        --------
+        >>> session = Session.create("work.tow", [[0], [1], [8], [9]], n_neighbors=1)
+        >>> session.prove(0.75)
+        >>> while not session.proven:
+        ...     session.label({row: "low" if row < 2 else "high" for row in session.suggest(3)})
+        >>> session.table().label.tolist()
+        ['low', 'low', 'high', 'high']
+        """
+        self._work.proof.set_target(accuracy, alpha)
+
+    @property
+    def proven(self) -> bool:
+        """Whether the target of :meth:`prove` holds for :meth:`table` as it is now."""
+        return self._work.proof.is_proven(self._work.answers())
+
+    @documented
+    def audit(self) -> Audit:
+        """A copy of the proof as it stands, for its bound, classes, report and record.
+
+        Returns
+        -------
+        Audit
+            Answers that you give to it do not reach the session.
+
+        Examples
+        --------
+        >>> session = Session.create("work.tow", [[0], [1], [8], [9]], n_neighbors=1)
+        >>> session.prove(0.75)
+        >>> session.label({0: "low", 3: "high"})
+        >>> session.audit().lower_bound
+        0.5
+        """
+        return self._work.audit()
 
     @documented
     def save_model(self, path: str | os.PathLike[str]) -> None:
@@ -302,25 +357,8 @@ class Session:
             self._step_keys.add(key)
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self._work.ids)
-
-    @cached_property
-    def _by_text(self) -> Index:
-        return Index(pack(map(str, self._work.ids.tolist())))
-
-    def _rows(self, ids: Iterable[Hashable]) -> list[int]:
-        """The positions of the ids. One that matches no id is compared as text, so "7" is 7."""
-        names = pack(ids)
-        rows = self._index.find(names)
-        if (missing := rows < 0).any():
-            rows[missing] = self._by_text.find(pack(map(str, names[missing].tolist())))
-        if (unknown := np.flatnonzero(rows < 0)).size:
-            raise ValueError(
-                f"no row has the id {names.item(unknown[0])!r}, so nothing was changed. The ids "
-                f"are like {self._work.ids[:3].tolist()}."
-            )
-        return rows.tolist()
+    def _lookup(self) -> Lookup:
+        return Lookup(self._work.ids)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (str(self._work.file.path),)

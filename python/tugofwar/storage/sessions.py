@@ -92,9 +92,9 @@ class Step(NamedTuple):
     """One action of the person who labels. The log only grows, so an undo is a step too."""
 
     key: str  # chosen by the sender, so that a step that is sent twice counts once
-    kind: str  # "import", "label", "skip" or "undo"
+    kind: str  # "import", "label", "rename", "skip" or "undo"
     answers: list[tuple[int, Label | None]]  # pairs of a row's position and its label
-    target: str | None = None  # the key that an undo takes back
+    target: str | None = None  # the key that an undo takes back, or the class that is renamed
 
 
 def new_key() -> str:
@@ -187,6 +187,15 @@ class SessionFile:
     def note(self, name: str) -> Any:
         with self.transaction() as database:
             return _note(database, name)
+
+    def replace_note(self, name: str, old: Any, new: Any, parts: Mapping[str, bytes]) -> bool:
+        """Writes the note and the parts together, unless another process has changed the note."""
+        with self.transaction(writing=True) as database:
+            if is_unchanged := _note(database, name) == old:
+                _write(database, (), {name: new})
+                for part, data in parts.items():
+                    _write_part(database, part, data)
+            return is_unchanged
 
     def steps(self, start: int) -> list[Step]:
         with self.transaction() as database:

@@ -87,7 +87,7 @@ def assign(table: Table, columns: Columns, context: Context) -> Roles:
     table.require([id_at, *texts, image])
     table.require([label_at], lists=True)
     hidden = ignored - {*texts, image} if raw.shown else ()
-    kept = _kept_columns(table, () if raw.shown else raw.keep, [id_at, label_at, *hidden])
+    kept = kept_columns(table, () if raw.shown else raw.keep, [id_at, label_at, *hidden])
     if raw.shown and len(kept) > MAX_SHOWN:  # texts and images go first, and numbers are dropped
         numbers = set(filter(table.is_numeric, features))
         others = [k for k in kept if k not in numbers]
@@ -104,7 +104,7 @@ def _ignored_columns(table: Table, ignore: Collection[str], label_at: int | None
     return ignored | {k for k in nameless if table.sample(k) and not any(table.sample(k))}
 
 
-def _kept_columns(
+def kept_columns(
     table: Table, keep: Collection[str] | None, besides: Collection[int | None]
 ) -> list[int]:
     """Names may be joined by commas. An empty ``keep`` means every column that has plain cells."""

@@ -12,7 +12,7 @@ import { pictureAddress } from "./rows.js";
 const [MIN_QUEUE, PRELOADED] = [20, 3];
 
 export class Controller {
-  // `onShow(row)` is called when another row is shown, and `onSend()` when the outbox changes.
+  // `onShow(card)` is called when another row is shown, and `onSend()` when the outbox changes.
   constructor(identity, { onShow, onSend }) {
     Object.assign(this, { onShow, queue: [], history: [], finished: false, fittedSteps: -1 });
     this.turn = 0; // It counts the rows shown, so that a late reply about an earlier one is dropped.
@@ -32,6 +32,20 @@ export class Controller {
   // Whether the last fit has seen every action.
   get isCurrent() {
     return !this.outbox.waiting.length && this.fittedSteps >= this.outbox.steps;
+  }
+
+  get #whyNoRow() {
+    const texts = { proven: "The proof is done, and needs no more answers.", blocked: "The proof needs some of the skipped rows. Press P to list them." };
+    return texts[this.phase] ?? (this.finished ? "Every row is labelled or skipped." : "Waiting for the next rows…");
+  }
+
+  // Of the proof. At its end the suggestion on the screen is no longer needed.
+  setPhase(phase) {
+    const [hasChanged, isOver] = [phase !== this.phase, phase === "proven" || phase === "blocked"];
+    this.phase = phase;
+    if (!hasChanged || this.source || !(isOver || !this.card)) return;
+    if (isOver) this.queue = [];
+    this.#present(null, null);
   }
 
   async start() {
@@ -62,11 +76,11 @@ export class Controller {
     this.source = source;
     this.turn += 1;
     this.queue = this.queue.filter((other) => source || other.row !== card?.row);
-    this.panel.show(card, this.finished ? "Every row is labelled or skipped." : "Waiting for the next rows…");
+    this.panel.show(card, this.#whyNoRow);
     $("back").hidden = source === null;
     for (const next of this.queue.slice(0, PRELOADED)) if (next.picture) new Image().src = pictureAddress(next, "large");
     this.outbox.tellPlace();
-    this.onShow(card?.row ?? null);
+    this.onShow(card);
     if (this.queue.length < MIN_QUEUE) this.refill();
     if (this.isCurrent) this.refresh();
   }
@@ -139,6 +153,7 @@ export class Controller {
     const reply = await get(`rows/${card.row}`);
     const [fresh] = named(reply, [reply.card]);
     if (this.turn !== turn || this.outbox.isStale(fresh)) return;
+    if (fresh.drawn !== card.drawn) return this.#present(fresh, this.source);
     this.panel.update(fresh);
     const reasons = await get(`rows/${card.row}/reasons`);
     if (this.turn === turn) this.panel.explain(named(reasons, reasons.cards));

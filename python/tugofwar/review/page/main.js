@@ -8,6 +8,7 @@ import { Lists, TABS } from "./lists.js";
 import { RowMap } from "./map.js";
 import { Picker } from "./picker.js";
 import { showClasses, showAccuracy } from "./progress.js";
+import { askForTarget, showProof } from "./proof.js";
 
 // Judgements: the seconds that an export may take, and for which the browser keeps it for saving.
 const [EXPORT_TIMEOUT, EXPORT_KEPT] = [3600, 60];
@@ -18,9 +19,9 @@ let failure = null; // Why the last request for one failed.
 const session = await retrying(() => get("session"));
 const map = new RowMap((row) => controller.open(row));
 const controller = new Controller(session.identity, {
-  onShow(row) {
-    map.setCurrent(row);
-    lists.mark(row);
+  onShow(card) {
+    map.setCurrent(card && !card.drawn ? card.row : null); // Its place would give a drawn row's class away.
+    lists.mark(card?.row ?? null);
   },
   onSend: showConnection,
 });
@@ -35,6 +36,7 @@ const BUTTONS = {
   s: ["skip", () => controller.skip()],
   u: ["undo", () => controller.undo()],
   r: ["rename", rename],
+  t: ["prove", askForTarget],
   e: ["export", () => $("export-dialog").showModal()],
   "?": ["help", () => $("help-dialog").showModal()],
   escape: ["back", () => controller.resume()],
@@ -130,6 +132,8 @@ async function apply(fresh) {
     $("notices").replaceChildren(...snapshot.notices.map((text) => h("p", { className: "banner" }, text)));
   }
   showAccuracy(snapshot, session.rows);
+  showProof(snapshot.proof);
+  controller.setPhase(snapshot.proof?.phase);
   drawClasses();
   lists.showTabs(snapshot.counts);
   if (isFitted || isSuggested) controller.refill();

@@ -21,14 +21,16 @@ export class RowPanel {
     $("why").classList.add("old");
     $("why").inert = true;
     this.update(card);
-    if (!card) this.explain([]);
+    if (!card || card.drawn) this.explain([]);
   }
 
   // A refit may change the chances, but never a key's class, since that key may be about to be pressed.
   update(card) {
     this.card = card;
     const chances = new Map(card?.choices);
-    const offered = card ? [card.label, card.favoured, ...chances.keys(), ...used()] : [];
+    // The order of the keys must say nothing about a row that was drawn at random.
+    const byName = () => used().sort((one, other) => one.localeCompare(other, undefined, { numeric: true }));
+    const offered = card?.drawn ? byName() : card ? [card.label, card.favoured, ...chances.keys(), ...used()] : [];
     this.keys = [...new Set([...this.keys, ...offered])].filter((name) => name !== null).slice(0, KEYS);
     const buttons = this.keys.map((name, place) => this.#choice(name, place, chances.get(name)));
     const first = h("p", {}, "No class yet. Press ", h("kbd", {}, "N"), " to name the class of this row.");
@@ -56,7 +58,8 @@ export class RowPanel {
       h("div", {}, h("p", { className: "quiet" }, title), ...rows.map((card) => item(card, () => this.open(card.row), percent(Math.abs(card.weight)))), !rows.length && h("p", { className: "quiet" }, "none"));
     const name = this.card?.label ?? this.card?.guess ?? null;
     const sides = [side("Labels for it", cards.filter((card) => card.weight > 0)), side("Labels against it", cards.filter((card) => card.weight < 0))];
-    const none = h("p", { className: "quiet" }, this.card ? "No other label bears on this row yet." : "");
+    const whyNone = this.card?.drawn ? "This row was drawn at random for the proof, so the model's guess is hidden." : "No other label bears on this row yet.";
+    const none = h("p", { className: "quiet" }, this.card ? whyNone : "");
     $("why-title").textContent = name === null ? "Why" : `Why “${name}”`;
     $("why").replaceChildren(cards.length ? h("div", { className: "pairs" }, ...sides) : none);
     $("why").classList.remove("old");
@@ -65,7 +68,7 @@ export class RowPanel {
 }
 
 function state(card) {
-  if (card.label === null) return card.skipped ? "skipped" : "";
+  if (card.label === null) return card.skipped ? "skipped" : card.drawn ? "drawn at random" : "";
   const others = card.favoured !== null && card.favoured !== card.label ? `, but the other labels say ${card.favoured}` : "";
   return `labelled ${card.label}${others}`;
 }

@@ -51,7 +51,7 @@ function summary(card) {
 
 function status(card) {
   if (card.label !== null) return card.favoured !== null && card.favoured !== card.label ? `or ${card.favoured}?` : "given";
-  return `${card.skipped ? "skipped · " : ""}${card.guess === null ? "no guess" : chanceOf(card.confidence)}`;
+  return `${card.skipped ? "skipped · " : ""}${card.drawn ? "drawn at random" : card.guess === null ? "no guess" : chanceOf(card.confidence)}`;
 }
 
 export function item(card, onclick, remark = status(card)) {

@@ -1,12 +1,12 @@
 """Reads ``y``, ``sample_weight`` and ``class_prior``: which rows are labelled, and with what."""
 
 import numbers
-import sys
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import column_or_1d
 
@@ -96,8 +96,7 @@ def _entry(y: object, place: int) -> str:
 
 
 def _is_blank(value: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    if value is None or (pandas is not None and value is pandas.NA):
+    if value is None or value is pd.NA:
         return True
     return bool(value != value or value in ("", b""))
 
@@ -237,3 +236,18 @@ def read_prior(prior: Any, classes: NDArray[Any]) -> Floats | None:
             )
         )
     return shares / shares.sum()
+
+
+def as_class(value: Any, row: object) -> str | int | None:
+    """One label as plain text or an integer, or None for a blank. An error names the ``row``."""
+    value = value.item() if getattr(value, "shape", None) == () else value
+    if isinstance(value, str):
+        return value if value.strip() else None
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return None
+    if isinstance(value, int | float) and abs(value) < 2**63 and value % 1 == 0:
+        return value if isinstance(value, bool) else int(value)
+    raise ValueError(
+        f"the label of {row!r} is {value!r}, but a class must be text or an integer. Give one "
+        "such class, or None for no label."
+    )

@@ -1,0 +1,83 @@
+"""A table of ids, labels and confidences, from any model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from .._base.arguments import Floats
+from .._base.messages import Argument, Message
+from .ids import NodeIds, require_distinct, row_numbers
+from .input_file import InputFile
+from .names import bare_name, locate
+from .options import Columns
+from .output import RESULT_COLUMNS
+from .rows.raw import as_typed, unescaped
+from .rows.roles import kept_columns
+from .tables.formats import open_table
+from .tables.table import numbers_in
+from .targets import STATUSES
+
+# A judgement: a column that agrees with so many of the labels would give them away.
+TELLING = 0.5
+
+
+@dataclass(frozen=True)
+class Predictions:
+    ids: NodeIds
+    labels: pd.Series  # texts, with "" for none
+    confidence: Floats  # NaN where there is none
+    status: pd.Series
+    others: pd.DataFrame  # the remaining columns
+    shown: pd.DataFrame  # those for the person who answers
+
+
+def read_predictions(
+    source: InputFile, columns: Columns, confidence_column: str | None, keep: tuple[str, ...] | None
+) -> Predictions:
+    """``keep`` names the columns to show. Without it, all are that do not give the label away."""
+    names = [columns.id_column, columns.label_column or "label", confidence_column]
+    table = open_table(source, names)
+    if table.has_header is None:
+        table.set_header(True)
+    if (cells := table.cells()).empty:
+        raise source.holds_no("rows")
+
+    def find(name: str | None, usual: str) -> int | None:
+        if name is not None:
+            return table.find(name, f"{usual}_column")
+        return next(iter(locate(table.names, usual)), None)
+
+    id_at, label_at = find(columns.id_column, "id"), find(columns.label_column, "label")
+    confidence_at, status_at = find(confidence_column, "confidence"), find(None, "status")
+    if label_at is None:
+        problem = f"it has no column called label, but {table.listing}. Name one with "
+        raise source.error(problem, Argument("label_column"))
+    table.require([id_at, label_at, confidence_at])
+    if (id_at := next(iter(table.index), None) if id_at is None else id_at) is None:
+        source.note(f"the ids are the rows, from 0 to {len(cells) - 1}")
+        ids = row_numbers(len(cells))
+    else:
+        require_distinct(source, cells[id_at])
+        ids = pd.Index(unescaped(source, cells[id_at]), dtype=str)
+    confidence = pd.Series(np.nan, cells.index)
+    if confidence_at is None:
+        see = Message(" (see ", Argument("confidence_column"), ")")
+        source.note("it has no confidence, so a proof may take more answers", see)
+    elif len(filled := cells[confidence_at][cells[confidence_at] != ""]):
+        confidence[filled.index] = numbers_in(source, filled, "confidence", "Mend or empty it")
+    labels = unescaped(source, cells[label_at]).reset_index(drop=True)
+    status = pd.Series(np.where(labels == "", "unreachable", "predicted"))
+    if status_at is not None and cells[status_at].isin(STATUSES).all():
+        status = cells[status_at].reset_index(drop=True)
+    else:
+        status_at = None
+    used = (id_at, label_at, confidence_at, status_at)
+    others = as_typed(table, cells, [k for k in cells if k not in used and table.is_plain(k)])
+    if keep is not None:
+        shown = as_typed(table, cells, kept_columns(table, keep, used))
+    else:
+        is_telling = others.eq(labels, axis=0)[labels != ""].mean() > TELLING
+        is_result = [bare_name(name) in RESULT_COLUMNS for name in others]
+        shown = others.loc[:, ~(is_telling.to_numpy(bool) | np.array(is_result, bool))]
+    return Predictions(NodeIds(ids), labels, confidence.to_numpy(), status, others, shown)

@@ -1,0 +1,217 @@
+"""A session's proof: teach the model while that pays, freeze its labels, and audit those.
+
+The answers are the session's labels, so undo and corrections need no care here. The frozen labels
+and the samples are kept beside the log of steps, and nothing takes them back.
+"""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.arguments import Flags, Integers
+from .._base.messages import Argument, Message
+from ..methods.problem import BLANK
+from ..storage.audits import AuditRecord
+from ..storage.proofs import DrawnSample, Frozen, ProofFile, ProofNote
+from ..storage.sessions import SessionData, SessionFile
+from ..validation.audit.check import Sample
+from ..validation.audit.plan import pays_to_mend
+from ..validation.audit.state import AuditState, allowed_wrong, read_target, surest_first
+from .fit import LABEL_GAIN, Fit
+from .history import Answers
+
+# These were set by hand, on digits and on CLINC150.
+# The model is taught at least so many labels, and so many for each class. Until then it may be sure
+# only because it has not met some classes.
+LEAST_LABELS, LEAST_A_CLASS = 20, 3
+# The labels are thawed for more teaching if a scout finds so many times the allowed errors, but
+# only so often.
+FAR_OFF, MAX_FREEZES = 1.3, 8
+
+
+class _Loaded(NamedTuple):
+    """What is slow to make, and changes only with the key."""
+
+    key: object
+    record: AuditRecord
+    merges: list[str]
+
+
+class Proof:
+    """Any thread may call any method. ``fit`` gives the fit for the answers, and may be slow."""
+
+    def __init__(
+        self, file: SessionFile, data: SessionData, fit: Callable[[Answers], Fit | None]
+    ) -> None:
+        self._file, self._data, self._fit = ProofFile(file), data, fit
+        self._loaded: _Loaded | None = None
+        self._samples, self._lock = dict[int, Sample](), threading.Lock()
+
+    def note(self) -> ProofNote | None:
+        """None unless the session has a target."""
+        note = self._file.note()
+        return None if note is None or note.paused else note
+
+    def set_target(self, accuracy: float | None, alpha: float | None = None) -> None:
+        """With no ``accuracy`` it pauses. With no ``alpha`` it keeps the last, or the usual one."""
+        while True:
+            old = self._file.note()
+            kept = old.alpha if old else 0.05
+            accuracy, risk = read_target(accuracy, kept if alpha is None else alpha)
+            if old and old.samples and risk != old.alpha:
+                raise ValueError(
+                    Message(
+                        Argument("alpha"),
+                        f" is {risk}, but rows have been drawn with {old.alpha}. Leave it out.",
+                    )
+                )
+            if accuracy is None:
+                new = old and replace(old, paused=True)
+            else:
+                new = replace(old or ProofNote(accuracy, risk), paused=False)
+                new = replace(new, accuracy=accuracy, alpha=risk)
+            if new is None or self._file.replace(old, new):
+                return
+
+    def is_frozen(self, answers: Answers) -> bool:
+        return _is_frozen(self.note(), answers)
+
+    def is_proven(self, answers: Answers) -> bool:
+        if (note := self.note()) is None:
+            return False
+        if _is_frozen(note, answers):
+            return self._record(note, answers).state.proven
+        return answers.given.size - answers.n_labels <= allowed_wrong(
+            note.accuracy, answers.given.size
+        )
+
+    def record(self, answers: Answers) -> AuditRecord | None:
+        """Until the freeze it has the fit's labels, and no sample."""
+        return None if (note := self.note()) is None else self._record(note, answers)
+
+    def ask(self, n: int, answers: Answers, shown: Integers) -> Integers | None:
+        """The rows that the proof needs, or None if the usual suggestions serve it best.
+
+        Each change is written only if no other process has made one meanwhile.
+        """
+        while (note := self.note()) is not None:
+            record = self._record(note, answers)
+            state, is_shown = record.state, np.isin(record.rows, shown)
+            if state.proven or state.blockage:
+                return np.empty(0, np.intp)
+            if not _is_frozen(note, answers):
+                if (fit := self._fit(answers)) is None or _knows_little(fit, answers):
+                    return None
+                if answers.n_labels < note.teach_until or _teaching_pays(state, answers):
+                    return self._least_sure(record, is_shown, n)
+                self._freeze(note, answers, fit)
+            elif until := _thaw_until(note, state, answers):
+                self._file.replace(note, replace(note, frozen=False, teach_until=until))
+            else:
+                n_old = len(state.samples)
+                places = state.ask(n + shown.size, np.flatnonzero(is_shown))
+                if len(state.samples) == n_old or self._keep(note, answers, state.samples[-1]):
+                    return record.rows[places[~is_shown[places]][:n]]
+        return None
+
+    def _least_sure(self, record: AuditRecord, is_shown: Flags, n: int) -> Integers:
+        """A label for one copy of a row teaches the model all of them, so the others wait."""
+        state = record.state
+        rows = record.rows[state.is_open & ~state.skipped & ~is_shown][::-1]
+        nodes = self._data.distinct.nodes[rows]
+        is_first = nodes < 0
+        is_first[np.unique(nodes, return_index=True)[1]] = True
+        return np.r_[rows[is_first][:n], rows[~is_first][:n]][:n]
+
+    def _freeze(self, note: ProofNote, answers: Answers, fit: Fit) -> None:
+        keys = [rename.key for rename in answers.renames]
+        new = replace(note, frozen=True, n_freezes=note.n_freezes + 1, renames=keys)
+        self._file.replace(note, new, frozen=_frozen_from(fit, answers))
+
+    def _keep(self, note: ProofNote, answers: Answers, sample: Sample) -> bool:
+        merges = self._load(note, answers).merges
+        sizes = sample.draws.size, sample.limit, sample.alpha, sample.stream
+        entry = DrawnSample(note.n_freezes, merges, *sizes)
+        return self._file.replace(
+            note, replace(note, samples=[*note.samples, entry]), pool=sample.pool
+        )
+
+    def _record(self, note: ProofNote, answers: Answers) -> AuditRecord:
+        """A new one, which the caller may change."""
+        _, record, merges = self._load(note, answers)
+        state = record.state.blank_copy(note.accuracy, note.alpha)
+        state.answers, state.skipped = answers.given[record.rows], answers.skipped[record.rows]
+        for number, entry in enumerate(note.samples):
+            # A merge changes what counts as right, and was chosen with the earlier draws in view.
+            if _is_frozen(note, answers) and (entry.freeze, entry.merges) == (
+                note.n_freezes,
+                merges,
+            ):
+                state.samples.append(self._sample(number, entry))
+            else:
+                state.void_alphas.append(entry.alpha)
+        return replace(record, classes=list(answers.names), state=state)
+
+    def _sample(self, number: int, entry: DrawnSample) -> Sample:
+        if number not in self._samples:
+            sizes = entry.size, entry.limit, entry.alpha
+            pool = self._file.pool(number)
+            self._samples[number] = Sample.draw(pool, *sizes, self._data.seed, entry.stream)
+        return self._samples[number]
+
+    def _load(self, note: ProofNote, answers: Answers) -> _Loaded:
+        is_frozen = _is_frozen(note, answers)
+        key = (note.n_freezes, answers.renames) if is_frozen else answers.n_steps
+        with self._lock:
+            if self._loaded is not None and self._loaded.key == key:
+                return self._loaded
+        frozen = self._file.frozen(note) if is_frozen else _frozen_from(self._fit(answers), answers)
+        labels, merges = frozen.labels, []
+        for rename in answers.renames if is_frozen else ():
+            if rename.key not in note.renames:
+                merges += [rename.key] * bool(rename.merges or (labels == rename.new).any())
+                labels = np.where(labels == rename.old, rename.new, labels)
+        rows = surest_first(labels, frozen.confidence, seed := self._data.seed)
+        state = AuditState(labels[rows], frozen.confidence[rows], note.accuracy, note.alpha, seed)
+        with self._lock:
+            self._loaded = _Loaded(key, AuditRecord(self._data.ids, rows, [], state), merges)
+            return self._loaded
+
+
+def _is_frozen(note: ProofNote | None, answers: Answers) -> bool:
+    """Undoing a renaming from before the freeze leaves the frozen classes without a meaning."""
+    return bool(note and note.frozen and {r.key for r in answers.renames}.issuperset(note.renames))
+
+
+def _frozen_from(fit: Fit | None, answers: Answers) -> Frozen:
+    """A given row gets no frozen label, so that it is asked again if its label is taken away."""
+    is_open = answers.given == BLANK
+    if fit is None:
+        return Frozen(np.full(is_open.size, BLANK), np.full(is_open.size, np.nan))
+    return Frozen(np.where(is_open, fit.guesses, BLANK), np.where(is_open, fit.confidence, np.nan))
+
+
+def _knows_little(fit: Fit, answers: Answers) -> bool:
+    return answers.n_labels < max(LEAST_LABELS, LEAST_A_CLASS * fit.result.classes.size)
+
+
+def _teaching_pays(state: AuditState, answers: Answers) -> bool:
+    """By the model's own confidence. An answer mends its row, and through the refit some others."""
+    doubts = 1 - state.confidence[state.is_open & ~state.skipped]
+    gain = max(doubts.max(), LABEL_GAIN * doubts.sum() / answers.n_labels)
+    return pays_to_mend(doubts.sum(), gain, doubts.size, state.allowed_in_pool, state.alpha_left)
+
+
+def _thaw_until(note: ProofNote, state: AuditState, answers: Answers) -> int:
+    """The labels to teach if scouts show the model to be far worse than it said, or else 0."""
+    is_due = state.samples and state.is_scouting and not state.pending().size
+    if not is_due or note.n_freezes >= MAX_FREEZES:
+        return 0
+    plan = state.plan(state.is_open & ~state.skipped)
+    if plan is None or plan.fewest_errors < FAR_OFF * state.allowed_in_pool:
+        return 0
+    excess = plan.fewest_errors - state.allowed_in_pool
+    return answers.n_labels + int(min(answers.n_labels, 2 * excess)) + 1

@@ -1,0 +1,71 @@
+"""What a session's file holds of its proof: a note, the frozen labels and each sample's pool."""
+
+from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
+
+from .._base.arguments import Flags, Floats, Integers
+from .errors import reading
+from .sessions import SESSION, SessionFile
+
+NOTE = "proof"
+
+
+class Frozen(NamedTuple):
+    """By row. A row that had a given label has neither."""
+
+    labels: Integers  # the numbers of the classes
+    confidence: Floats
+
+
+@dataclass(frozen=True)
+class DrawnSample:
+    freeze: int  # the number of the labels that it was drawn for
+    merges: list[str]  # the keys of the steps that had merged classes since that freeze
+    size: int
+    limit: int
+    alpha: float
+    stream: int
+
+
+@dataclass(frozen=True)
+class ProofNote:
+    accuracy: float
+    alpha: float
+    paused: bool = False
+    frozen: bool = False
+    n_freezes: int = 0
+    renames: list[str] = field(default_factory=list)  # the keys of those before the last freeze
+    teach_until: int = 0  # labels, before the next freeze
+    samples: list[DrawnSample] = field(default_factory=list)  # all that were ever drawn
+
+
+class ProofFile:
+    def __init__(self, file: SessionFile) -> None:
+        self._file = file
+
+    def note(self) -> ProofNote | None:
+        if (plain := self._file.note(NOTE)) is None:
+            return None
+        with reading(self._file.name, "a Session", "Restore it from a copy."):
+            return ProofNote(
+                **plain | {"samples": [DrawnSample(**one) for one in plain["samples"]]}
+            )
+
+    def frozen(self, note: ProofNote) -> Frozen:
+        return Frozen(*self._file.read_part(f"frozen {note.n_freezes}", SESSION.read))
+
+    def pool(self, number: int) -> Flags:
+        return self._file.read_part(f"pool {number}", SESSION.read)
+
+    def replace(
+        self,
+        old: ProofNote | None,
+        new: ProofNote,
+        *,
+        frozen: Frozen | None = None,
+        pool: Flags | None = None,
+    ) -> bool:
+        """Writes the note with its new freeze or last sample, unless it is ``old`` no longer."""
+        parts = {} if frozen is None else {f"frozen {new.n_freezes}": SESSION.dumps(list(frozen))}
+        parts |= {} if pool is None else {f"pool {len(new.samples) - 1}": SESSION.dumps(pool)}
+        return self._file.replace_note(NOTE, old and asdict(old), asdict(new), parts)
