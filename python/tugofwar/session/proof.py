@@ -11,25 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.arguments import Flags, Integers
+from .._base.arguments import Integers
 from .._base.messages import Argument, Message
 from ..methods.problem import BLANK
 from ..storage.audits import AuditRecord
-from ..storage.proofs import DrawnSample, Frozen, ProofFile, ProofNote
+from ..storage.proofs import DrawnSample, Frozen, Lesson, ProofFile, ProofNote
 from ..storage.sessions import SessionData, SessionFile
 from ..validation.audit.check import Sample
-from ..validation.audit.plan import pays_to_mend
 from ..validation.audit.state import AuditState, allowed_wrong, read_target, surest_first
-from .fit import LABEL_GAIN, Fit
+from . import teaching
+from .fit import Fit
 from .history import Answers
-
-# These were set by hand, on digits and on CLINC150.
-# The model is taught at least so many labels, and so many for each class. Until then it may be sure
-# only because it has not met some classes.
-LEAST_LABELS, LEAST_A_CLASS = 20, 3
-# The labels are thawed for more teaching if a scout finds so many times the allowed errors, but
-# only so often.
-FAR_OFF, MAX_FREEZES = 1.3, 8
 
 
 class _Loaded(NamedTuple):
@@ -103,12 +95,15 @@ class Proof:
             if state.proven or state.blockage:
                 return np.empty(0, np.intp)
             if not _is_frozen(note, answers):
-                if (fit := self._fit(answers)) is None or _knows_little(fit, answers):
+                if (fit := self._fit(answers)) is None or teaching.knows_little(fit, answers):
                     return None
-                if answers.n_labels < note.teach_until or _teaching_pays(state, answers):
-                    return self._least_sure(record, is_shown, n)
-                self._freeze(note, answers, fit)
-            elif until := _thaw_until(note, state, answers):
+                lessons = teaching.recent(self._file.lessons(), answers)
+                if answers.n_labels < note.teach_until or teaching.pays(state, answers, lessons):
+                    rows = teaching.least_sure(record, self._data.distinct, is_shown, n)
+                    self._file.write_lessons(lessons + teaching.lessons_for(rows, fit))
+                    return rows
+                self._freeze(note, answers, fit, lessons)
+            elif until := teaching.thaw_until(note, state, answers):
                 self._file.replace(note, replace(note, frozen=False, teach_until=until))
             else:
                 n_old = len(state.samples)
@@ -117,19 +112,12 @@ class Proof:
                     return record.rows[places[~is_shown[places]][:n]]
         return None
 
-    def _least_sure(self, record: AuditRecord, is_shown: Flags, n: int) -> Integers:
-        """A label for one copy of a row teaches the model all of them, so the others wait."""
-        state = record.state
-        rows = record.rows[state.is_open & ~state.skipped & ~is_shown][::-1]
-        nodes = self._data.distinct.nodes[rows]
-        is_first = nodes < 0
-        is_first[np.unique(nodes, return_index=True)[1]] = True
-        return np.r_[rows[is_first][:n], rows[~is_first][:n]][:n]
-
-    def _freeze(self, note: ProofNote, answers: Answers, fit: Fit) -> None:
+    def _freeze(self, note: ProofNote, answers: Answers, fit: Fit, lessons: list[Lesson]) -> None:
         keys = [rename.key for rename in answers.renames]
         new = replace(note, frozen=True, n_freezes=note.n_freezes + 1, renames=keys)
-        self._file.replace(note, new, frozen=_frozen_from(fit, answers))
+        labels, confidence = _frozen_from(fit, answers)
+        frozen = Frozen(labels, teaching.corrected(confidence, answers, lessons))
+        self._file.replace(note, new, frozen=frozen)
 
     def _keep(self, note: ProofNote, answers: Answers, sample: Sample) -> bool:
         merges = self._load(note, answers).merges
@@ -192,26 +180,3 @@ def _frozen_from(fit: Fit | None, answers: Answers) -> Frozen:
     if fit is None:
         return Frozen(np.full(is_open.size, BLANK), np.full(is_open.size, np.nan))
     return Frozen(np.where(is_open, fit.guesses, BLANK), np.where(is_open, fit.confidence, np.nan))
-
-
-def _knows_little(fit: Fit, answers: Answers) -> bool:
-    return answers.n_labels < max(LEAST_LABELS, LEAST_A_CLASS * fit.result.classes.size)
-
-
-def _teaching_pays(state: AuditState, answers: Answers) -> bool:
-    """By the model's own confidence. An answer mends its row, and through the refit some others."""
-    doubts = 1 - state.confidence[state.is_open & ~state.skipped]
-    gain = max(doubts.max(), LABEL_GAIN * doubts.sum() / answers.n_labels)
-    return pays_to_mend(doubts.sum(), gain, doubts.size, state.allowed_in_pool, state.alpha_left)
-
-
-def _thaw_until(note: ProofNote, state: AuditState, answers: Answers) -> int:
-    """The labels to teach if scouts show the model to be far worse than it said, or else 0."""
-    is_due = state.samples and state.is_scouting and not state.pending().size
-    if not is_due or note.n_freezes >= MAX_FREEZES:
-        return 0
-    plan = state.plan(state.is_open & ~state.skipped)
-    if plan is None or plan.fewest_errors < FAR_OFF * state.allowed_in_pool:
-        return 0
-    excess = plan.fewest_errors - state.allowed_in_pool
-    return answers.n_labels + int(min(answers.n_labels, 2 * excess)) + 1

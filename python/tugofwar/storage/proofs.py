@@ -17,6 +17,14 @@ class Frozen(NamedTuple):
     confidence: Floats
 
 
+class Lesson(NamedTuple):
+    """A row that was asked before the freeze, with what the model said of it then."""
+
+    row: int
+    guess: int
+    confidence: float
+
+
 @dataclass(frozen=True)
 class DrawnSample:
     freeze: int  # the number of the labels that it was drawn for
@@ -50,6 +58,12 @@ class ProofFile:
             return ProofNote(
                 **plain | {"samples": [DrawnSample(**one) for one in plain["samples"]]}
             )
+
+    def lessons(self) -> list[Lesson]:
+        return [Lesson(*entry) for entry in self._file.note("lessons") or ()]
+
+    def write_lessons(self, lessons: list[Lesson]) -> None:
+        self._file.write(lessons=lessons)
 
     def frozen(self, note: ProofNote) -> Frozen:
         return Frozen(*self._file.read_part(f"frozen {note.n_freezes}", SESSION.read))
