@@ -8,7 +8,7 @@ from .harness import machine
 SPEED = ["wait", "growth", "solver", "shapes", "scale", "search", "roofline", "memory", "learners"]
 SPEED += ["game", "figure4", "igt", "command", "raw", "review", "shards"]
 ALL = [*SPEED, "accuracy", "active", "default", "gains", "advice", "fine_tuning", "oracle", "jobs"]
-ALL += ["texts", "unseen", "audit"]
+ALL += ["texts", "unseen", "audit", "hints"]
 
 parser = argparse.ArgumentParser(prog="python -m benches", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(ALL)}")

@@ -169,7 +169,7 @@ def speed(n_rows: int = 10**6) -> None:
     X = random.normal(np.c_[truth == 1, truth == 2] * 4.5).astype(np.float32)
 
     def seconds(answer: Callable[[Any], None], ask: Callable[[int], list[Any]]) -> list[float]:
-        times, rows = [], ask(1)
+        times, rows = list[float](), ask(1)
         while rows and len(times) < 60:
             began = time.perf_counter()
             answer({rows[0]: truth[rows[0]]})

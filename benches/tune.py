@@ -1,9 +1,9 @@
 """Fits the default's priors, and writes ``auto/priors.json``.
 
-Run ``python -m benches.tune`` after changing a source or a diagnostic. It takes a quarter of an
-hour. The sources run once on each problem. The starting weights are then fitted to their scores,
-with a penalty that leaves most slopes at 0. Last, the rest of the default's fit runs with those
-weights, and the prior odds of being right are fitted to its results.
+Run ``python -m benches.tune`` after changing a source or a diagnostic. It takes half an hour
+and 16 GB. The sources run once on each problem. The starting weights are then fitted to their
+scores, with a penalty that leaves most slopes at 0. Last, the rest of the default's fit runs with
+those weights, and the prior odds of being right are fitted to its results.
 
 The same is done again without each fold of the data sets, for the benchmark ``unseen``.
 """

@@ -1,5 +1,7 @@
 """``Session.prove``."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -40,7 +42,9 @@ def until_drawing(session):
 
 def rename(session, old, new):
     rows = np.flatnonzero((session.table().label == old) & (session.table().status == "given"))
-    step = Step(f"{old} to {new}", "rename", [(row, new) for row in rows.tolist()], old)
+    step = Step(
+        f"{old} to {new}", "rename", [(row, new) for row in rows.tolist()], json.dumps([old, new])
+    )
     session._work.file.write([step])
     session._step_keys.add(step.key)
 

@@ -240,3 +240,12 @@ def test_proving_hides_the_guess_of_a_drawn_row_and_says_when_it_is_done(serve, 
         io.StringIO(page.request.get(f"{served.address}api/export/table.csv").text())
     )
     assert table.label.tolist() == served.session.audit().labels.tolist()
+
+
+def test_the_page_starts_with_the_named_classes(serve, page):
+    with pytest.warns(UserWarning, match="only declare"):
+        served = serve(np.random.default_rng(0).random((40, 2)), classes=["cat", "dog"])
+    page.goto(served.address)
+    page.wait_for_selector(".choice >> nth=1")
+    assert page.locator(".choice .name").all_inner_texts() == ["cat", "dog"]
+    assert page.locator(".class .chip").all_inner_texts() == ["cat", "dog"]

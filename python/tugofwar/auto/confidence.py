@@ -1,15 +1,18 @@
 """The default's confidence: prior odds that a row is right, corrected by the hidden labels."""
 
+from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from .._base.arguments import Flags, Floats, Integers
+from ..graph.convert.matrices import as_dense
 from ..methods.arrays import evenly
-from ..validation.accuracy import ENOUGH_HIDDEN, accuracy_range, unseen_share
+from ..methods.problem import Problem
+from ..validation.accuracy import ENOUGH_HIDDEN, UnseenShare, accuracy_range, unseen_share
 from ..validation.calibration import MarginCalibrator
 from ..validation.folds import importance_weights
 from .diagnostics import PRIORS
@@ -28,16 +31,37 @@ NOVELTY_SLOPE, NOVELTY_RANGE = 0.3, (-12, 4)
 SAMPLE = 4096  # rows, over which the classes without a label get their share
 
 
-class AutoConfidence:
-    """A ``Confidence`` whose margins are the prior's log odds."""
+class WeighedFit(Protocol):
+    """A weighted sum of scores. ``AutoFit`` says what the attributes are."""
 
-    def __init__(self, fit: AutoFit) -> None:
-        self._fit, self._problem = fit, fit.problem
-        self._unseen = unseen_share(fit.problem.label_counts, fit.diagnostics.suggested_share)
+    @property
+    def problem(self) -> Problem: ...
+    @property
+    def shares(self) -> Floats: ...
+    @property
+    def combined(self) -> CombinedScores: ...
+    @property
+    def hidden(self) -> CombinedScores: ...
+    @property
+    def all_hidden(self) -> CombinedScores: ...
 
-    @cached_property
-    def novelty(self) -> Novelty:
-        return Novelty(self._fit.views, self._problem)
+
+class ScoreConfidence(ABC):
+    """A ``Confidence`` whose margins are a prior's log odds that each row is right."""
+
+    def __init__(
+        self, fit: WeighedFit, unseen: UnseenShare, representativeness: float, scarcity: float
+    ) -> None:
+        """``Diagnostics`` explains the last two."""
+        self._fit, self._problem, self._unseen = fit, fit.problem, unseen
+        self._representativeness, self._scarcity = representativeness, scarcity
+
+    @abstractmethod
+    def prior_log_odds(self, scores: CombinedScores, rows: Rows) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def novelty(self) -> Novelty: ...
 
     def chance_of(self, nodes: Integers, codes: Integers) -> Floats:
         chances = self._chance_of(self._fit.combined, nodes, codes) * self._class_is_known(nodes)
@@ -56,9 +80,22 @@ class AutoConfidence:
         return self._fit.all_hidden.nodes, self._fit.all_hidden.codes
 
     @property
+    def hidden_chances(self) -> tuple[Integers, Floats]:
+        hidden = self._fit.all_hidden
+        return hidden.nodes, as_dense(hidden.columns.by_class(hidden.chances()))
+
+    @property
+    def _hidden_codes(self) -> Integers:
+        return self._problem.given[self._fit.hidden.nodes]
+
+    @property
+    def _hidden_weights(self) -> Floats:
+        return importance_weights(self._hidden_codes, self._fit.shares)
+
+    @property
     def hidden_right(self) -> Flags:
         """Which of the labels that the fit hid were predicted rightly."""
-        return self._fit.hidden.codes == self._fit.checks.held_out.codes
+        return self._fit.hidden.codes == self._hidden_codes
 
     def accuracy_range(self, confidence: Floats) -> tuple[float, float, float]:
         if self._problem.n_classes == 1 and confidence.size:
@@ -66,12 +103,12 @@ class AutoConfidence:
             # one.
             return 0.0, float(confidence.mean()), 1.0
         if_known = np.minimum(confidence / (1 - self._unseen.estimate), 1.0)
-        uncertainty, codes = self._calibrator.uncertainty(if_known), self._fit.checks.held_out.codes
+        uncertainty, codes = self._calibrator.uncertainty(if_known), self._hidden_codes
         low, estimate, high = accuracy_range(confidence, uncertainty, self._unseen)
         if codes.size < ENOUGH_HIDDEN or not confidence.size:
             return low, estimate, high
         # Whatever the tuned odds say, the range includes what the hidden labels themselves show.
-        right = [np.average(self.hidden_right, weights=importance_weights(codes, self._fit.shares))]
+        right = [np.average(self.hidden_right, weights=self._hidden_weights)]
         if self._problem.shares is not None:  # Given shares may be wrong, and the counts right.
             right.append(self.hidden_right.mean())
         shown = np.array(right) * (1 - self._unseen.estimate) * np.mean(confidence > 0)
@@ -79,29 +116,24 @@ class AutoConfidence:
 
     @cached_property
     def _calibrator(self) -> MarginCalibrator:
-        fit, scarcity = self._fit, self._fit.diagnostics.scarcity
+        fit, scarcity = self._fit, self._scarcity
         # Hidden labels stand less well for the other rows if they were suggested, and if hiding one
         # takes away much of what is known of its class.
-        representativeness = fit.diagnostics.representativeness * max(1 - scarcity, 0.5)
-        weights = representativeness * importance_weights(fit.checks.held_out.codes, fit.shares)
+        representativeness = self._representativeness * max(1 - scarcity, 0.5)
+        weights = representativeness * self._hidden_weights
         spread = np.array([INTERCEPT_SPREAD + SCARCITY_SPREAD * scarcity, SLOPE_SPREAD])
-        log_odds = self._log_odds(fit.hidden, EVERY_ROW)
+        log_odds = self.prior_log_odds(fit.hidden, EVERY_ROW)
         return MarginCalibrator(self.hidden_right, log_odds, weights, np.array([0.0, 1.0]), spread)
 
     def _chance_of(self, scores: CombinedScores, rows: Integers, codes: Integers) -> Floats:
         chances = self._calibrator.chance_right(
-            self._log_odds(scores, rows), self._problem.n_classes
+            self.prior_log_odds(scores, rows), self._problem.n_classes
         )
         other = np.flatnonzero(codes != scores.codes[rows])
         chances[other] = (1 - chances[other]) * scores.chance_among_rivals(
             rows[other], codes[other]
         )
         return chances
-
-    def _log_odds(self, scores: CombinedScores, rows: Rows) -> Floats:
-        terms = signs_of_being_right(self._fit, scores, rows)
-        total = sum(slope * terms[name] for name, slope in PRIORS["right"].items())
-        return np.asarray(total, np.float64)
 
     def _class_is_known(self, nodes: Integers) -> Floats | float:
         """The chance that a node's class is among the labelled ones at all."""
@@ -120,6 +152,28 @@ class AutoConfidence:
         return brentq(lambda middle: expit(strangeness - middle).mean() - unseen, -50, 50)
 
 
+class AutoConfidence(ScoreConfidence):
+    _fit: AutoFit
+
+    def __init__(self, fit: AutoFit) -> None:
+        signs = fit.diagnostics
+        unseen = unseen_share(fit.problem.label_counts, signs.suggested_share)
+        super().__init__(fit, unseen, signs.representativeness, signs.scarcity)
+
+    def prior_log_odds(self, scores: CombinedScores, rows: Rows) -> Floats:
+        terms = signs_of_being_right(self._fit, scores, rows)
+        total = sum(slope * terms[name] for name, slope in PRIORS["right"].items())
+        return np.asarray(total, np.float64)
+
+    @cached_property
+    def novelty(self) -> Novelty:
+        return Novelty(self._fit.views, self._problem)
+
+
+def top_odds(scores: CombinedScores, rows: Rows) -> Floats:
+    return logit(np.clip(scores.top_chances[rows], 1 - SUREST, SUREST))
+
+
 def signs_of_being_right(fit: AutoFit, scores: CombinedScores, rows: Rows) -> dict[str, Any]:
     """What the prior's log odds are linear in. ``priors.json`` has a slope for each.
 
@@ -127,12 +181,12 @@ def signs_of_being_right(fit: AutoFit, scores: CombinedScores, rows: Rows) -> di
     suggested, no other label is near them.
     """
     diagnostics, is_hidden = fit.diagnostics, float(scores is not fit.combined)
-    top_odds = logit(np.clip(scores.top_chances[rows], 1 - SUREST, SUREST))
+    odds = top_odds(scores, rows)
     return {
         "constant": 1.0,
-        "top odds": top_odds,
-        "top odds, by scarcity": top_odds * diagnostics.scarcity,
-        "top odds, by vote_cut": top_odds * diagnostics.vote_cut,
+        "top odds": odds,
+        "top odds, by scarcity": odds * diagnostics.scarcity,
+        "top odds, by vote_cut": odds * diagnostics.vote_cut,
         "consensus": 2 * scores.consensus[rows] - 1,
         "centrality": np.clip(fit.views.centrality[scores.nodes[rows]], *CENTRALITY_RANGE),
         "scarcity": diagnostics.scarcity,

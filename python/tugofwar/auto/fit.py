@@ -101,7 +101,7 @@ def weigh(scored: "Scored") -> "AutoFit":
         impartial_scores=impartial_scores,
         weighting=weighting,
         combined=combined,
-        evidence=_evidence(scored.scores, weights, combined),
+        evidence=evidence_of(scored.scores, weights, combined),
     )
 
 
@@ -231,7 +231,9 @@ def _offsets(problem: Problem, scores: SourceScores, weights: Floats) -> Floats 
     return offsets
 
 
-def _evidence(scores: SourceScores, weights: Floats, combined: CombinedScores) -> dict[str, float]:
+def evidence_of(
+    scores: SourceScores, weights: Floats, combined: CombinedScores
+) -> dict[str, float]:
     """Each source's share of the weighted differences between a row's two best classes."""
     rows = np.flatnonzero(combined.problem.reachable[combined.nodes])[
         :: 1 + combined.logits.size // EVIDENCE_SAMPLE

@@ -22,6 +22,8 @@ METHODS = (*registry.AUTOMATIC, *registry.METHODS)
 MAX_COUNT = 2**62  # Larger numbers are cut to this, so that they fit the core's 64-bit integers.
 
 EXAMPLES = """examples:
+  tugofwar label tickets.csv --text-column body --classes billing,delivery,login -o out.csv
+  tugofwar label tickets.csv --text-column body --guess-column llm --label-column y -o out.csv
   tugofwar label tickets.csv --text-column body --label-column y -o out.csv --save-model m.tow
   tugofwar label people.csv --label-column y -o out.csv
   tugofwar label photos/ --labels known.csv -o out.csv
@@ -101,6 +103,12 @@ def _kind(text: str) -> tuple[str, str]:
     if not column:
         raise ArgumentTypeError(f"{text!r} is no column with its kind; try store=categories")
     return column, kind.strip()
+
+
+def _classes(text: str) -> list[tuple[str, str]]:
+    if "," not in text and os.path.isfile(text):
+        raise ArgumentTypeError(f"{text} is a file. Give it with --classes-file")
+    return [(name.strip(), "") for name in text.split(",") if name.strip()]
 
 
 def _encoding(text: str) -> str:
@@ -206,6 +214,18 @@ def _add_labels(add: Any) -> None:
     _add_repeatable(add, "--blank", "TEXT", "a label that means none, such as NA; may repeat")
 
 
+def _add_hints(parser: ArgumentParser) -> None:
+    about = "To start with no labels, or beside a few."
+    add = parser.add_argument_group("names and guesses", about).add_argument
+    about = "the classes' names, like billing,login; texts are compared with them"
+    add("--classes", type=_classes, action="extend", default=[], metavar="NAMES", help=about)
+    add("--classes-file", type=Path, metavar="FILE", help="their names, each with a description")
+    about = "holds labels that may be wrong, as from a language model; may repeat"
+    _add_repeatable(add, "--guess-column", "NAME", about)
+    about = "says how sure those guesses are; may repeat, in the same order"
+    _add_repeatable(add, "--guess-confidence-column", "NAME", about)
+
+
 def _add_output(parser: ArgumentParser) -> Any:
     add = parser.add_argument_group("output").add_argument
     formats = ".csv, .tsv, .xlsx or .parquet (default: standard output)"
@@ -251,7 +271,9 @@ def _label(commands: Any) -> None:
     parser = _add_command(commands, "label", "give every row a label and a confidence", EXAMPLES)
     parser.usage = f"{DATA_USAGE} [--label-column NAME | --labels FILE] [options]"
     _add_labels(_add_data(parser))
+    _add_hints(parser)
     _add_abstain(add := _add_output(parser))
+    add("--doubts", action="store_true", help="add the chance that each given label is wrong")
     add("--suggest", type=_natural, metavar="N", help="write the N rows to label next, or first")
     add("--suggest-file", type=Path, metavar="FILE", help="default: out.suggest.csv for out.csv")
     add("--plot", type=Path, metavar="FILE", help="also draw a map: .png, .pdf, .svg or .jpg")
@@ -314,6 +336,7 @@ Each label is saved as it is given. The same command, or the last one, goes on w
         "--prove", type=_share, metavar="SHARE", help="ask for the rows that prove this share right"
     )
     _add_labels(_add_data(parser))
+    _add_hints(parser)
     _add_formats(parser, "nodes", "edges", "labels")
 
 

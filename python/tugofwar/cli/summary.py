@@ -44,7 +44,9 @@ def labelling(result: "LabelResult") -> Lines:
             "links",
             "directed" + ", but this method takes them both ways" * (not summary.uses_direction),
         )
-    if classes:
+    if given.empty:
+        yield "labels", "none yet"
+    elif classes:
         counts = [f"{name} ({count})" for name, count in given.value_counts().sort_index().items()]
         yield "labels", f"{len(given):,}: {some(counts)}"
     elif summary.tags is not None:
@@ -55,7 +57,7 @@ def labelling(result: "LabelResult") -> Lines:
         yield "labels", f"{len(given):,}, from {given.min():g} to {given.max():g}"
     yield "method", summary.method
     if classes:
-        yield from _reliability(classes)
+        yield from _reliability(classes) if len(given) else _unchecked(classes, result.suggestions)
     if fit := summary.validation:
         yield "accuracy", f"R² {fit.r2:.2f} and a typical error of {fit.rmse:.3g}, on hidden values"
     yield "unreachable", _count(summary.n_unreachable, "row")
@@ -96,6 +98,15 @@ def _reliability(classes: "ClassSummary") -> Lines:
         yield "doubtful", f"{_count(len(names), 'given label')}: {some(names)}"
     else:
         yield "doubtful", "none found"
+
+
+def _unchecked(classes: "ClassSummary", suggestions: Path | None) -> Lines:
+    if classes.expected:
+        low, _, high = classes.expected
+        yield "expected", f"unknown without labels: anything from {low:.0%} to {high:.0%} right"
+    if not suggestions:
+        ask = Message("add ", Argument("suggest", 30), " and label those rows, ")
+        yield "next", Message(ask, "to learn the accuracy and to raise it")
 
 
 def first_suggestions(result: "StartResult") -> Lines:

@@ -1,18 +1,23 @@
 """The default classifier."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from .._base import arguments
 from .._base.arguments import Floats
 from .._base.docstrings import documented, documented_like, public
 from ..auto.columns import MAX_COLUMNS
+from ..features.part import Resources
 from ..graph.convert.matrices import Matrix
 from ..tasks import explanations
 from ..tasks.learners import Learner, learner_named
+from ..tasks.targets.guesses import read_guesses
+from ..tasks.targets.hints import read_hinted, read_names
 from ..tasks.targets.labels import PerRow
 from ..validation.accuracy import CrossValidation
 from .classifier import GraphClassifier
@@ -69,7 +74,16 @@ class AutoClassifier(GraphClassifier):
         return learner_named("blend" if self.method == "blend" else "auto", self.balance)
 
     @documented_like(GraphClassifier.fit)
-    def fit(self, X: Matrix, y: PerRow, *, graph: Matrix = None) -> Self:
+    def fit(
+        self,
+        X: Matrix,
+        y: PerRow | None = None,
+        *,
+        graph: Matrix = None,
+        prototypes: Mapping[Any, Any] | Sequence[Any] | None = None,
+        guesses: PerRow | None = None,
+        guess_confidence: PerRow | None = None,
+    ) -> Self:
         """Labels every row.
 
         Parameters
@@ -77,6 +91,15 @@ class AutoClassifier(GraphClassifier):
         graph : graph, square matrix or None
             Links between the rows of ``X``, which meet them by id if both have ids. ``X`` may then
             hold categories, names and gaps. A PyTorch Geometric or AnnData object brings its own.
+        prototypes : mapping, list or None
+            For each class a vector like a row of ``X``, such as an encoder's for its name. If ``X``
+            is a frame with texts, a description or a plain list of names will do. A class then
+            needs no label, and ``y`` may be None.
+        guesses : array-like of shape (n,) or (n, k), Series, DataFrame or None
+            Labels that may be wrong, from a language model or from rules, with blanks as in ``y``.
+            With neither labels nor prototypes, their values are the classes.
+        guess_confidence : array-like of the same shape, or None
+            Numbers that are larger for surer guesses, or NaN.
 
         Examples
         --------
@@ -85,6 +108,9 @@ class AutoClassifier(GraphClassifier):
         >>> X = [[0], [1], [2], [1], [0], [9], [8], [9], [7], [8]]
         >>> AutoClassifier().fit(X, {0: "low", 8: "high"}, graph=links).transduction_[4:6].tolist()
         ['low', 'high']
+        >>> model = AutoClassifier().fit(X, guesses=["a", "a", None, "a", "a", *"bbbbb"])
+        >>> model.transduction_[2], model.status_[0].item()
+        ('a', 'predicted')
         """
         arguments.choice("method", self.method, ["combined", "blend"])
         if graph is not None and self.method == "blend":
@@ -93,9 +119,56 @@ class AutoClassifier(GraphClassifier):
                 "alone, pass them as X."
             )
         inputs = self._inputs(X, y, graph, uses_node_features=self.method != "blend")
-        self._fit_classes(inputs, y)
+        if self.method == "blend" and not (prototypes is None and guesses is None):
+            raise ValueError("prototypes and guesses need method='combined'. Leave them out.")
+        raw = read_guesses(guesses, guess_confidence, inputs.n_rows, inputs.ids, self.unlabeled)
+        names = read_names(prototypes, inputs.recipe, Resources(self._runtime))
+        self._fit_labels(
+            inputs, read_hinted(y, inputs, self.unlabeled, self.keep_spellings, names, raw)
+        )
         self._cells = explanations.kept_cells(X, inputs.recipe)
         return self
+
+    @documented_like(GraphClassifier.predict)
+    def predict(
+        self, X: Matrix, *, guesses: PerRow | None = None, guess_confidence: PerRow | None = None
+    ) -> NDArray[Any]:
+        """The label of each new row, or a blank if all its nearest fitted rows are unreachable.
+
+        Parameters
+        ----------
+        guesses : array-like, Series, DataFrame or None
+            For the new rows, if the fit had guesses. It also works without them.
+        guess_confidence : array-like of the same shape, or None
+            As in :meth:`fit`.
+
+        Examples
+        --------
+        >>> model = AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+        >>> model.predict([[2], [7]]).tolist()
+        [3, 7]
+        """
+        values, known = self._induce(X, guesses, guess_confidence)
+        return self._fit.output.decode(values, known)
+
+    @documented_like(predict)
+    def predict_proba(
+        self, X: Matrix, *, guesses: PerRow | None = None, guess_confidence: PerRow | None = None
+    ) -> Floats:
+        """The chance of each class, from the nearest fitted rows and the models of the features.
+
+        Returns
+        -------
+        ndarray of shape (len(X), c)
+
+        Examples
+        --------
+        >>> model = AutoClassifier(n_neighbors=1).fit([[0], [1], [8], [9]], [3, -1, -1, 7])
+        >>> model.predict_proba([[2], [7]]).argmax(axis=1).tolist()
+        [0, 1]
+        """
+        values, known = self._induce(X, guesses, guess_confidence)
+        return self._fit.output.probabilities(values, known)
 
     @cached_property
     def method_(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+import pandas as pd
 import scipy.sparse as sp
 from sklearn.base import ClassifierMixin
 
@@ -127,6 +128,32 @@ class Classifier(ClassifierMixin, Estimator):
         """
         return self._result.cross_validate(n_folds)
 
+    @documented
+    def doubts(self) -> pd.DataFrame:
+        """The given labels, each with the chance that it is wrong, the most doubtful first.
+
+        Each label is hidden in turn. The chance allows for how good the model is, and for how many
+        of the labels seem to be wrong.
+
+        Returns
+        -------
+        DataFrame
+            The ``row``'s position, its ``id`` and ``label``, ``chance_wrong``, and in
+            ``likelier_label`` the class that the other labels favour, which may be the same.
+
+        Examples
+        --------
+        >>> import tugofwar as tow
+        >>> y = ["a"] * 20 + ["b"] * 20
+        >>> y[5] = "b"
+        >>> model = tow.AutoClassifier().fit([[k + 50 * (k >= 20)] for k in range(40)], y)
+        >>> model.doubts()[["row", "likelier_label"]].to_numpy()[0].tolist()
+        [5, 'a']
+        """
+        return self._result.doubts().sort_values(
+            "chance_wrong", ascending=False, kind="stable", ignore_index=True
+        )
+
     def _results_to_pickle(self) -> list[str]:
         # With many classes the fit has only shortlists, and the full table would be huge.
         return [] if sp.issparse(self._result.induction.values) else ["label_distributions_"]
@@ -184,15 +211,18 @@ class GraphClassifier(Classifier, GraphEstimator):
         >>> model.transduction_.tolist()
         [3, 3, 7, 7]
         """
-        return self._fit_classes(self._inputs(X, y, uses_node_features=False), y)
+        inputs, options = (
+            self._inputs(X, y, uses_node_features=False),
+            (self.unlabeled, self.keep_spellings),
+        )
+        return self._fit_labels(
+            inputs, read_checked_classes(y, inputs.n_rows, inputs.ids, *options)
+        )
 
     def _as_classes(self, y: Any, n_rows: int, ids: Ids | None) -> Targets:
-        return [read_classes(y, n_rows, self.unlabeled, ids).codes]
+        return [read_classes(y, n_rows, self.unlabeled, ids, may_be_empty=True).codes]
 
-    def _fit_classes(self, inputs: Inputs, y: PerRow) -> Self:
-        labels = read_checked_classes(
-            y, inputs.n_rows, inputs.ids, self.unlabeled, self.keep_spellings
-        )
+    def _fit_labels(self, inputs: Inputs, labels: Labels) -> Self:
         read_prior(self.class_prior, labels.classes)  # to refuse a wrong one before the slow part
         result = self._fit_task(inputs, labels, labels.codes)
         return self._keep(result, classes_=result.classes, certified_=result.certified)
@@ -218,8 +248,6 @@ class GraphClassifier(Classifier, GraphEstimator):
     @documented_like(GraphEstimator.predict)
     def predict_proba(self, X: Matrix) -> Floats:
         """The weighted mean of ``label_distributions_`` over the nearest fitted rows.
-
-        ``AutoClassifier`` also applies its models of the features to the new rows.
 
         Returns
         -------

@@ -27,12 +27,13 @@ from ..graph.convert import matrices
 from ..graph.convert.containers import Contents, unpack
 from ..graph.convert.matrices import Features, Matrix
 from ..graph.graph import same_weights
-from ..graph.ids import Ids, refuse_if_shuffled
+from ..graph.ids import Ids, of_frame, refuse_if_shuffled
 from ..storage import models
 from ..tasks.data import GraphOptions, Inputs, encode
 from ..tasks.new_rows.outputs import Output
 from ..tasks.new_rows.predictor import Intake, Predictor
 from ..tasks.result import Result
+from ..tasks.targets.guesses import read_guesses
 from .base import Estimator
 from .encoder import Encoder
 
@@ -230,7 +231,9 @@ class GraphEstimator(Estimator):
         values, known = self._induce(X)
         return self._fit.output.decode(values, known)
 
-    def _induce(self, X: Matrix) -> tuple[Floats, Flags]:
+    def _induce(
+        self, X: Matrix, guesses: Any = None, confidence: Any = None
+    ) -> tuple[Floats, Flags]:
         """The values of new rows, and which rows have one."""
         check_is_fitted(self)
         data, table = self._fit.data, unpack(X, n_jobs=self.n_jobs).features
@@ -250,7 +253,13 @@ class GraphEstimator(Estimator):
                 table = self._read(table, reset=False)
             features = recipe.encode(table, Resources(self._runtime), findings := EncodingReport())
             findings.warn()
-        return self._fit.induction(features, self._runtime)[:2]
+        output, raw = (
+            self._fit.output,
+            read_guesses(guesses, confidence, features.shape[0], of_frame(X)),
+        )
+        return output.with_guesses(self._fit.induction(features, self._runtime), output.coded(raw))[
+            :2
+        ]
 
     @documented
     def save(self, path: str | os.PathLike[str], *, encoder: Encoder | None = None) -> None:

@@ -12,8 +12,11 @@ from .._base.docstrings import documented, documented_like, public
 from .._base.runtime import Runtime
 from ..features.part import EncodingReport, Resources
 from ..graph.convert.matrices import Features, Matrix
+from ..graph.ids import of_frame
 from ..storage import models, pickles
 from ..tasks.new_rows.predictor import Predictor
+from ..tasks.targets.guesses import RawGuesses, read_guesses
+from ..tasks.targets.labels import PerRow
 
 
 @public
@@ -40,7 +43,9 @@ class SavedModel:
         return self._predictor.output.class_names()
 
     @documented
-    def predict(self, X: Matrix) -> NDArray[Any]:
+    def predict(
+        self, X: Matrix, *, guesses: PerRow | None = None, guess_confidence: PerRow | None = None
+    ) -> NDArray[Any]:
         """The class or quantity of each new row, or a blank if it has no labelled neighbour.
 
         Parameters
@@ -48,6 +53,11 @@ class SavedModel:
         X : table, texts or paths
             Rows as the encoder took them, or features if there is no encoder. A frame's columns
             are matched by name, and it may have others.
+        guesses : array-like, Series, DataFrame or None
+            For these rows, if the fit had guesses. None takes a frame's columns that are named as
+            the fitted guesses were, and works without them too.
+        guess_confidence : array-like of the same shape, or None
+            As in :meth:`AutoClassifier.fit`.
 
         Returns
         -------
@@ -62,10 +72,13 @@ class SavedModel:
         [3, 7]
         """
         decode = self._predictor.output.decode
-        return self._predictor.answers(self._features(X)[0], decode, self._resources.runtime)
+        features, _, raw = self._read(X, guesses, guess_confidence)
+        return self._predictor.answers(features, decode, self._resources.runtime, raw)
 
     @documented_like(predict)
-    def predict_proba(self, X: Matrix) -> Floats:
+    def predict_proba(
+        self, X: Matrix, *, guesses: PerRow | None = None, guess_confidence: PerRow | None = None
+    ) -> Floats:
         """The chance of each class, in the order of ``classes_``.
 
         Returns
@@ -81,10 +94,13 @@ class SavedModel:
         [[1.0, 0.0]]
         """
         decode = self._predictor.output.probabilities
-        return self._predictor.answers(self._features(X)[0], decode, self._resources.runtime)
+        features, _, raw = self._read(X, guesses, guess_confidence)
+        return self._predictor.answers(features, decode, self._resources.runtime, raw)
 
     @documented_like(predict)
-    def table(self, X: Matrix) -> pd.DataFrame:
+    def table(
+        self, X: Matrix, *, guesses: PerRow | None = None, guess_confidence: PerRow | None = None
+    ) -> pd.DataFrame:
         """The predictions, with how sure they are.
 
         Returns
@@ -102,16 +118,22 @@ class SavedModel:
         >>> tow.load("m.tow").table([[2]]).status.tolist()
         ['predicted']
         """
-        table = self._predictor.table(*self._features(X), self._resources.runtime)
+        features, n_unlike, raw = self._read(X, guesses, guess_confidence)
+        table = self._predictor.table(features, n_unlike, self._resources.runtime, raw)
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame | pd.Series) else table
 
-    def _features(self, X: Matrix) -> tuple[Features, Integers]:
-        """The features, and for each row how many of its cells are unlike the fitted ones."""
+    def _read(
+        self, X: Matrix, guesses: Any, confidence: Any
+    ) -> tuple[Features, Integers, RawGuesses | None]:
+        """The features, how many cells of each row are unlike the fitted ones, and the guesses."""
         features = self._predictor.intake.features(X, self._resources, findings := EncodingReport())
         if not self._allow_drift:
             findings.drift.refuse_if_drifted()
         findings.warn()
-        return features, findings.drift.by_row
+        raw = read_guesses(guesses, confidence, features.shape[0], of_frame(X))
+        if raw is None and isinstance(X, pd.DataFrame):
+            raw = self._predictor.guesses_in(X)
+        return features, findings.drift.by_row, raw
 
     def __getstate__(self) -> dict[str, Any]:
         return pickles.pack(vars(self))

@@ -51,6 +51,7 @@ class RawOptions:
     kinds: Mapping[str, str] = field(default_factory=dict)  # as declared, by column
     keep: tuple[str, ...] | None = None  # to copy to the output. An empty tuple means all.
     shown: bool = False  # whether to ignore ``keep``, and keep the columns that a person reads
+    aside: tuple[str, ...] = ()  # columns that are no features, and are read with the kept ones
 
     @property
     def named(self) -> list[str]:

@@ -78,6 +78,9 @@ def read_predictions(
         shown = as_typed(table, cells, kept_columns(table, keep, used))
     else:
         is_telling = others.eq(labels, axis=0)[labels != ""].mean() > TELLING
-        is_result = [bare_name(name) in RESULT_COLUMNS for name in others]
+        is_result = [
+            bare_name(name) in (*RESULT_COLUMNS, "likelier_label", "chance_wrong")
+            for name in others
+        ]
         shown = others.loc[:, ~(is_telling.to_numpy(bool) | np.array(is_result, bool))]
     return Predictions(NodeIds(ids), labels, confidence.to_numpy(), status, others, shown)

@@ -36,7 +36,10 @@ from ..storage import graphs as storage
 from ..tasks.data import Inputs
 from ..tasks.new_rows.predictor import Intake, Predictor
 from ..tasks.result import Result
-from .encoding import encoded, raw_options
+from ..tasks.targets.guesses import RawGuesses
+from ..tasks.targets.hints import Names, read_names
+from .encoding import encoded, raw_options, resources
+from .hints import checked, guesses_in, without_aside
 from .settings import DataSettings, LabelSettings, MethodSettings, RunSettings, no_effect
 
 
@@ -51,6 +54,8 @@ class Data:
     notes: list[str] = field(default_factory=list)  # what was assumed about the files
     content: Content | None = None  # what a labels file may repeat
     kept: pd.DataFrame | None = None  # the columns to copy to the output
+    names: dict[str, str] | None = None  # of the classes, with their descriptions
+    guesses: RawGuesses | None = None
     id_column: str | None = None
     is_headed: bool = True
 
@@ -90,6 +95,9 @@ class Data:
             why = "it has no other column to use" if with_table else "this method uses links alone"
             self.notes.append(f"the table of nodes gave only ids and labels, as {why}")
         return inputs
+
+    def class_names(self, inputs: Inputs, run: RunSettings) -> Names | None:
+        return read_names(self.names, inputs.recipe, resources(run))
 
     def sources(self, settings: DataSettings, labels: LabelSettings) -> list[Path]:
         """Every file that is read. What is written must have no readers that these lack."""
@@ -138,8 +146,30 @@ def load(
     shown: bool = False,
 ) -> Data:
     """``keep`` names the columns to copy to the output. ``shown`` keeps those for a person."""
+    hints = checked(settings.hints)
+    data = _load(
+        settings,
+        labels,
+        replace(raw_options(settings.encoding, keep), shown=shown, aside=hints.columns),
+    )
+    if len(names := dict(hints.classes)) < len(hints.classes):
+        raise ValueError(
+            f"the classes are {[name for name, _ in hints.classes][:12]}. Name each once."
+        )
+    data.names = names or None
+    if hints.guess_column and (
+        data.kept is None or settings.points is None or not data.kept.shape[1]
+    ):
+        raise no_effect("guess_column", "without a table of named columns")
+    if hints.guess_column and data.kept is not None and settings.points:
+        columns = list(hints.guess_column), list(hints.guess_confidence_column)
+        data.guesses = guesses_in(data.kept, *columns, InputFile(settings.points, settings.format))
+        data.kept = without_aside(data.kept, hints.columns, None if shown else keep)
+    return data
+
+
+def _load(settings: DataSettings, labels: LabelSettings, raw: RawOptions) -> Data:
     notes: list[str] = []
-    raw = replace(raw_options(settings.encoding, keep), shown=shown)
     folder = settings.points and settings.points.is_dir()
     if settings.standardize is not None and (raw.named or settings.encoding.encoder or folder):
         raise no_effect(
@@ -293,6 +323,8 @@ def _load_annotated(
     if used.label_column is not None:
         data.given = [GivenLabels(source, ids, rows.column(used.label_column, "label_column"))]
     keep = () if context.raw.shown else context.raw.keep
+    if context.raw.aside and keep != ():
+        keep = (*(keep or ()), *context.raw.aside)
     data.kept = rows.kept(keep, used.id_column, used.label_column)
     data.content = None if rows.features is None else Content.of_array(rows.features)
     return data, used

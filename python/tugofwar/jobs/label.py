@@ -26,7 +26,7 @@ from ..tasks.targets import as_classes
 from ..tasks.targets.slips import blank_or_class, dominant_class
 from .data import Data, counted_already, load
 from .methods import choose_task, graph_options, method_name
-from .results import Summary, abstaining, results_table, summarize
+from .results import Summary, abstaining, results_table, summarize, with_doubts
 from .settings import LabelJob, OutputSettings, no_effect
 
 PICTURES = (".png", ".pdf", ".svg", ".jpg")
@@ -65,18 +65,23 @@ def label(job: LabelJob, ids_are_rows: bool = False) -> LabelResult | StartResul
     if outputs.save_model and not (data.table is not None and uses_features):
         raise no_effect("save_model", "on links alone, which say nothing of new rows")
     given = data.labels(job.labels, job.data.keep_spellings, job.method)
-    if given.empty and suggestions:
+    if given.empty and suggestions and not job.data.hints.given:
         return _start(job, data, suggestions)
     y = _targets(job, data, given)
     inputs = data.inputs(job.data, job.run, uses_features, _as_classes(job, given, y))
+    names = data.class_names(inputs, job.run)
+    if given.empty and suggestions and not data.guesses and names and names.prototypes is None:
+        return _start(job, data, suggestions)
     with counted_already(inputs):
-        result: Any = task(inputs, y)
+        result: Any = task(inputs, y, (names, data.guesses))
     result.warn()
     # What can still fail does so before the first file is written.
     predictor = data.predictor(result) if outputs.save_model else None
     table = results_table(result, ids)
     if outputs.abstain is not None:
         table = abstaining(table, result.novelty, outputs.abstain)
+    if outputs.doubts:
+        table = with_doubts(table, result.doubts())
     table = output.beside(table, data.kept)
     permissions = permissions_of(data.sources(job.data, job.labels))
     if outputs.output:
@@ -101,7 +106,7 @@ def label(job: LabelJob, ids_are_rows: bool = False) -> LabelResult | StartResul
 
 
 def _targets(job: LabelJob, data: Data, given: pd.Series) -> Any:
-    if given.empty:
+    if given.empty and not job.data.hints.given:
         raise data.given[0].source.error(
             "it holds no label. Fill in at least one for each class, or see ",
             Argument("suggest"),
@@ -115,7 +120,7 @@ def _targets(job: LabelJob, data: Data, given: pd.Series) -> Any:
         for name in dominant_class(counts := given.value_counts().to_dict(), len(data.ids)):
             raise blank_or_class(name, counts[name], len(data.ids))
     y = np.full(len(data.ids), None)
-    y[given.index] = given.to_numpy()
+    y[given.index.to_numpy(np.intp)] = given.to_numpy()
     return y
 
 
@@ -137,11 +142,21 @@ def _check(job: LabelJob, suggestions: Path | None) -> None:
         (outputs.save_graph, (".npz",)),
         (outputs.save_model, ()),
     ]
-    check_targets(targets, [*job.data.paths, *job.labels.labels])
-    if not (job.labels.labels or job.data.columns.label_column or outputs.suggest):
+    check_targets(
+        targets, [*job.data.paths, *job.labels.labels, *filter(None, [job.data.hints.classes_file])]
+    )
+    has_labels = job.labels.labels or job.data.columns.label_column
+    if outputs.doubts and not has_labels:
+        raise no_effect("doubts", "without given labels")
+    if not (has_labels or job.data.hints.given or outputs.suggest):
         either = Message(Argument("label_column"), " or ", Argument("labels"))
+        start = Message("start from ", Argument("classes"), " or ", Argument("guess_column"))
         first = Message(
-            " If there are none yet, ", Argument("suggest", 20), " finds rows to label."
+            " If there are none yet, ",
+            start,
+            ", or let ",
+            Argument("suggest", 20),
+            " find rows to label.",
         )
         raise ValueError(Message("say where the labels are, with ", either, ".", first))
     kind = "multi_label" if job.method.multi_label else "regress" * job.method.regress

@@ -13,11 +13,13 @@ from ..tasks.learners import learner_named
 from ..tasks.regression import Interpolation, Regression
 from ..tasks.result import Result
 from ..tasks.tagging import Tagging, read_tags
+from ..tasks.targets.guesses import RawGuesses
+from ..tasks.targets.hints import Names, read_hinted
 from ..tasks.targets.labels import read_numbers, read_prior
-from ..tasks.targets.slips import read_checked_classes
 from .settings import LabelJob, MethodSettings, no_effect
 
-Task: TypeAlias = Callable[[Inputs, Any], Result]  # from the inputs and y
+HintPair: TypeAlias = tuple[Names | None, RawGuesses | None]
+Task: TypeAlias = Callable[[Inputs, Any, HintPair], Result]  # from the inputs, y and any hints
 SOLVER_OPTIONS = ("p", "weighted", "tol", "max_iter")
 OPTIONS = (*SOLVER_OPTIONS, "order", "balance", "class_prior")
 
@@ -59,6 +61,11 @@ def _given(settings: object, names: tuple[str, ...]) -> dict[str, Any]:
 def choose_task(job: LabelJob) -> Task:
     """It refuses settings that do not go together, before any file is read."""
     settings, options, build = job.method, _given(job.method, OPTIONS), graph_options(job).build
+    other_task = "multi_label" if settings.multi_label else "regress" * settings.regress
+    if other_task and (name := job.data.hints.given or "doubts" * job.outputs.doubts):
+        raise no_effect(name, "with ", Argument(other_task))
+    if job.data.hints.given and method_name(settings) != "auto":
+        raise no_effect(job.data.hints.given, "but with ", Argument("method", "auto"))
     if separator := settings.multi_label:
         for name in ["regress"] * settings.regress + ["method"] * (
             settings.method not in (None, "auto")
@@ -66,7 +73,7 @@ def choose_task(job: LabelJob) -> Task:
             raise no_effect(name, "with ", Argument("multi_label"))
         _refuse_others(options, (), "multi_label")
 
-        def tag(inputs: Inputs, y: Any) -> Result:
+        def tag(inputs: Inputs, y: Any, _: HintPair) -> Result:
             tags = read_tags(y, inputs.n_rows, inputs.ids)
             return Tagging(build(inputs), tags, separator)
 
@@ -82,8 +89,8 @@ def _classification(job: LabelJob, options: dict[str, Any]) -> Task:
             Message(f"{method} needs the sizes of the classes. Pass ", Argument("class_prior"), ".")
         )
 
-    def task(inputs: Inputs, y: Any) -> Result:
-        labels = read_checked_classes(y, inputs.n_rows, inputs.ids, None, job.data.keep_spellings)
+    def task(inputs: Inputs, y: Any, hints: HintPair) -> Result:
+        labels = read_hinted(y, inputs, None, job.data.keep_spellings, *hints)
         shares = read_prior(prior, labels.classes)
         return classify(graph_options(job).build(inputs, labels.codes), labels, learner, shares)
 
@@ -97,7 +104,7 @@ def _regression(job: LabelJob, options: dict[str, Any]) -> Task:
         raise ValueError(Message(Argument("regress"), " works with ", either, laplace))
     _refuse_others(options, () if method == "auto" else SOLVER_OPTIONS, "regress")
 
-    def task(inputs: Inputs, y: Any) -> Result:
+    def task(inputs: Inputs, y: Any, _: HintPair) -> Result:
         values = read_numbers(y, inputs.n_rows, inputs.ids)
         data = graph_options(job).build(inputs)
         if method == "auto":

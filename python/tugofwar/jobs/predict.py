@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,9 @@ from ..io.targets import check_targets
 from ..storage import models
 from ..tasks.new_rows.outputs import Classes
 from ..tasks.new_rows.predictor import Predictor
+from ..tasks.targets.guesses import RawGuesses
 from .encoding import naming_file, report, resources
+from .hints import guesses_in, without_aside
 from .results import abstaining, with_ids
 from .settings import PredictJob, no_effect
 
@@ -58,15 +61,17 @@ class Prediction:
         conventions = Conventions.of(self._declared_kinds(), job.format.decimal)
         findings = EncodingReport(conventions=conventions)
         for batch in self._batches():
-            rows = batch.rows
+            rows, (guesses, kept) = batch.rows, self._split_off_guesses(batch.kept)
             if isinstance(rows, pd.DataFrame):
                 rows = rows.set_axis(
                     range(rows.shape[1]) if self._by_place else recipe.columns, axis=1
                 )
             with naming_file(job.rows), silenced(*[EmptyWarning] * (not recipe.vectors)):
                 features = self._intake.features(rows, self._resources, findings)
-                answers = self.model.table(features, findings.drift.by_row, self._resources.runtime)
-            yield output.beside(self._table(batch.ids, answers), batch.kept)
+                answers = self.model.table(
+                    features, findings.drift.by_row, self._resources.runtime, guesses
+                )
+            yield output.beside(self._table(batch.ids, answers), kept)
         if not job.allow_drift:
             with naming_file(job.rows):
                 findings.drift.refuse_if_drifted()
@@ -87,6 +92,23 @@ class Prediction:
         return self._intake.by_place or not (
             has_names or recipe.columns_of(Sentences, Words, Pictures)
         )
+
+    @property
+    def _guess_columns(self) -> tuple[str, ...]:
+        fitted = self.model.output.guesses
+        return (*fitted.columns, *fitted.confidence_columns) if fitted else ()
+
+    def _split_off_guesses(
+        self, kept: pd.DataFrame | None
+    ) -> tuple[RawGuesses | None, pd.DataFrame | None]:
+        job, fitted = self._job, self.model.output.guesses
+        if fitted is None or not fitted.columns or job.rows.is_dir():
+            return None, kept
+        source = InputFile(job.rows, job.format, notes=self.notes, suffix=job.rows_suffix)
+        cells = pd.DataFrame() if kept is None else kept
+        guesses = guesses_in(cells, fitted.columns, fitted.confidence_columns, source)
+        source.note(f"{'used the' if guesses else 'went without the'} guesses in {fitted.columns}")
+        return guesses, without_aside(cells, self._guess_columns, job.keep_columns)
 
     def _declared_kinds(self) -> dict[Hashable, str]:
         columns, kinds = self._intake.recipe.columns, {}
@@ -114,7 +136,7 @@ class Prediction:
         return table
 
     def _batches(self) -> Iterator[Batch]:
-        job, needs = self._job, self._needs()
+        job, needs = self._job, replace(self._needs(), optional=self._guess_columns)
         if job.rows.is_dir():
             if needs.columns != [needs.image]:
                 raise ValueError(

@@ -31,6 +31,13 @@ def with_ids(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
     return table
 
 
+def with_doubts(table: pd.DataFrame, doubts: pd.DataFrame) -> pd.DataFrame:
+    """The two columns are empty for the rows that were not given."""
+    doubts = doubts.set_index("row").reindex(table.index)
+    likelier = doubts.likelier_label.fillna("").astype(str)
+    return table.assign(chance_wrong=doubts.chance_wrong.round(3), likelier_label=likelier)
+
+
 def abstaining(table: pd.DataFrame, novelty: Floats, least: float) -> pd.DataFrame:
     """With no label where it is too unsure or, if the model can tell, too novel."""
     guessed, novelty = table.status.isin(["predicted", "tied"]), novelty.round(3)

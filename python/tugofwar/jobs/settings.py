@@ -20,6 +20,25 @@ class EncoderSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
+class HintSettings:
+    classes: tuple[tuple[str, str], ...] = ()  # pairs of a name and a description, or ""
+    classes_file: Path | None = None
+    guess_column: tuple[str, ...] = ()
+    guess_confidence_column: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.guess_column, *self.guess_confidence_column)
+
+    @property
+    def given(self) -> str | None:
+        """The name of a setting that gives hints, if any does."""
+        return next(
+            (k for k in ("classes_file", "classes", "guess_column") if getattr(self, k)), None
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class DataSettings:
     """A file of points, a folder of images, a graph, or a graph and a table of its nodes."""
 
@@ -31,6 +50,7 @@ class DataSettings:
     columns: Columns = field(default_factory=Columns)
     edge_options: EdgeOptions = field(default_factory=EdgeOptions)
     encoding: EncoderSettings = field(default_factory=EncoderSettings)
+    hints: HintSettings = field(default_factory=HintSettings)
     keep_spellings: bool = False
     standardize: bool | None = None
     n_neighbors: int | None = None
@@ -74,6 +94,7 @@ class OutputSettings:
 
     output: Path | None = None
     abstain: float | None = None  # the least confidence for which a label is written
+    doubts: bool = False  # whether to add the chance that each given label is wrong
     suggest: int | None = None
     suggest_file: Path | None = None
     plot: Path | None = None

@@ -197,7 +197,7 @@ def _step(session: OpenSession, key: str, action: dict[str, Any]) -> Step:
             answers, renamed = session.answers(), as_label(new, old)
             numbers = [number for number, name in enumerate(answers.names) if str(name) == old]
             rows = np.flatnonzero(np.isin(answers.given, numbers)).tolist()
-            return Step(key, "rename", [(row, renamed) for row in rows], old)
+            return Step(key, "rename", [(row, renamed) for row in rows], json.dumps([old, renamed]))
     raise ValueError("it is no label, skip, undo or renaming.")
 
 

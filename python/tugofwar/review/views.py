@@ -148,6 +148,7 @@ def overview(session: OpenSession, snapshot: Snapshot, with_colors: bool) -> dic
         "versions": {k: getattr(snapshot, f"{k}_version") for k in ("fit", "suggestions", "lists")},
         "steps": answers.n_steps if snapshot.answers else -1,
         "names": list(map(str, answers.names)),
+        "inUse": answers.in_use.tolist(),
         "given": given[1:].tolist(),
         "sizes": sizes[1:].tolist(),
         "blank": int(sizes[0]),

@@ -3,7 +3,7 @@
 import io
 import json
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -35,13 +35,18 @@ from ..storage.sessions import SESSION, SessionData, SessionFile, Step, new_key
 from ..tasks.data import GraphOptions, Inputs, encode
 from ..tasks.new_rows.predictor import Intake
 from ..tasks.targets.as_classes import of_given
+from ..tasks.targets.guesses import RawGuesses, read_guesses
+from ..tasks.targets.hints import read_names
 from ..tasks.targets.labels import read_classes
 from ..tasks.targets.slips import check_classes
+from .hints import to_store
 from .history import as_label
 from .source_files import SourceFiles
 
 INTEGER = r"0|-?[1-9][0-9]{0,17}"  # It is written back with the same digits, and fits in 64 bits.
-REPEATABLE = ("ignore", "encoder", "text_column", "blank", "labels")  # These options take lists.
+# These options take lists.
+REPEATABLE: tuple[str, ...] = ("ignore", "encoder", "text_column", "blank", "labels")
+REPEATABLE += ("guess_column", "guess_confidence_column")
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,8 @@ class MemoryColumns:
     ignore: Sequence[Hashable]
     kinds: Mapping[Hashable, str] | None
     keep_spellings: bool
+    guess_columns: Sequence[Hashable]
+    confidence_columns: Sequence[Hashable]
 
 
 @dataclass
@@ -113,6 +120,8 @@ def from_files(job: LabelJob) -> Draft:
     ids = ids.astype(np.int64) if texts.str.fullmatch(INTEGER).all() else ids
     encoded = _build(inputs._replace(ids=ids), graph_options(job), data.id_column)
     encoded = replace(encoded, intake=replace(encoded.intake, by_place=data.goes_by_place))
+    hints = to_store(data.class_names(inputs, job.run), data.guesses, given.tolist())
+    encoded = replace(encoded, hints=hints)
     recipe = encoded.intake.recipe
     fields = _texts_first(pd.DataFrame() if data.kept is None else data.kept, recipe)
     images = _image_paths(data.table.frame, recipe) if recipe.columns_of(Pictures) else []
@@ -159,9 +168,11 @@ def from_memory(
     options: GraphOptions,
     columns: MemoryColumns,
     directed: bool | None,
+    classes: Any,
 ) -> Draft:
     is_other_frame = hasattr(data, "to_pandas") and hasattr(data, "columns")  # Polars or Arrow
-    data, y = _split_off_labels(data.to_pandas() if is_other_frame else data, columns)
+    data, guesses = _split_off_guesses(data.to_pandas() if is_other_frame else data, columns)
+    data, y = _split_off_labels(data, columns)
     contents = unpack(data, links, directed=directed, n_jobs=options.runtime.n_jobs)
     labels, targets = {}, []
     if y is not None and (y.notna() & ~y.isin(["", -1])).any():
@@ -174,7 +185,8 @@ def from_memory(
     findings = EncodingReport(conventions=Conventions.of(columns.kinds))
     inputs = encode(contents, request, resources, findings, targets)
     findings.warn()
-    encoded = _build(inputs, options)
+    hints = to_store(read_names(classes, inputs.recipe, resources), guesses, [*labels.values()])
+    encoded = replace(_build(inputs, options), hints=hints)
     recipe, table = encoded.intake.recipe, contents.features
     is_readable = is_frame(table) or recipe.columns_of(Sentences, Words, Pictures)
     if inputs.features is not None and not is_readable:
@@ -186,6 +198,21 @@ def from_memory(
     images = _image_paths(fields, recipe)
     content = Content.of_table(fields, list(fields.select_dtypes("number")))
     return Draft(encoded, fields[content.shown], images, labels, _all_checks(content))
+
+
+def _split_off_guesses(data: Any, columns: MemoryColumns) -> tuple[Any, RawGuesses | None]:
+    names, scored = list(columns.guess_columns), list(columns.confidence_columns)
+    if not (names or scored):
+        return data, None
+    if not isinstance(data, pd.DataFrame) or len(scored) > len(names):
+        raise ValueError(
+            "guess_column needs a frame or a file, and each guess_confidence_column a guess_column."
+        )
+    cells, scores = select(data, names).to_numpy(object), np.full((len(data), len(names)), None)
+    scores[:, : len(scored)] = select(data, scored).to_numpy(object)
+    raw = read_guesses(cells, scores, len(data), unlabeled=-1)
+    raw = raw and replace(raw, columns=[*map(str, names)], confidence_columns=[*map(str, scored)])
+    return data.drop(columns=[*names, *scored]), raw
 
 
 def _split_off_labels(data: Any, columns: MemoryColumns) -> tuple[Any, pd.Series | None]:
@@ -223,6 +250,18 @@ def _as_parquet(fields: pd.DataFrame) -> bytes:
     return file.getvalue()
 
 
+def _as_pairs(classes: Any) -> tuple[tuple[str, str], ...]:
+    """A file's labels are text, so its classes are too."""
+    is_list = isinstance(classes, Iterable) and not isinstance(classes, str | Mapping)
+    described = dict.fromkeys(classes) if is_list else classes
+    if not (
+        isinstance(described, Mapping)
+        and all(isinstance(k, str | None) for k in described.values())
+    ):
+        raise ValueError("classes must list names, or for a file map each to a description.")
+    return tuple((str(name), text or "") for name, text in described.items())
+
+
 def job_of(data: Any, graph: Any, run: RunSettings, options: dict[str, Any]) -> LabelJob:
     """From the keyword arguments of ``Session.create`` to the settings of a job on files."""
     if not all(part is None or isinstance(part, str | os.PathLike) for part in (data, graph)):
@@ -231,6 +270,10 @@ def job_of(data: Any, graph: Any, run: RunSettings, options: dict[str, Any]) -> 
     for name in options.keys() & REPEATABLE:
         values = options[name] if isinstance(options[name], list | tuple) else [options[name]]
         options[name] = tuple(map(Path if name == "labels" else str, values))
+    if "classes" in options:
+        options["classes"] = _as_pairs(options["classes"])
+    if "classes_file" in options:
+        options["classes_file"] = Path(options["classes_file"])
     if "kinds" in options:
         options["kinds"] = tuple((str(name), kind) for name, kind in dict(options["kinds"]).items())
 

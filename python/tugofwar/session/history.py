@@ -1,6 +1,7 @@
 """Replays a session's log of steps, to find the label that each row has now."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -31,6 +32,20 @@ class Answers:
     skipped: Flags
     confirmed: Flags  # the rows that were given the same label again, which ends any doubt of it
     renames: tuple[Rename, ...]  # that have not been undone
+    named: tuple[int, ...]  # the numbers that the session's named classes had at first
+
+    def renamed(self, numbers: Integers) -> Integers:
+        """What those classes have become since the session was made."""
+        for rename in self.renames:
+            numbers = np.where(numbers == rename.old, rename.new, numbers)
+        return numbers
+
+    @property
+    def in_use(self) -> Integers:
+        """The numbers of the classes that were named or have a label."""
+        return np.union1d(
+            self.renamed(np.array(self.named, np.intp)), self.given[self.given != BLANK]
+        )
 
     @property
     def is_open(self) -> Flags:
@@ -45,11 +60,13 @@ class Answers:
 class History:
     """Classes are told apart by their text, since on the page the class 7 is typed as "7"."""
 
-    def __init__(self, n_rows: int) -> None:
+    def __init__(self, n_rows: int, named: Sequence[Label] = ()) -> None:
         self.steps: list[Step] = []
         self._n_rows, self._names, self._numbers = n_rows, list[Label](), dict[str, int]()
+        self._named = tuple(map(self._number, named))
         # The steps that were not undone, by key, each with its rows and their class numbers.
         self._in_force: dict[str, tuple[Step, Integers, Integers]] = {}
+        self._renames: dict[str, tuple[int, ...]] = {}  # the old and the new number, by key
         self.answers = self._replayed(None, [])
 
     def extend(self, steps: list[Step]) -> None:
@@ -60,6 +77,10 @@ class History:
                 rows = np.array([row for row, _ in step.answers], np.intp)
                 numbers = np.array([self._number(label) for _, label in step.answers], np.intp)
                 self._in_force[step.key] = step, rows, numbers
+                if step.kind == "rename":
+                    self._renames[step.key] = tuple(
+                        map(self._number, json.loads(step.target or ""))
+                    )
         self.steps += steps
         if any(step.kind == "undo" for step in steps):
             self.answers = self._replayed(None, self._in_force)
@@ -84,15 +105,17 @@ class History:
         confirmed = start.confirmed.copy() if start else np.zeros(n, bool)
         renames = start.renames if start else ()
         for step, rows, numbers in map(self._in_force.__getitem__, keys):
-            if step.kind == "rename" and rows.size:
-                old, new = self._numbers[step.target or ""], int(numbers[0])
+            if step.kind == "rename":
+                old, new = self._renames[step.key]
                 renames += (Rename(step.key, old, new, bool((given == new).any())),)
             if step.kind == "skip":
                 skipped[rows] = given[rows] == BLANK
             else:
                 confirmed[rows] = (given[rows] == numbers) & (numbers != BLANK)
                 given[rows], skipped[rows] = numbers, False
-        return Answers(len(self.steps), tuple(self._names), given, skipped, confirmed, renames)
+        return Answers(
+            len(self.steps), tuple(self._names), given, skipped, confirmed, renames, self._named
+        )
 
 
 def as_label(value: Any, row: object) -> Label | None:

@@ -22,7 +22,7 @@ from ..storage.sessions import SESSION, Label, SessionData, SessionFile, Step
 from ..tasks.new_rows.predictor import Predictor
 from ..tasks.suggestions import typical_rows
 from ..tasks.targets.slips import refuse_respellings
-from .fit import Fit
+from .fit import Coding, Fit
 from .history import Answers, History
 from .proof import Proof
 from .source_files import SourceFiles
@@ -47,7 +47,8 @@ class OpenSession:
         self.data: SessionData = file.read_part("material", SESSION.read)
         self.sources: SourceFiles = file.read_part("sources", SourceFiles.read)
         self.ids, self.source_warning = self.data.ids, self.sources.warning(file.path)
-        self._history, self._history_lock = History(self.ids.size), threading.RLock()
+        named = self.data.hints.names.classes if self.data.hints.names else []
+        self._history, self._history_lock = History(self.ids.size, named), threading.RLock()
         self._fit: Fit | None = None
         self._fit_lock, self._typical = threading.Lock(), dict[int, Integers]()
         self.proof = Proof(file, self.data, self.fit)
@@ -82,17 +83,18 @@ class OpenSession:
         """Refuses a new class that differs only by a slip from one that other rows have."""
         answers = self.answers()
         others = np.unique(np.delete(answers.given, [row for row, _ in labels]))
-        in_use = {str(answers.names[number]) for number in np.unique(answers.given) if number >= 0}
+        others = np.union1d(others, answers.renamed(np.array(answers.named, np.intp)))
+        in_use = {str(answers.names[number]) for number in answers.in_use}
         new = {label for _, label in labels if isinstance(label, str)} - in_use
         refuse_respellings(sorted(new), [str(answers.names[k]) for k in others if k >= 0])
 
     def fit(self, answers: Answers) -> Fit | None:
-        """Fits anew if the labels have changed. It is None until a row with features has one."""
-        if not np.any((answers.given != BLANK) & (self.data.distinct.nodes >= 0)):
-            return None
+        """Fits anew if the labels have changed. It is None until there is a label or a hint."""
         with self._fit_lock:
-            if self._fit is None or not np.array_equal(self._fit.given, answers.given):
-                self._fit = Fit(self.data, answers, self._fit, self.runtime)
+            if self._fit is None or not self._fit.is_for(answers):
+                if (coding := Coding.of(self.data, answers)) is None:
+                    return None
+                self._fit = Fit(self.data, answers, coding, self._fit, self.runtime)
                 self.file.end_curve_at(answers.n_labels, self._fit.expected_accuracy)
             return self._fit
 
@@ -103,7 +105,7 @@ class OpenSession:
             return needed
         fit, is_open, rows = self.fit(answers), answers.is_open, np.empty(0, np.intp)
         is_open[on_screen] = False
-        if fit is None or answers.n_labels < N_TYPICAL:
+        if fit is None or (answers.n_labels < N_TYPICAL and not fit.has_hints):
             rows = self._typical_rows(N_TYPICAL if fit else max(n, N_TYPICAL))
             rows = rows[is_open[rows]][:n]
         if fit is not None and rows.size < n:

@@ -67,6 +67,9 @@ class Session:
         graph: Any = None,
         id_column: Any = None,
         label_column: Any = None,
+        classes: Sequence[Any] | Mapping[Any, Any] | None = None,
+        guess_column: Any = None,
+        guess_confidence_column: Any = None,
         text_column: Any = None,
         image_column: Any = None,
         encoder: str | os.PathLike[str] | Sequence[str] | None = None,
@@ -97,6 +100,13 @@ class Session:
             Of a frame or a file.
         label_column : column name or None
             The labels to start from.
+        classes : list, mapping or None
+            The names of the classes, or a description for each name. Texts are compared with
+            them, so every row has a guess from the start. For other data they only declare classes.
+        guess_column : column name, list of them, or None
+            Labels that may be wrong, as from a language model. They never count as given.
+        guess_confidence_column : column name, list of them, or None
+            How sure those are, in the same order.
         text_column : column name, list of them, or None
             As in :class:`Encoder`.
         image_column : column name or None
@@ -142,7 +152,9 @@ class Session:
         neighbors: dict[str, Any] = {"n_neighbors": n_neighbors, "metric": metric}
         if data is None or any(isinstance(part, str | os.PathLike) for part in (data, graph)):
             options |= columns | neighbors | {"id_column": id_column, "label_column": label_column}
-            options |= {"encoder": encoder, "prefix": prefix, "kinds": kinds}
+            options |= {"encoder": encoder, "prefix": prefix, "kinds": kinds, "classes": classes}
+            options |= {"guess_column": guess_column}
+            options |= {"guess_confidence_column": guess_confidence_column}
             run = RunSettings(
                 seed=seed, n_jobs=n_jobs, progress=progress, device=device, cache=cache
             )
@@ -155,11 +167,21 @@ class Session:
             if not request.table:
                 request = replace(request, scaling=scaling_for(options.get("standardize")))
             ignore, as_spelt = several(options.get("ignore")), options.get("keep_spellings", False)
-            roles = MemoryColumns(id_column, label_column, ignore, kinds, as_spelt)
+            roles = MemoryColumns(
+                id_column,
+                label_column,
+                ignore,
+                kinds,
+                as_spelt,
+                several(guess_column),
+                several(guess_confidence_column),
+            )
             resources = Resources(Runtime(n_jobs, progress), device, cache)
             graph_options = GraphOptions(**neighbors, seed=seed, runtime=resources.runtime)
             directed = options.get("directed")
-            draft = from_memory(data, graph, request, resources, graph_options, roles, directed)
+            draft = from_memory(
+                data, graph, request, resources, graph_options, roles, directed, classes
+            )
         draft.write(path)
         return cls(path, n_jobs=n_jobs, progress=progress)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -152,6 +153,7 @@ class LabelFiles:
         ids, job = NodeIds(picked, are_some=True), self._job
         from_files = [file.given(ids, used, data_has_columns=True) for file in self.files]
         data = Data(ids, given=[*in_data, *from_files])
-        if (given := data.labels(job.labels, job.data.keep_spellings, job.method, n_rows)).empty:
+        given = data.labels(job.labels, job.data.keep_spellings, job.method, n_rows)
+        if given.empty and not job.data.hints.given:
             raise ValueError("no row has a label. Fill in at least one for each class.")
-        return given.sort_index()
+        return given.set_axis(given.index.astype(np.intp)).sort_index()

@@ -7,6 +7,7 @@ from typing import Any
 from .._base.atomic import ANYONE, SQLITE_HEADER, replacing
 from .._base.runtime import Runtime
 from ..auto.columns import Scaler
+from ..auto.hints.guesses import GuessTables
 from ..auto.sources.kernel_ridge import KernelRidge
 from ..auto.sources.trees import TreeScores
 from ..features.recipe import Recipe
@@ -19,6 +20,7 @@ from ..graph.search.neighbors import Index
 from ..methods.forest import Forest
 from ..tasks.gaussian_process.kernels import Kernel, Term
 from ..tasks.new_rows import outputs
+from ..tasks.new_rows.guesses import NewRowGuesses
 from ..tasks.new_rows.induction import (
     Extension,
     Induction,
@@ -30,7 +32,7 @@ from ..tasks.new_rows.novelty import Angles, Isolation, NewRowNovelty
 from ..tasks.new_rows.predictor import Intake, Predictor
 from ..tasks.new_rows.released_novelty import Nearness, ReleasedNovelty
 from ..tasks.new_rows.trees import TreeInduction, Trees
-from ..tasks.targets.labels import Labels
+from ..tasks.targets.labels import Hints, Labels
 from ..validation.calibration import NewRowCalibrator, TagCalibrator
 from .archive import ArchiveFormat
 from .errors import reading
@@ -87,6 +89,9 @@ MODEL = ArchiveFormat(
         "word axes": WordAxes,
         "classes": outputs.Classes,
         "labels": Labels,
+        "hints": Hints,
+        "new row guesses": NewRowGuesses,
+        "guess tables": GuessTables,
         "new row calibrator": NewRowCalibrator,
         "new row novelty": NewRowNovelty,
         "isolation": Isolation,

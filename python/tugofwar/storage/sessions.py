@@ -31,6 +31,8 @@ from ..graph.convert.matrices import Features
 from ..graph.ids import Ids
 from ..tasks.data import GraphData
 from ..tasks.new_rows.predictor import Intake
+from ..tasks.targets.guesses import RawGuesses
+from ..tasks.targets.hints import Names
 from .archive import ArchiveFormat
 from .errors import check_version, reading
 from .models import MODEL
@@ -57,6 +59,12 @@ Label = str | int
 
 
 @dataclass(frozen=True)
+class SessionHints:
+    names: Names | None  # the classes that the session starts with
+    guesses: RawGuesses | None
+
+
+@dataclass(frozen=True)
 class SessionData:
     """The encoded rows and their graph, from which every fit starts. The fields are stored."""
 
@@ -68,6 +76,7 @@ class SessionData:
     intake: Intake  # how an exported model encodes new rows
     seed: int
     arcs: Arcs | None = None  # the direction of given links
+    hints: SessionHints = SessionHints(None, None)
 
     @cached_property
     def domain(self) -> Domain:
@@ -84,7 +93,8 @@ class SessionData:
         return self.space.table if self.space else self.node_features and self.node_features[0]
 
 
-RECORDS = {**MODEL.records, "material": SessionData}
+RECORDS = {**MODEL.records, "material": SessionData, "session hints": SessionHints}
+RECORDS |= {"names": Names, "raw guesses": RawGuesses}
 SESSION = ArchiveFormat("tugofwar session", VERSION, RECORDS, MODEL.upgrades)
 
 
@@ -94,7 +104,7 @@ class Step(NamedTuple):
     key: str  # chosen by the sender, so that a step that is sent twice counts once
     kind: str  # "import", "label", "rename", "skip" or "undo"
     answers: list[tuple[int, Label | None]]  # pairs of a row's position and its label
-    target: str | None = None  # the key that an undo takes back, or the class that is renamed
+    target: str | None = None  # the key that an undo takes back, or both names of a class as JSON
 
 
 def new_key() -> str:

@@ -11,16 +11,17 @@ from sklearn.preprocessing import normalize
 from .._base import arguments
 from .._base.arguments import Floats, Integers
 from .._base.messages import warn, warn_unconverged
-from ..auto.fit import influence
 from ..methods.arrays import evenly
 from ..methods.decision import Decision
 from ..methods.problem import BLANK, Problem
 from ..validation.accuracy import CrossValidation
 from ..validation.calibration import NewRowCalibrator
 from ..validation.folds import hold_out
+from ..validation.label_errors import chance_wrong
 from .data import GraphData
 from .explanations import label_weights, strongest
-from .learners import ExplainedFit, Learner, NodeFit
+from .hinted import HintedDefaultFit
+from .learners import DefaultLearner, ExplainedFit, Learner, NodeFit
 from .new_rows.induction import Induction
 from .new_rows.novelty import NewRowNovelty
 from .new_rows.outputs import Classes, Columns
@@ -58,6 +59,10 @@ def classify(
         seed=data.seed,
         start=start,
     )
+    if labels.hints is not None:
+        assert isinstance(learner, DefaultLearner)
+        hinted = HintedDefaultFit(problem, data, last, labels.hints, learner.balance)
+        return HintedClassification(data, labels, hinted)
     fit = learner(problem, data, last)
     _warn_if_unconverged(fit.decision, fit)
     kind = ExplainedClassification if isinstance(fit, ExplainedFit) else Classification
@@ -83,7 +88,7 @@ class Classification(Result):
         self.codes = np.where(self.is_given, labels.codes, expand(decision.codes, BLANK))
         self.answers = labels.decode(self.codes)
         self.certified = expand(decision.certified, False) | self.is_given
-        self.output = Classes(replace(labels, codes=np.empty(0, np.intp)))
+        self.output = Classes(replace(labels, codes=np.empty(0, np.intp), hints=None))
         self.error_bound, self.converged = decision.error_bound, decision.converged
         self.iterations = max(decision.iterations, 1)
 
@@ -129,6 +134,20 @@ class Classification(Result):
         """The rows whose given labels the others speak against, the worst first."""
         rows = np.flatnonzero(self.agreement < DOUBT / self.classes.size)
         return rows[np.argsort(self.agreement[rows], kind="stable")]
+
+    def doubts(self) -> pd.DataFrame:
+        """A label that could not be hidden gets the chance of any label, and keeps its class."""
+        nodes, chances = self.fit.confidence.hidden_chances
+        rows, places = np.flatnonzero(self.is_given), np.full(self.reached_nodes.size, -1)
+        places[nodes] = np.arange(nodes.size)
+        places, codes = self.data.distinct.expand(places, -1)[rows], self.labels.codes[rows]
+        is_hidden, likelier = places >= 0, codes.copy()
+        by_others, usual = chance_wrong(chances := chances[places[is_hidden]], codes[is_hidden])
+        wrong = np.full(rows.size, usual)
+        wrong[is_hidden], likelier[is_hidden] = by_others, chances.argmax(axis=1)
+        ids = rows if self.data.domain.ids is None else self.data.domain.ids[rows]
+        columns = {"row": rows, "id": ids, "label": self.answers[rows], "chance_wrong": wrong}
+        return pd.DataFrame(columns | {"likelier_label": self.labels.decode(likelier)})
 
     @property
     def novelty(self) -> Floats:
@@ -209,8 +228,7 @@ class ExplainedClassification(Classification):
 
     @property
     def evidence(self) -> dict[str, float]:
-        ranked = sorted(self.fit.evidence.items(), key=lambda pair: -pair[1])
-        return {source.name: share for source, share in ranked}
+        return dict(sorted(self.fit.evidence.items(), key=lambda pair: -pair[1]))
 
     @property
     def class_shares(self) -> Floats:
@@ -237,8 +255,7 @@ class ExplainedClassification(Classification):
         problem, node, code = self.fit.problem, self.data.distinct.nodes[row], self.codes[row]
         weights = np.zeros(problem.nodes.size)
         if node >= 0 and code != BLANK:
-            weights = influence(self.fit.views, problem, self.fit.evidence, node)
-            weights = label_weights(weights, problem.codes == code)
+            weights = label_weights(self.fit.influence(node), problem.codes == code)
         places = strongest(weights, arguments.count("n", n))
         rows, ids = self._labeled_rows()[places], self.data.domain.ids
         columns = {"row": rows, "id": rows if ids is None else ids[rows]}
@@ -253,5 +270,30 @@ class ExplainedClassification(Classification):
 
     def calibrated_output(self) -> Classes:
         fit = self.fit
-        novelty = NewRowNovelty.of(fit.novelty, fit.views, fit.problem)
-        return Classes(self.output.labels, self._new_row_calibrator(fit.views.words), novelty)
+        novelty = NewRowNovelty.of(fit.novelty, fit.views, fit.examples)
+        calibrator = self._new_row_calibrator(fit.views.words)
+        return replace(self.output, calibrator=calibrator, novelty=novelty)
+
+
+class HintedClassification(ExplainedClassification):
+    """The result of the default with names or guesses."""
+
+    fit: HintedDefaultFit
+
+    def __init__(self, data: GraphData, labels: Labels, fit: HintedDefaultFit) -> None:
+        super().__init__(data, labels, fit)
+        self.output = replace(self.output, guesses=fit.for_new_rows())
+
+    def calibrated_output(self) -> Classes:
+        output, fit, problem = super().calibrated_output(), self.fit, self.fit.problem
+        nodes = np.flatnonzero(problem.reachable & problem.free)
+        if output.guesses is None or fit.guesses is None or not nodes.size:
+            return output
+        nodes = nodes[evenly(nodes.size, CALIBRATION_SAMPLE)]
+        by_data = self.induction.as_if_new(
+            nodes, problem.graph, fit.views.words, problem.runtime.silent
+        )
+        chances = output.guesses.chances(by_data, fit.guesses.of(self.data.distinct.firsts[nodes]))
+        right = fit.confidence.chance_of(nodes, chances.argmax(axis=1))
+        calibrator = NewRowCalibrator.fit(chances.max(axis=1), right, problem.n_classes)
+        return replace(output, guesses=replace(output.guesses, calibrator=calibrator))

@@ -15,11 +15,10 @@ from .._base.arguments import Floats, Integers
 from .._base.messages import Argument, Message
 from ..auto.blend import FOLD_TOL, Blend
 from ..auto.confidence import AutoConfidence
-from ..auto.fit import AutoFit, fit_auto
+from ..auto.fit import AutoFit, fit_auto, influence
 from ..auto.novelty import Novelty
 from ..auto.sources.graph_vote import GRAPH_VOTE
 from ..auto.sources.kernel_ridge import RIDGE
-from ..auto.sources.source import Source
 from ..auto.views import Views, class_largeness
 from ..graph.convert.matrices import fingerprint
 from ..methods import registry
@@ -82,7 +81,7 @@ def learner_named(name: str, balance: bool = False, **options: Any) -> Learner:
     if unused := [option for option in options if option not in defaults]:
         raise ValueError(Message(Argument(unused[0]), f" has no effect on {name}. Leave it out."))
     if name in registry.AUTOMATIC:
-        return partial(_fit_default if name == "auto" else BlendFit, balance=balance)
+        return DefaultLearner(balance) if name == "auto" else partial(BlendFit, balance=balance)
     max_iter = (defaults | options).get("max_iter", MAX_STEPS)
     return MethodLearner(partial(registry.find(name), **options), balance, max_iter)
 
@@ -119,7 +118,8 @@ class ExplainedFit(NodeFit):
     """A fit that chose among several ways, and can say what it relied on."""
 
     views: Views
-    evidence: dict[Source, float]  # each source's share of the decision
+    views_key: Hashable = None  # see ``views_for``
+    evidence: dict[str, float]  # each source's share of the decision, by its name
     title: str  # what the labels rest on, in a few words
     reason: str
     near_chance: str | None = None  # what to say, if hidden labels did no better than guessing
@@ -127,6 +127,15 @@ class ExplainedFit(NodeFit):
     @property
     @abstractmethod
     def novelty(self) -> Novelty: ...
+
+    @abstractmethod
+    def influence(self, node: int) -> Floats:
+        """How much each label bears on a node."""
+
+    @property
+    def examples(self) -> Problem:
+        """Labelled nodes that show each class, for the models of new rows."""
+        return self.problem
 
     @cached_property
     def novelty_log_odds(self) -> Floats:
@@ -142,11 +151,14 @@ class BlendFit(ExplainedFit):
         self.problem, self._balance = self._blend.problem, balance
         self.decision = decide(self.problem, self._blend.scores, balance)
         self.confidence = self._blend.confidence()
-        self.views, self.evidence = Views("links", problem.graph), {GRAPH_VOTE: 1.0}
+        self.views, self.evidence = Views("links", problem.graph), {GRAPH_VOTE.name: 1.0}
         self.title, self.reason = self._blend.winner.candidate.title, self._blend.winner.reason
 
     def relabel(self, problem: Problem) -> Decision:
         return decide(problem, Blend(problem, TOL).scores, self._balance)
+
+    def influence(self, node: int) -> Floats:
+        return influence(self.views, self.problem, {GRAPH_VOTE: 1.0}, node)
 
     @cached_property
     def novelty(self) -> Novelty:
@@ -156,20 +168,18 @@ class BlendFit(ExplainedFit):
 class DefaultFit(ExplainedFit):
     confidence: AutoConfidence
 
-    views_key: Hashable = None  # see ``_fit_default``
-
     def __init__(
         self, views: Views, problem: Problem, balance: bool = False, earlier: AutoFit | None = None
     ) -> None:
         self.views, self.auto = views, fit_auto(views, problem, earlier)
         self.problem, self._balance = self.auto.problem, balance
         self.decision, self.confidence = self.auto.decide(balance), AutoConfidence(self.auto)
-        self.evidence = {source: self.auto.evidence[source.name] for source in self.auto.sources}
+        self.combined, self.evidence = self.auto.combined, self.auto.evidence
         self._describe()
 
     def _describe(self) -> None:
         basis, advice = DESCRIPTIONS[self.views.kind]
-        self.title = f"{basis}, led by {max(self.evidence, key=self.evidence.__getitem__).name}"
+        self.title = f"{basis}, led by {max(self.evidence, key=self.evidence.__getitem__)}"
         right = self.confidence.hidden_right
         count = f"{right.sum()} of {right.size} hidden labels"
         self.reason = f"weighted by validation, with {count} right"
@@ -186,6 +196,10 @@ class DefaultFit(ExplainedFit):
 
     def relabel(self, problem: Problem) -> Decision:
         return fit_auto(self.views, problem).decide(self._balance)
+
+    def influence(self, node: int) -> Floats:
+        shares = {source: self.evidence[source.name] for source in self.auto.sources}
+        return influence(self.views, self.problem, shares, node)
 
     def warm_start(self) -> None:
         """It keeps its solves by itself."""
@@ -205,29 +219,43 @@ class DefaultFit(ExplainedFit):
         """A split needs the chance of every class, which shortlists do not give."""
         if self.views.points is None or sp.issparse(chances := self.decision.distributions):
             return Extension.of(self.views, None)
+        return Extension.of(self.views, self.log_chance_model(self.problem, chances))
+
+    def log_chance_model(
+        self, problem: Problem, chances: Floats, weight: float = 1.0
+    ) -> LogChanceModel:
+        """For ``chances`` in which this fit's scores have that ``weight``."""
         auto, trees = self.auto, None
         if self.views.scaler is not None:
-            weights = [auto.raw_weight(source) for source in auto.tree_models]
+            weights = [weight * auto.raw_weight(source) for source in auto.tree_models]
             trees = WeightedTrees(self.views.scaler, list(auto.tree_models.values()), weights)
-        split = LogChanceModel.fit(self.views, self.problem, auto.raw_weight(RIDGE), chances, trees)
-        return Extension.of(self.views, split)
+        return LogChanceModel.fit(
+            self.views, problem, weight * auto.raw_weight(RIDGE), chances, trees
+        )
 
     @property
     def novelty(self) -> Novelty:
         return self.confidence.novelty
 
 
-def _fit_default(
-    problem: Problem, data: GraphData, earlier: NodeFit | None, balance: bool
-) -> NodeFit:
-    """A refit keeps the views, unless something that they depend on has changed."""
+@dataclass(frozen=True)
+class DefaultLearner:
+    balance: bool
+
+    def __call__(self, problem: Problem, data: GraphData, earlier: NodeFit | None) -> DefaultFit:
+        views, key = views_for(problem, data, earlier)
+        is_warm = isinstance(earlier, DefaultFit) and earlier.views is views
+        fit = DefaultFit(views, problem, self.balance, earlier.auto if is_warm else None)  # type: ignore[union-attr]
+        fit.views_key = key
+        return fit
+
+
+def views_for(problem: Problem, data: GraphData, earlier: NodeFit | None) -> tuple[Views, Hashable]:
+    """A refit keeps the views, unless the key of all that they depend on has changed."""
     detail: Hashable = class_largeness(problem.graph.n_nodes, problem.n_classes)
     if (features := data.node_features) is not None:
         detail = fingerprint(features.table, problem.graph.runner), features.has_content.tobytes()
     key = problem.graph, problem.seed, problem.space is None, detail
-    if isinstance(earlier, DefaultFit) and earlier.views_key == key:
-        fit = DefaultFit(earlier.views, problem, balance, earlier.auto)
-    else:
-        fit = DefaultFit(data.views(problem.n_classes, problem.graph), problem, balance)
-    fit.views_key = key
-    return fit
+    if isinstance(earlier, ExplainedFit) and earlier.views_key == key:
+        return earlier.views, key
+    return data.views(problem.n_classes, problem.graph), key

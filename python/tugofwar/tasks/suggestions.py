@@ -88,11 +88,13 @@ def suggest(
     guesses: Integers,
     n: int,
     excluded: ExcludedNodes | None = None,
+    appeal: Floats | None = None,
 ) -> Integers:
     """``chance_right`` gives some nodes' chances of having the classes in ``guesses``.
 
     Parts of the graph that no label reaches come first. For the others, the kernel is made about
-    as detailed as the labels can pin down, which ``modes`` counts.
+    as detailed as the labels can pin down, which ``modes`` counts. What a label would gain is
+    multiplied by its node's ``appeal``.
     """
     labeled, is_free = problem.nodes, problem.free
     if excluded is not None:
@@ -124,7 +126,8 @@ def suggest(
     offered, points, seen = np.split(sketch, np.cumsum([candidates.size, sample.size]))
     points = points * np.sqrt(1 - chance_right(sample) + FLOOR, dtype=sketch.dtype)[:, None]
     counts = np.maximum(np.bincount(problem.codes, minlength=problem.n_classes), 1.0)
-    picks = _plan(offered, points.T @ points, seen, guesses[candidates], counts, n_picks)
+    factors = np.ones(candidates.size) if appeal is None else appeal[candidates]
+    picks = _plan(offered, points.T @ points, seen, guesses[candidates], counts, factors, n_picks)
     return np.r_[first, candidates[picks]]
 
 
@@ -179,6 +182,7 @@ def _plan(
     labeled: Floats,
     guesses: Integers,
     counts: Floats,
+    factors: Floats,
     n_picks: int,
 ) -> Integers:
     """Greedy picks among rows of the sketch, each lessening the variance left for the next.
@@ -190,7 +194,7 @@ def _plan(
     weighted, picks = covariances @ importance, np.empty(n_picks, np.intp)
     for turn in range(n_picks):
         variances = np.einsum("ij,ij->i", covariances, candidates) + NOISE
-        gains = np.einsum("ij,ij->i", covariances, weighted) / variances / counts[guesses]
+        gains = np.einsum("ij,ij->i", covariances, weighted) / variances / counts[guesses] * factors
         gains[picks[:turn]] = -np.inf
         picks[turn] = best = gains.argmax()
         if turn + 1 == n_picks:

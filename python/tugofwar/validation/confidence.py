@@ -34,6 +34,10 @@ class Confidence(Protocol):
     def hidden_predictions(self) -> tuple[Integers, Integers]:
         """The nodes of the hidden labels, and the classes that were predicted for them."""
 
+    @property
+    def hidden_chances(self) -> tuple[Integers, Floats]:
+        """Those nodes, and the rough chance of each class while they were hidden."""
+
     def accuracy_range(self, confidence: Floats) -> tuple[float, float, float]:
         """The low end, the estimate and the high end for rows with these confidences."""
 
@@ -107,6 +111,10 @@ class MarginConfidence:
     @property
     def hidden_predictions(self) -> tuple[Integers, Integers]:
         return self._held_out.nodes, self._held_out.answers.codes
+
+    @property
+    def hidden_chances(self) -> tuple[Integers, Floats]:
+        return self._held_out.nodes, self._calibrated(self._held_out.answers)
 
     def accuracy_range(self, confidence: Floats) -> tuple[float, float, float]:
         return accuracy_range(confidence, self._calibrator.uncertainty(confidence), UnseenShare())

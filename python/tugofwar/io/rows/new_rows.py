@@ -33,6 +33,7 @@ class ModelColumns:
     prose: tuple[str, ...] = ()  # those of them that hold free text
     image: str | None = None
     id_column: str | None = None  # the column that held the ids when the model was fitted
+    optional: tuple[str, ...] = ()  # columns that join the kept ones, if the file has them
 
 
 class Batch(NamedTuple):
@@ -76,6 +77,8 @@ def _annotated(
     if (rows := h5ad.AnnotatedRows.read(source)).features is None:
         raise source.holds_no("rows in X")
     id_column = columns.id_column or (needs.id_column if needs.id_column in rows.names else None)
+    if keep != () and (aside := [name for name in needs.optional if name in rows.names]):
+        keep = (*(keep or ()), *aside)
     yield Batch(pd.Index(rows.ids(id_column)), rows.features, rows.kept(keep, id_column))
 
 
@@ -88,7 +91,8 @@ def _table(
     for table in stream_tables(source, names, prose):
         if table.has_header is None and holds_name(table.head[0], names):
             table.set_header(True)
-        roles = _roles(table, needs, columns, context)
+        aside = tuple(name for name in needs.optional if locate(table.names, name))
+        roles = _roles(table, needs, columns, Context(raw=RawOptions(keep=keep, aside=aside)))
         # Later parts of the file have the ids where the first had them, and need no notes.
         if roles.id is not None and table.names[roles.id]:
             columns = replace(columns, id_column=table.names[roles.id])

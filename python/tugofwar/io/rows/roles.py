@@ -40,6 +40,7 @@ def open_points(source: InputFile, columns: Columns, context: Context) -> tuple[
 def given_names(columns: Columns, context: Context) -> list[str | None]:
     """The names of all the columns that the user has mentioned."""
     raw_names = [*context.raw.named, *context.raw.kinds, *(context.raw.keep or ())]
+    raw_names += context.raw.aside
     return [columns.id_column, columns.label_column, *columns.ignore, *raw_names]
 
 
@@ -59,6 +60,12 @@ def assign(table: Table, columns: Columns, context: Context) -> Roles:
     used = columns_meant_here(names, columns, context)
     label_at = None if used.label_column is None else table.find(used.label_column, "label_column")
     ignored = _ignored_columns(table, columns.ignore, label_at)
+    aside = [table.find(name, "guess_column") for name in raw.aside]
+    if label_at in aside:
+        raise table.source.error(
+            table.title(label_at or 0), " cannot hold both labels and guesses."
+        )
+    ignored.update(aside)
     texts = [table.find(name, "text_column") for name in raw.texts]
     image = None if raw.image is None else table.find(raw.image, "image_column")
     if label_at is not None and label_at in [*texts, image]:
@@ -84,7 +91,7 @@ def assign(table: Table, columns: Columns, context: Context) -> Roles:
             table.source.note(f"took the ids from {table.title(id_at)}")
     index = [k for k in dict.fromkeys([*table.index, *called_id]) if k in free and k != id_at]
     features = [k for k in free if k not in (id_at, *index, *texts, image)]
-    table.require([id_at, *texts, image])
+    table.require([id_at, *texts, image, *aside])
     table.require([label_at], lists=True)
     hidden = ignored - {*texts, image} if raw.shown else ()
     kept = kept_columns(table, () if raw.shown else raw.keep, [id_at, label_at, *hidden])
@@ -92,6 +99,7 @@ def assign(table: Table, columns: Columns, context: Context) -> Roles:
         numbers = set(filter(table.is_numeric, features))
         others = [k for k in kept if k not in numbers]
         kept = sorted(sorted(others, key=lambda k: k not in (*texts, image))[:MAX_SHOWN])
+    kept += [k for k in dict.fromkeys(aside) if k not in kept]
     return Roles(id_at, label_at, index, features, used, texts, image, kept)
 
 

@@ -124,8 +124,8 @@ async function apply(fresh) {
   const [isFitted, isSuggested, isListed] = [changed("fit"), changed("suggestions"), changed("lists") || !snapshot];
   [snapshot, controller.fittedSteps] = [fresh, fresh.steps];
   learn(snapshot.names);
-  const given = snapshot.names.filter((_, number) => snapshot.given[number]);
-  setInUse(controller.isCurrent ? given : [...given, ...used()]);
+  const inUse = snapshot.inUse.map(nameOf);
+  setInUse(controller.isCurrent ? inUse : [...inUse, ...used()]);
   if (snapshot.colors) map.setColors(snapshot.colors, snapshot.steps);
   $("count").textContent = `${count(snapshot.counts.given)} of ${some(session.rows, "row")} labelled`;
   if ($("notices").textContent !== snapshot.notices.join("")) {

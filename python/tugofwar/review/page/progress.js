@@ -7,9 +7,10 @@ const [LEFT, RIGHT, TOP, BOTTOM] = [32, 236, 7, 94]; // The plot's edges in the 
 const [TREND_LABELS, TREND_PARTS] = [10, 5]; // A judgement: the trend spans 10 labels, or a fifth of all.
 
 export function showAccuracy({ expected, curve, counts }, nRows) {
-  $("accuracy").textContent = expected ? percent(expected[1]) : "–";
-  const whyNone = counts.given < nRows ? "Label rows of two classes." : "Every row has a label.";
-  $("range").textContent = expected ? `likely ${percent(expected[0])} to ${percent(expected[2])}` : whyNone;
+  const isKnown = expected && counts.given > 0;
+  $("accuracy").textContent = isKnown ? percent(expected[1]) : "–";
+  const whyNone = expected ? "Unknown until you label some rows." : counts.given < nRows ? "Label rows of two classes." : "Every row has a label.";
+  $("range").textContent = isKnown ? `likely ${percent(expected[0])} to ${percent(expected[2])}` : whyNone;
   const last = curve.at(-1);
   const earlier = last && curve.findLast(([n]) => n <= last[0] - Math.max(TREND_LABELS, last[0] / TREND_PARTS));
   const gain = earlier && Math.round(100 * (last[2] - earlier[2]));
@@ -44,8 +45,8 @@ function plot(curve) {
   ];
 }
 
-export function showClasses({ names, given, sizes, blank }, listed, choose) {
-  const numbers = [...names.keys()].filter((number) => given[number]);
+export function showClasses({ names, inUse, given, sizes, blank }, listed, choose) {
+  const numbers = [...inUse];
   numbers.sort((one, other) => names[one].localeCompare(names[other], undefined, { numeric: true }));
   const largest = sizes.reduce((most, size) => Math.max(most, size), 1);
   const entries = numbers.map((number, place) => {

@@ -23,6 +23,7 @@ from ...io.output import TABLES, write_table
 from ...io.tables.arrow import arrow_texts
 from ...io.targets import check_targets
 from ...jobs.encoding import raw_options
+from ...jobs.hints import checked
 from ...jobs.label import LabelResult, label, suggestions_path
 from ...jobs.methods import choose_task
 from ...jobs.settings import LabelJob, PredictJob, no_effect
@@ -45,7 +46,8 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
     shards, files = list_shards(job.data.points), LabelFiles(job, [])
     id_names = {file.id_name for file in files.files}
     elsewhere = {name for file in files.files for name in file.columns}
-    raw = raw_options(job.data.encoding, None)
+    hints = checked(job.data.hints)
+    raw = replace(raw_options(job.data.encoding, None), aside=hints.columns)
     columns = RowColumns.of(shards[0], job.data.columns, raw, id_names, elsewhere)
     capacity = partial(sample.capacity, job, memory, columns, shards[0])
     with (
@@ -57,9 +59,12 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
         labels = digest(f"{name} {value}" for name, value in zip(ids, given, strict=True))
         others = {"labels": labels, "seed": job.run.seed, "memory": memory}
         others |= {"abstain": outputs.abstain, "keep_columns": outputs.keep_columns}
+        others |= {"classes": hints.classes} if hints.classes else {}
         record, fit = run_record(pool, shards, job.data, job.method, **others), None
         if not folder.take_over(record, shards):
-            size = capacity(1 if job.method.regress else given.nunique())
+            size = capacity(
+                1 if job.method.regress else max(given.nunique(), len(hints.classes), 1)
+            )
             rows = sample.choose(pool, shards, columns, folder, job, given, size)
             fit = _fit(pool, shards, columns, rows, job, folder)
             folder.write_record(record)
@@ -88,11 +93,11 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
 def _check(job: LabelJob) -> None:
     """Refuses what it can before the shards are read. The fit on the sample checks the rest."""
     outputs = job.outputs
-    unusable = {"plot": outputs.plot, "save_graph": outputs.save_graph}
+    unusable = {"plot": outputs.plot, "save_graph": outputs.save_graph, "doubts": outputs.doubts}
     for name, value in (unusable | {"image_column": job.data.encoding.image_column}).items():
         if value:
             raise no_effect(name, "on shards")
-    if not (job.labels.labels or job.data.columns.label_column):
+    if not (job.labels.labels or job.data.columns.label_column or job.data.hints.given):
         either = Message(Argument("label_column"), " or ", Argument("labels"))
         raise ValueError(Message("say where the labels are, with ", either, "."))
     choose_task(job)  # This refuses options that do not go together.

@@ -179,6 +179,7 @@ class Induced(NamedTuple):
     points: Singles | None = None  # the principal components, if the fit has any
     gaps: Singles | None = None  # from those to the mean of their neighbours
     origin: "tuple[Features, Induction] | None" = None  # the rows' features, and what placed them
+    has_guess: Flags | None = None  # the rows whose own guesses are in their values
 
 
 @dataclass(frozen=True)

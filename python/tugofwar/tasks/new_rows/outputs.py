@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from ..._base.arguments import Flags, Floats
 from ..._base.runtime import Runtime
+from ...auto.hints.guesses import Guesses
 from ...auto.scores import RESOLUTION
 from ...methods.problem import BLANK
 from ...validation.calibration import NewRowCalibrator, TagCalibrator
+from ..targets.guesses import RawGuesses
 from ..targets.labels import Labels
+from .guesses import NewRowGuesses
 from .induction import Induced
 from .novelty import NewRowNovelty
 from .released_novelty import ReleasedNovelty
@@ -29,6 +32,8 @@ def framed(columns: Columns, status: NDArray[Any]) -> pd.DataFrame:
 
 
 class Output(ABC):
+    guesses: NewRowGuesses | None = None  # how to weigh those of new rows, if the fit had any
+
     @property
     def title(self) -> str:
         """What follows "a model" in a message."""
@@ -41,6 +46,16 @@ class Output(ABC):
     @abstractmethod
     def table(self, rows: Induced, familiarity: Floats, runtime: Runtime) -> pd.DataFrame:
         """The answers with how sure they are, which is less for unfamiliar rows."""
+
+    def coded(self, raw: RawGuesses | None) -> Guesses | None:
+        if raw is None:
+            return None
+        if self.guesses is None:
+            raise ValueError("the fit had no guesses, so it cannot weigh any. Leave them out.")
+        return self.guesses.coded(raw, self.class_names())
+
+    def with_guesses(self, rows: Induced, guesses: Guesses | None) -> Induced:
+        return self.guesses.applied(rows, guesses) if self.guesses and guesses else rows
 
     def class_names(self) -> NDArray[Any]:
         raise AttributeError(f"this is a model {self.title}, and has no classes.")
@@ -60,6 +75,7 @@ class Classes(Output):
     labels: Labels
     calibrator: NewRowCalibrator | None = None  # it takes time, so only a saved model has one
     novelty: NewRowNovelty | ReleasedNovelty | None = None
+    guesses: NewRowGuesses | None = None
 
     @property
     def title(self) -> str:
@@ -79,9 +95,12 @@ class Classes(Output):
         tops, status = rows.values.max(axis=1), _status(rows)
         n_best = np.count_nonzero(rows.values >= tops[:, None] - RESOLUTION, axis=1)
         status[rows.known & (n_best > 1)] = "tied"
+        confidence = self.calibrator(tops)
+        if rows.has_guess is not None and self.guesses and self.guesses.calibrator:
+            confidence = np.where(rows.has_guess, self.guesses.calibrator(tops), confidence)
         columns = {
             "label": self.decode(rows.values, rows.known),
-            "confidence": np.where(rows.known, self.calibrator(tops) * familiarity, 0.0),
+            "confidence": np.where(rows.known, confidence * familiarity, 0.0),
             "novelty": np.nan if self.novelty is None else self.novelty(rows, runtime),
         }
         return framed(columns, status)

@@ -19,6 +19,7 @@ from ...graph.build import precomputed
 from ...graph.convert.containers import unpack
 from ...graph.convert.matrices import Features
 from ...graph.ids import Ids
+from ..targets.guesses import RawGuesses, read_guesses
 from .induction import Induced, Induction
 from .outputs import Output
 
@@ -66,17 +67,27 @@ class Predictor:
     output: Output
 
     def answers(
-        self, features: Features, decode: Callable[[Floats, Flags], NDArray[Any]], runtime: Runtime
+        self,
+        features: Features,
+        decode: Callable[[Floats, Flags], NDArray[Any]],
+        runtime: Runtime,
+        guesses: RawGuesses | None = None,
     ) -> NDArray[Any]:
         """``decode`` is ``output.decode`` or ``output.probabilities``."""
         return np.concatenate(
-            [decode(*induced[:2]) for _, induced in self._blocks(features, runtime)]
+            [decode(*induced[:2]) for _, induced in self._blocks(features, guesses, runtime)]
         )
 
-    def table(self, features: Features, n_unlike: Integers, runtime: Runtime) -> pd.DataFrame:
+    def table(
+        self,
+        features: Features,
+        n_unlike: Integers,
+        runtime: Runtime,
+        guesses: RawGuesses | None = None,
+    ) -> pd.DataFrame:
         """``n_unlike`` counts each row's cells that are unlike the fitted ones."""
         tables = []
-        for rows, induced in self._blocks(features, runtime):
+        for rows, induced in self._blocks(features, guesses, runtime):
             familiarity = self.induction.familiarity(features[rows], induced, runtime)
             tables.append(
                 self.output.table(induced, familiarity * UNLIKE ** n_unlike[rows], runtime)
@@ -92,6 +103,19 @@ class Predictor:
             induced = self.induction(np.ones((1, width), np.float32), runtime.silent)
             self.output.table(induced, np.ones(1), runtime.silent)
 
-    def _blocks(self, features: Features, runtime: Runtime) -> Iterator[tuple[slice, Induced]]:
+    def guesses_in(self, frame: pd.DataFrame) -> RawGuesses | None:
+        """From those of the fit's columns of guesses that the frame has, if it has any."""
+        if (fitted := self.output.guesses) is None or set(fitted.columns).isdisjoint(frame):
+            return None
+        cells = frame.loc[:, ~frame.columns.duplicated()]
+        names = fitted.confidence_columns  # of the first columns of guesses
+        scores = cells.reindex(columns=[*names, *[None] * (len(fitted.columns) - len(names))])
+        return read_guesses(cells.reindex(columns=fitted.columns), scores, len(frame))
+
+    def _blocks(
+        self, features: Features, raw: RawGuesses | None, runtime: Runtime
+    ) -> Iterator[tuple[slice, Induced]]:
+        guesses = self.output.coded(raw)
         for rows in (slice(start, start + BLOCK) for start in range(0, features.shape[0], BLOCK)):
-            yield rows, self.induction(features[rows], runtime)
+            induced = self.induction(features[rows], runtime)
+            yield rows, self.output.with_guesses(induced, guesses and guesses.of(rows))

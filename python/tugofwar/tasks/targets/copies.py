@@ -20,7 +20,10 @@ def node_classes(
     labels: Labels, distinct: DistinctRows, ids: Ids | None
 ) -> tuple[Integers, Integers]:
     """The labelled nodes, and the class that most of each one's rows have, or else the first."""
-    rows = labeled_rows(labels.codes != BLANK, distinct)
+    is_given = labels.codes != BLANK
+    if labels.hints and not np.any(is_given & (distinct.nodes >= 0)):
+        return np.empty(0, np.intp), np.empty(0, np.intp)
+    rows = labeled_rows(is_given, distinct)
     nodes, codes = distinct.nodes[rows], labels.codes[rows]
     if distinct.is_identity:
         return nodes, codes
@@ -69,7 +72,7 @@ def share_of_agreeing_copies(labels: Labels, distinct: DistinctRows, codes: Inte
 
 
 def _votes(labels: Labels, distinct: DistinctRows) -> Any:
-    rows = labeled_rows(labels.codes != BLANK, distinct)
+    rows = np.flatnonzero((labels.codes != BLANK) & (distinct.nodes >= 0))
     entries = np.ones(rows.size), (distinct.nodes[rows], labels.codes[rows])
     return sp.csr_array(entries, (distinct.firsts.size, labels.classes.size))
 

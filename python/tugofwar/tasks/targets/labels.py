@@ -15,7 +15,7 @@ from ..._base.arguments import Flags, Floats, Integers
 from ..._base.extras import is_instance
 from ..._base.messages import Argument, Message, warn
 from ...features.tables.numbers import are_placeholders, real_range
-from ...graph.convert.matrices import plain
+from ...graph.convert.matrices import Features, plain
 from ...graph.ids import Ids, locate
 from ...methods.problem import BLANK
 
@@ -24,10 +24,27 @@ PerRow: TypeAlias = ArrayLike | Mapping[Any, Any]
 
 
 @dataclass(frozen=True)
+class Hints:
+    """The classes' prototypes and the rows' guesses, for the classes of some ``Labels``."""
+
+    prototypes: Features | None  # a row for each class that is named
+    is_named: Flags
+    guesses: Integers | None  # with a row for each row and a column for each guesser, or BLANK
+    confidence: Floats | None  # of each guess, or NaN
+    columns: list[str]  # the guesses' names, by which new rows may have them too
+    confidence_columns: list[str]
+
+    @property
+    def say_anything(self) -> bool:
+        return self.prototypes is not None or self.guesses is not None
+
+
+@dataclass(frozen=True)
 class Labels:
     classes: NDArray[Any]
     codes: Integers  # the place of each row's class in `classes`, or BLANK
     unlabeled: Hashable
+    hints: Hints | None = None  # With these, a class may have no label.
 
     def decode(self, codes: Integers) -> NDArray[Any]:
         """Classes for codes. BLANK becomes ``unlabeled`` among numbers, and otherwise None."""
@@ -134,14 +151,16 @@ def _check_unambiguous(values: list[Any], dtype: np.dtype[Any], unlabeled: Hasha
         raise ValueError(f"y holds {wrapped}, which is what -1 turns into as {dtype}. {cure}")
 
 
-def read_classes(y: object, n: int, unlabeled: Hashable, ids: Ids | None = None) -> Labels:
+def read_classes(
+    y: object, n: int, unlabeled: Hashable, ids: Ids | None = None, *, may_be_empty: bool = False
+) -> Labels:
     column, places = _column("y", y, n, ids)
     values, inverse = _distinct(y, column)
     if _is_blank(unlabeled):
         unlabeled = unlabeled if isinstance(unlabeled, float) else None
     _check_unambiguous(values, column.dtype, None if _is_blank(unlabeled) else unlabeled)
     names = [value for value in values if value is not None and value != unlabeled]
-    if not names:
+    if not (names or may_be_empty):
         raise ValueError("y has no label at all: every row is blank. Label at least one row.")
     for name in names:
         if not (isinstance(name, str | bytes | int) or (isinstance(name, float) and name % 1 == 0)):

@@ -23,7 +23,9 @@ AS_SPELT = Argument("keep_spellings", True)
 
 def check_classes(labels: Labels, keep_spellings: bool, warn_too: bool = True) -> None:
     codes, names = labels.codes, labels.classes.tolist()
-    counts = dict(zip(names, np.bincount(codes[codes != BLANK]).tolist(), strict=True))
+    counts = dict(
+        zip(names, np.bincount(codes[codes != BLANK], minlength=len(names)).tolist(), strict=True)
+    )
     if not keep_spellings:
         # The reader of y has asked about these two already, and unlabeled=None was the answer.
         declared = ("nan", "-1") if labels.unlabeled is None else ()
