@@ -28,8 +28,8 @@ EVENING = 0.5  # A class's chances are divided by their mean to this power, so t
 SAMPLE = 4096  # rows that show the mean and the spread of scores
 # Names that tell the classes apart differ along directions in which the rows differ too. Over this
 # range of that spread, against the spread along a typical axis, they go from useless to useful.
-TELLING = 1.05, 1.5
-USELESS = 0.95, 0.1  # the prior chance that names say nothing, at the two ends of that range
+TELLING = 1.05, 1.5, 2.5
+USELESS = 0.95, 0.1, 0.002  # the prior chance that names say nothing, at those points
 
 
 class Named(NamedTuple):

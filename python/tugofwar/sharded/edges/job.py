@@ -87,7 +87,7 @@ def _check(job: LabelJob, n_parts: int | None) -> None:
         raise ValueError(Message("give the labels with ", Argument("labels"), "."))
     unused = {k: getattr(method, k) for k in ("multi_label", *OPTIONS) if k not in SOLVER_OPTIONS}
     unused |= {name: getattr(data, name) for name in ("standardize", "n_neighbors", "metric")}
-    unused |= asdict(job.outputs) | asdict(data.encoding) | {"output": None}
+    unused |= asdict(job.outputs) | asdict(data.encoding) | asdict(data.hints) | {"output": None}
     unused |= {"bipartite": data.edge_options.bipartite, "ignore": data.columns.ignore}
     for name, value in unused.items():
         if not (value is None or value is False or (value == () and name != "keep_columns")):
