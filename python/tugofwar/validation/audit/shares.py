@@ -32,7 +32,7 @@ def class_table(state: AuditState, n_classes: int) -> dict[str, Floats]:
         return np.bincount(codes[places] + 1, minlength=n_classes + 1)[1:].astype(np.float64)
 
     is_open, was_wrong, labels = state.is_open, state.was_wrong, state.labels
-    population, is_drawn = _best_sample(state)
+    population, is_drawn = _finished_draws(state)
     n_rows, n_draws = int(population.sum()), int(is_drawn.sum())
 
     def count(codes: Integers, is_labeled: bool) -> Count:
@@ -76,8 +76,8 @@ def class_table(state: AuditState, n_classes: int) -> dict[str, Floats]:
         }
 
 
-def _best_sample(state: AuditState) -> tuple[Flags, Flags]:
-    """The pool and the draws of the largest finished sample, as far as rows are still open.
+def _finished_draws(state: AuditState) -> tuple[Flags, Flags]:
+    """The pool and the draws of all finished samples together, as far as rows are still open.
 
     The least sure rows have mostly been answered, and their many errors would only add noise.
     """
@@ -85,7 +85,6 @@ def _best_sample(state: AuditState) -> tuple[Flags, Flags]:
     end = np.flatnonzero(is_askable).max(initial=-1) + 1
     population, is_drawn = np.zeros((2, is_askable.size), bool)
     finished = [sample for sample in state.samples if not is_askable[sample.draws].any()]
-    if finished:
-        sample = max(finished, key=lambda sample: np.searchsorted(sample.draws, end))
+    for sample in finished:
         population[:end], is_drawn[sample.draws[sample.draws < end]] = sample.pool[:end], True
-    return population, is_drawn
+    return population | is_drawn, is_drawn

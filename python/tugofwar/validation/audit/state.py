@@ -164,7 +164,7 @@ class AuditState:
         askable = self._askable
         pool = askable & (self.labels != BLANK)
         cost = float(np.count_nonzero(askable))
-        if self._is_decided:
+        if self.samples:
             cost = min(cost, self._cost_to_finish())
         if not (self._is_decided and self.pending().size) and (outlook := self.plan(pool)):
             cost = min(cost, outlook.cost + np.count_nonzero(askable & ~pool))
@@ -194,10 +194,11 @@ class AuditState:
         return self.is_open & ~self.skipped
 
     def _draw_if_due(self, pool: Flags, batch: int) -> None:
-        to_finish = self._cost_to_finish() if self._is_decided else np.inf
-        if self.samples and to_finish <= self.samples[-1].draws.size:
+        to_finish = self._cost_to_finish() if self.samples else np.inf
+        if self._is_decided and to_finish <= self.samples[-1].draws.size:
             return
-        if (outlook := self.plan(pool)) is None or to_finish <= plan.RETRY * outlook.cost:
+        margin = plan.RETRY if self._is_decided else 1.0
+        if (outlook := self.plan(pool)) is None or to_finish <= margin * outlook.cost:
             return
         if self.samples and outlook.n_to_correct >= batch:
             return
@@ -227,7 +228,7 @@ class AuditState:
         return np.r_[places[~is_in_pool], places[is_in_pool]]
 
     def _cost_to_finish(self) -> float:
-        """The answers that are expected if the last sample, a deciding one, stays the last."""
+        """The answers that are expected if no further sample is drawn."""
         sample, is_open, was_wrong = self.samples[-1], self.is_open, self.was_wrong
         rates = self._curves.rates(is_open, was_wrong).mean(axis=0)
         chances, pending = self._curves.by_place(rates, is_open.size), self.pending()
