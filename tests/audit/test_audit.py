@@ -204,7 +204,12 @@ def test_bad_arguments(arguments, words):
 
 @pytest.mark.parametrize(
     ("answers", "words"),
-    [({5: "a"}, "no row has the id 5"), ({-1: "a"}, "no row"), ({1: "A"}, "case")],
+    [
+        ({5: "a"}, "no row has the id 5"),
+        ({-1: "a"}, "no row"),
+        ({1: "A"}, "case"),
+        ({1: "?"}, "Use skip"),
+    ],
 )
 def test_a_bad_answer_changes_nothing(answers, words):
     audit = tow.Audit(["a", "b"])
@@ -219,3 +224,39 @@ def test_the_report_shows_classes_as_text():
     assert "Proven: 95% of the labels are right" in report
     assert "&lt;script&gt;" in report
     assert "<script" not in report
+
+
+def test_labels_that_one_audit_corrected_get_other_draws():
+    labels, confidence, truth = predictions(0.85)
+    first = tow.Audit(labels, confidence, accuracy=None)
+    first.answer({row: truth[row] for row in first.ask(200)})
+    second = tow.Audit(first.labels, confidence, accuracy=None)
+    assert (
+        len(set(second.ask(200)) & set(tow.Audit(labels, confidence, accuracy=None).ask(200))) < 80
+    )
+
+
+def test_a_new_audit_does_not_replace_a_record_with_answers(tmp_path):
+    first, second = tow.Audit(["a", "b"] * 50), tow.Audit(["a", "b"] * 50)
+    first.answer(dict.fromkeys(rows := first.ask(5), "a"))
+    first.save(tmp_path / "a.json")
+    second.ask(5)
+    with pytest.raises(FileExistsError, match="may hold answers"):
+        second.save(tmp_path / "a.json")
+    first.answer({rows[0]: None})
+    first.save(tmp_path / "a.json")
+    assert tow.Audit.load(tmp_path / "a.json").n_answers == 4
+
+
+def test_the_target_can_be_raised():
+    labels, confidence, truth = predictions(0.9)
+    audit = finish(tow.Audit(labels, confidence, accuracy=0.8), truth)
+    audit.accuracy = 0.97
+    assert not audit.proven
+    assert finish(audit, truth).lower_bound >= 0.97
+
+
+def test_one_is_true():
+    audit = tow.Audit([True, False])
+    audit.answer({0: 1, 1: 0})
+    assert audit.classes().index.tolist() == [False, True]

@@ -110,3 +110,27 @@ def test_it_replaces_neither_the_predictions_nor_answers(run, truth):
     run(ASK)
     fill("final.ask.csv", truth)
     run(f"{ASK} --ask-file final.ask.csv").refused("may hold answers")
+
+
+def test_the_predictions_are_no_answers(run, truth):
+    read("out.csv")[["id", "label"]].to_csv("copy.csv", index=False)
+    for name in "out.csv", "copy.csv":
+        run(f"{ASK} --answers {name}").refused("looks like the predictions")
+
+
+def test_the_questions_show_no_column_that_gives_the_label_away(run, truth):
+    table = read("out.csv")
+    extra = {
+        "name": table.label.map({"True": "yes", "=b": "bee", "1": "one"}),
+        "prob_1": table.confidence,
+    }
+    table.assign(**extra, weekday=table.index % 7).to_csv("out.csv", index=False)
+    assert "do not show llm, name, prob_1" in run(ASK).err
+    assert list(read("final.ask.csv")) == ["id", "label", "text", "weekday", "audit"]
+
+
+def test_skips_that_block_the_proof_are_asked_again(run, truth):
+    run("audit out.csv --accuracy 0.99 --ask 30")
+    (first := read("out.ask.csv")).assign(label="unknown").to_csv("out.ask.csv", index=False)
+    assert "block the proof" in run("audit out.csv --ask 30 --answers out.ask.csv").err
+    assert set(read("out.ask-2.csv").id) == set(first.id)

@@ -69,6 +69,7 @@ def test_reopening_and_undo_go_on_with_the_same_draws(session):
     session.label(dict.fromkeys(rows, "c"))
     session.undo()
     session.prove(None)
+    assert session._work.guesses(session._work.answers(), None).is_drawn[rows].all()
     session.prove(0.95)
     assert session.suggest(5) == rows
 

@@ -189,3 +189,34 @@ def test_doubts_find_wrong_labels_and_know_how_many_there_are():
     assert np.mean(doubts.likelier_label[:20] == TRUTH[doubts.index[:20]]) >= 0.8
     assert doubts.chance_wrong.mean() == pytest.approx(is_wrong.mean(), abs=0.06)
     assert fit(X, some(300)).doubts().chance_wrong.mean() < 0.03
+
+
+def test_poor_prototypes_do_not_overrule_guesses():
+    swapped = dict(zip(CLASSES, np.roll(list(PROTOTYPES.values()), 1, axis=0), strict=True))
+    guesses = guessed(0.75)
+    assert fit(X, guesses=guesses, prototypes=swapped).transduction_.tolist() == guesses.tolist()
+
+
+def test_labels_of_some_classes_do_not_suppress_a_guessed_one():
+    y = {row: name for row, name in some(60).items() if name != "c"}
+    with pytest.warns(UserWarning, match="only declare"):
+        model = fit(WEAK, y, guesses=guessed(0.85), prototypes=list(CLASSES))
+    assert np.mean(model.transduction_[TRUTH == "c"] == "c") > 0.7
+
+
+def test_minus_one_and_markup_in_guesses():
+    model = tow.AutoClassifier(unlabeled=None).fit(WEAK, guesses=CODES - 1)
+    assert model.classes_.tolist() == [-1, 0, 1]
+    marked = [
+        ["{}", "**{}**", "[{}]", "`{}`", "{}?", "{}"][k % 6].format(t) for k, t in enumerate(TRUTH)
+    ]
+    assert fit(WEAK, guesses=marked).transduction_.tolist() == TRUTH.tolist()
+    assert accuracy(fit(WEAK, {0: TRUTH[0]}, guesses=TRUTH, prototypes=PROTOTYPES)) > 0.99
+
+
+def test_prototypes_in_a_table_go_by_place_and_by_name():
+    table = pd.DataFrame(
+        np.random.default_rng(0).normal(np.c_[8.0 * CODES, 0 * CODES]), columns=["x", "y"]
+    )
+    prototypes = {name: pd.Series({"y": 0.0, "x": 8.0 * k}) for k, name in enumerate(CLASSES)}
+    assert accuracy(fit(table, prototypes=prototypes)) > 0.99

@@ -55,7 +55,7 @@ def test_names_alone_and_what_to_do_next(run, table):
         ("c.txt", "".join(f"{k.upper()[0]}: {v}, or such\r\n" for k, v in WORDS.items())),
         (
             "c.csv",
-            "name,description\n" + "".join(f"{k.upper()[0]},{v}\n" for k, v in WORDS.items()),
+            "topic,meaning\n" + "".join(f"{k.upper()[0]},{v}\n" for k, v in WORDS.items()),
         ),
         ("c.csv", "\ufeff" + "".join(f"{k.upper()[0]};{v}\n" for k, v in WORDS.items())),
         ("c.json", json.dumps({k.upper()[0]: v for k, v in WORDS.items()})),
@@ -169,3 +169,11 @@ def test_names_only_declare_the_classes_of_a_table(tmp_path):
     assert set(session.table().status) == {"unreachable"}
     session.label({0: "a", 3: "c"})
     assert session.table().label.tolist() == ["a", "a", "c", "c"]
+
+
+def test_columns_of_guesses_by_their_numbers(run, table):
+    named = run(f"{LABEL} --guess-column llm --guess-confidence-column p --save-model m.tow").table
+    assert run(f"{LABEL} --guess-column 2 --guess-confidence-column 3").table.equals(named)
+    result = run("predict m.tow new.csv", {"new.csv": "body,llm\nw1x refund,returns\n"})
+    assert "'returns' (1)" in result.warnings
+    assert "unknown without labels" in result.err

@@ -10,17 +10,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._base import arguments
-from .._base.arguments import Floats, Integers, Seed
+from .._base.arguments import Flags, Floats, Integers, Seed
 from .._base.atomic import ANYONE
 from .._base.docstrings import documented, public
 from .._base.messages import warn
+from ..features.cells import GAP_WORDS, POSSIBLE_GAPS
 from ..graph import ids as naming
 from ..graph.convert.matrices import plain
 from ..methods.problem import BLANK
 from ..storage import audits
 from ..storage.audits import AuditRecord
 from ..tasks.targets.labels import as_class
-from ..tasks.targets.slips import refuse_respellings
+from ..tasks.targets.slips import folded, refuse_respellings
+from ..validation.audit.check import key_for
 from ..validation.audit.shares import class_table
 from ..validation.audit.state import AuditState, read_target, surest_first
 from . import report
@@ -73,10 +75,10 @@ class Audit:
         if -1 in classes and not scores[codes == (blank := classes.index(-1))].any():
             codes = np.where(codes == blank, BLANK, codes - (codes > blank))  # as we mark blanks
             classes.remove(-1)
-        rows = surest_first(codes, scores, seed)
-        state = AuditState(codes[rows], scores[rows], *target, seed)
+        rows = surest_first(codes, scores, key := key_for(seed, codes, scores))
+        state = AuditState(codes[rows], scores[rows], *target, key)
         self._record = AuditRecord(
-            np.arange(rows.size) if ids is None else ids, rows, classes, state
+            np.arange(rows.size) if ids is None else ids, rows, classes, state, seed
         )
         self._index = None if ids is None else labels.index
         if self._index is not None and not self._index.is_unique:
@@ -170,11 +172,19 @@ class Audit:
             raise arguments.refusal("answers", type(answers), "a mapping from ids to classes")
         pairs, classes, state = list(answers.items()), self._record.classes, self._record.state
         places = self._places[self._lookup.rows(name for name, _ in pairs)]
+        equal = {name: name for name in classes}  # so that 1 finds the class True
         values = [as_class(value, name) for name, value in pairs]
+        values = [value if value is None else equal.get(value, value) for value in values]
         codes = {str(name): code for code, name in enumerate(classes)}
         new = {str(v): v for v in values if v is not None and str(v) not in codes}
         if new and not keep_spellings:
             refuse_respellings(new, codes)
+            for text in (text for text in new if folded(text) in GAP_WORDS - POSSIBLE_GAPS):
+                raise ValueError(
+                    f"the answer {text!r} looks like none. Use skip for such rows, or if it is a "
+                    "class, pass keep_spellings=True."
+                )
+        self._taken_back[places] |= state.answers[places] != BLANK
         codes |= {text: code for code, text in enumerate(new, len(classes))}
         classes += new.values()
         state.answers[places] = [BLANK if value is None else codes[str(value)] for value in values]
@@ -182,7 +192,7 @@ class Audit:
 
     @documented
     def skip(self, ids: Iterable[Hashable] | Hashable) -> None:
-        """Keeps rows from being asked again. They count as wrong until they are answered.
+        """Keeps rows from being asked again. The bound allows for their being wrong.
 
         Parameters
         ----------
@@ -198,6 +208,16 @@ class Audit:
         """
         places, state = self._places[self._lookup.rows(naming.as_list(ids))], self._record.state
         state.skipped[places] = state.answers[places] == BLANK
+
+    @property
+    def accuracy(self) -> float | None:
+        """The target. Set it to go on to another, with the same answers and draws."""
+        return self._record.state.accuracy
+
+    @accuracy.setter
+    def accuracy(self, share: float) -> None:
+        state = self._record.state
+        state.accuracy = read_target(arguments.number("accuracy", share), state.alpha)[0]
 
     @property
     def proven(self) -> bool:
@@ -273,7 +293,10 @@ class Audit:
         >>> Audit.load("audit.json").n_answers
         1
         """
-        audits.save(self._record, path, ANYONE)
+        self._save(path, ANYONE)
+
+    def _save(self, path: str | os.PathLike[str], permissions: int) -> None:
+        audits.save(self._record, path, permissions, self._taken_back | ~self._record.state.is_open)
 
     @documented
     def report(self) -> str:
@@ -289,6 +312,11 @@ class Audit:
         True
         """
         return report.page(self._record.state, self.classes())
+
+    @cached_property
+    def _taken_back(self) -> Flags:
+        """The places whose answers this object has replaced, and so may drop from a file."""
+        return np.zeros(self._record.rows.size, bool)
 
     @cached_property
     def _lookup(self) -> naming.Lookup:

@@ -57,7 +57,7 @@ def page(state: AuditState, classes: pd.DataFrame) -> str:
         f"drawn at random. The other {np.sum(state.is_open):,} labels are the model's."
     )
     if n_skipped := np.sum(state.skipped & state.is_open):
-        counts += f" {n_skipped:,} rows were skipped, and count as wrong."
+        counts += f" {n_skipped:,} rows were skipped, and the claim allows for their being wrong."
     largest = classes.sort_values("share", ascending=False, kind="stable")[:MAX_CLASSES]
     rest = f" The {len(classes) - MAX_CLASSES:,} smaller classes are not shown."
     return f"""<!doctype html>

@@ -26,6 +26,7 @@ CENTRALITY_RANGE = -1.5, 1.0  # in which centrality counts
 # of its intercept, of what that gains at one label a class, and of its slope. The first makes the
 # prior worth about ten hidden labels.
 INTERCEPT_SPREAD, SCARCITY_SPREAD, SLOPE_SPREAD = 0.7, 0.45, 0.25
+UNCHECKED_SPREAD = 1.4  # of the intercept, where no label at all could be hidden
 # What a row's novelty adds to the log odds that its class has no label, within this range.
 NOVELTY_SLOPE, NOVELTY_RANGE = 0.3, (-12, 4)
 SAMPLE = 4096  # rows, over which the classes without a label get their share
@@ -122,6 +123,8 @@ class ScoreConfidence(ABC):
         representativeness = self._representativeness * max(1 - scarcity, 0.5)
         weights = representativeness * self._hidden_weights
         spread = np.array([INTERCEPT_SPREAD + SCARCITY_SPREAD * scarcity, SLOPE_SPREAD])
+        if not weights.size:
+            spread[0] = UNCHECKED_SPREAD
         log_odds = self.prior_log_odds(fit.hidden, EVERY_ROW)
         return MarginCalibrator(self.hidden_right, log_odds, weights, np.array([0.0, 1.0]), spread)
 

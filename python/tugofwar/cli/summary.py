@@ -20,6 +20,7 @@ Lines: TypeAlias = Iterator[tuple[str, str]]
 
 # Judgements: the least share of the evidence that is worth naming, and how many ranks to show.
 MIN_EVIDENCE, TOP_RANKS = 0.05, 5
+UNKNOWN = "unknown without labels"
 
 
 def _count(number: int, noun: str) -> str:
@@ -46,6 +47,7 @@ def labelling(result: "LabelResult") -> Lines:
         )
     if given.empty:
         yield "labels", "none yet"
+        yield "classes", some(classes.names if classes else [])
     elif classes:
         counts = [f"{name} ({count})" for name, count in given.value_counts().sort_index().items()]
         yield "labels", f"{len(given):,}: {some(counts)}"
@@ -103,7 +105,7 @@ def _reliability(classes: "ClassSummary") -> Lines:
 def _unchecked(classes: "ClassSummary", suggestions: Path | None) -> Lines:
     if classes.expected:
         low, _, high = classes.expected
-        yield "expected", f"unknown without labels: anything from {low:.0%} to {high:.0%} right"
+        yield "expected", f"{UNKNOWN}: anything from {low:.0%} to {high:.0%} right"
     if not suggestions:
         ask = Message("add ", Argument("suggest", 30), " and label those rows, ")
         yield "next", Message(ask, "to learn the accuracy and to raise it")
@@ -123,7 +125,8 @@ def prediction(result: "Prediction") -> Lines:
     if result.labels:
         yield "labels", some([f"{name} ({count:,})" for name, count in result.labels.most_common()])
         share = result.confidence / n_rows
-        yield "expected", f"{share:.0%} right, if they are like the fitted rows"
+        expected = f"{share:.0%} right, if they are like the fitted rows"
+        yield "expected", expected if result.model.output.had_labels else UNKNOWN
     yield "unreachable", _count(statuses["unreachable"], "row")
     if n_blank := statuses["unsure"] + statuses["novel"]:
         yield "left blank", f"{_count(n_blank, 'row')}, as unsure or novel"
@@ -195,6 +198,8 @@ def shards(result: "ShardsResult") -> Lines:
         yield _error_bound(proof.error_bound, proof.n_certified)
         if proof.n_certified is not None:
             yield "confidence", "a rough guess from each row's lead, as no label was hidden"
+    elif not result.had_labels:
+        yield "expected", UNKNOWN
     elif result.tally.confidence:
         share = result.tally.confidence / (statuses.total() - statuses["given"])
         yield "expected", f"{share:.0%} of the rows without a label right"

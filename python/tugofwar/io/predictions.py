@@ -6,20 +6,22 @@ import numpy as np
 import pandas as pd
 
 from .._base.arguments import Floats
-from .._base.messages import Argument, Message
+from .._base.messages import Argument
 from .ids import NodeIds, require_distinct, row_numbers
-from .input_file import InputFile
-from .names import bare_name, locate
+from .input_file import InputFile, see
+from .names import locate, some, words
 from .options import Columns
-from .output import RESULT_COLUMNS
 from .rows.raw import as_typed, unescaped
 from .rows.roles import kept_columns
 from .tables.formats import open_table
 from .tables.table import numbers_in
 from .targets import STATUSES
 
-# A judgement: a column that agrees with so many of the labels would give them away.
-TELLING = 0.5
+# A column gives the labels away if its name has one of these words, or if its values foretell this
+# share of the labels that the commonest class does not. Both are judgements.
+MODEL_WORDS = {"label", "labels", "pred", "predicted", "prediction", "guess", "llm", "confidence"}
+MODEL_WORDS |= {"prob", "proba", "probability", "chance", "logit", "novelty", "status"}
+TELLING, ROWS_A_VALUE = 0.5, 5  # Values that repeat less often foretell anything.
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,9 @@ def read_predictions(
         ids = pd.Index(unescaped(source, cells[id_at]), dtype=str)
     confidence = pd.Series(np.nan, cells.index)
     if confidence_at is None:
-        see = Message(" (see ", Argument("confidence_column"), ")")
-        source.note("it has no confidence, so a proof may take more answers", see)
+        source.note(
+            "it has no confidence, so a proof may take more answers", see("confidence_column")
+        )
     elif len(filled := cells[confidence_at][cells[confidence_at] != ""]):
         confidence[filled.index] = numbers_in(source, filled, "confidence", "Mend or empty it")
     labels = unescaped(source, cells[label_at]).reset_index(drop=True)
@@ -77,10 +80,18 @@ def read_predictions(
     if keep is not None:
         shown = as_typed(table, cells, kept_columns(table, keep, used))
     else:
-        is_telling = others.eq(labels, axis=0)[labels != ""].mean() > TELLING
-        is_result = [
-            bare_name(name) in (*RESULT_COLUMNS, "likelier_label", "chance_wrong")
-            for name in others
-        ]
-        shown = others.loc[:, ~(is_telling.to_numpy(bool) | np.array(is_result, bool))]
+        hidden = [name for name in others if _gives_away(name, others[name], labels)]
+        if hidden:
+            source.note(f"the questions do not show {some(hidden)}", see("keep_columns"))
+        shown = others.drop(columns=hidden)
     return Predictions(NodeIds(ids), labels, confidence.to_numpy(), status, others, shown)
+
+
+def _gives_away(name: str, cells: pd.Series, labels: pd.Series) -> bool:
+    if not MODEL_WORDS.isdisjoint(words(name)):
+        return True
+    if cells.nunique() * ROWS_A_VALUE > len(cells):
+        return bool(np.mean(cells.str.casefold() == labels.str.casefold()) > TELLING)
+    counts = pd.DataFrame({"cell": cells, "label": labels}).value_counts()
+    n_foretold, n_commonest = counts.groupby("cell").max().sum(), labels.value_counts().max()
+    return bool(n_foretold - n_commonest > TELLING * (len(labels) - n_commonest))

@@ -12,18 +12,17 @@ import pandas as pd
 from .._base.atomic import check_replaceable, permissions_of, replacing
 from .._base.messages import Argument, Message
 from ..audit.audit import Audit
-from ..features.cells import GAP_WORDS, POSSIBLE_GAPS
+from ..features.cells import GAP_WORDS
 from ..io import output
-from ..io.ids import NodeIds
 from ..io.input_file import InputFile
 from ..io.labels.labels_file import LabelsFile
-from ..io.names import some
+from ..io.names import locate, some
 from ..io.options import Columns
 from ..io.predictions import Predictions, read_predictions
 from ..io.targets import check_targets, unused_beside
-from ..storage import audits
+from ..methods.problem import BLANK
 from ..storage.audits import AuditRecord
-from ..tasks.targets.slips import folded
+from ..tasks.targets.slips import find_classes, folded
 from ..validation.audit.state import read_target
 from .data import Data
 from .settings import AuditJob, LabelSettings, no_effect
@@ -49,16 +48,21 @@ def audit(job: AuditJob) -> AuditResult:
     table = read_predictions(source, job.columns, job.confidence_column, job.keep_columns)
     output.check_rows(job.output, len(table.ids))
     current = _opened(job, table, record_path)
-    record, mark = current._record, _mark(table, current._record.state.seed)
+    record, mark = current._record, _mark(table, current._record.seed)
     for path in job.answers:
         file = InputFile(path, job.answers_format, "answers_", notes)
-        _take(current, _read_answers(file, job, table.ids, mark, record_path), job, notes)
-    asked = table.ids.texts.get_indexer(current.ask(job.ask)) if questions else np.empty(0, np.intp)
+        _take(current, _read_answers(file, job, table, mark, record_path), file, job.keep_spellings)
+    asked = table.ids.texts.get_indexer(_next_ids(current, job.ask))
 
     # The record comes first, so that no row is ever asked by a sample that was not kept.
     permissions = permissions_of([job.predictions, *job.answers])
-    audits.save(record, record_path, permissions)
+    current._save(record_path, permissions)
     if questions and asked.size:
+        if not table.shown.shape[1]:
+            cure = (
+                "To show the rows' content, add it to the predictions, as with label --keep-columns"
+            )
+            source.warn(f"it has no column to show, so the questions have only ids. {cure}")
         shown = table.shown.iloc[asked].reset_index(drop=True).assign(**{MARK: mark})
         blank = output.answers_table(table.ids.texts[asked], "", shown)
         output.write_table(blank, questions, permissions)
@@ -68,6 +72,14 @@ def audit(job: AuditJob) -> AuditResult:
         with replacing(job.report, permissions) as page:
             page.write(current.report().encode())
     return AuditResult(record, record_path, questions if asked.size else None, asked.size, notes)
+
+
+def _next_ids(current: Audit, n: int) -> list[str]:
+    """If skips block the proof, the skipped rows are what it needs."""
+    record = current._record
+    if record.state.blockage:
+        return record.ids[record.rows[record.state.skipped][:n]].tolist()
+    return current.ask(n)
 
 
 def _check(job: AuditJob, record: Path) -> Path | None:
@@ -98,8 +110,8 @@ def _opened(job: AuditJob, table: Predictions, path: Path) -> Audit:
     if dict(zip(ids, frozen, strict=True)) != labels.to_dict():
         problem = f"{path} is the record of other predictions than those in {job.predictions}. "
         raise ValueError(Message(problem, "Restore the file that was audited, ", another))
-    for name in "alpha", "seed":
-        if getattr(job, name) not in (None, recorded := getattr(state, name)):
+    for name, recorded in {"alpha": state.alpha, "seed": record.seed}.items():
+        if getattr(job, name) not in (None, recorded):
             made = Message(
                 f"{path} was begun with ", Argument(name, recorded), ". Leave that out, "
             )
@@ -115,10 +127,10 @@ def _mark(table: Predictions, seed: int) -> str:
 
 
 def _read_answers(
-    source: InputFile, job: AuditJob, ids: NodeIds, mark: str, record: Path
+    source: InputFile, job: AuditJob, table: Predictions, mark: str, record: Path
 ) -> pd.Series:
     """By id."""
-    shared = Columns(job.columns.id_column, job.columns.label_column)
+    ids, shared = table.ids, Columns(job.columns.id_column, job.columns.label_column)
     given = LabelsFile(source, shared).given(ids, shared, True)
     if given.others is not None and MARK in given.others:
         marks = given.others[MARK]
@@ -129,22 +141,39 @@ def _read_answers(
             problem = f"its questions were asked by an audit whose record is not at {record}. "
             raise source.error(problem, "Put it back, or name it with ", Argument("record"))
     answers = Data(ids, given=[given]).labels(LabelSettings(), keep_spellings=True)
-    return answers.set_axis(ids.texts[answers.index.to_numpy(np.intp)])
-
-
-def _take(current: Audit, answers: pd.Series, job: AuditJob, notes: list[str]) -> None:
-    """A word for a gap, such as "?", skips its row. A spreadsheet's TRUE or 1.0 finds its class."""
-    classes = list(map(str, current._record.classes))
-    by_key, exact = {folded(name): name for name in classes}, set(classes)
-    if not job.keep_spellings:
-        answers = answers.map(
-            lambda text: text if text in exact else by_key.get(folded(text), text)
+    rows, others = (
+        answers.index.to_numpy(np.intp),
+        [] if given.others is None else list(given.others),
+    )
+    is_copy = (
+        locate(others, job.confidence_column or "confidence")
+        or answers.tolist() == table.labels[rows].tolist()
+    )
+    if MARK not in others and rows.size > len(ids) / 2 and is_copy:
+        raise source.error(
+            "it looks like the predictions, whose labels would then count as your answers. Give "
+            "the "
+            "questions that you have filled in, or only the rows that you have checked."
         )
-    gaps = GAP_WORDS - POSSIBLE_GAPS
-    is_skip = np.array([text not in exact and folded(text) in gaps for text in answers], bool)
-    if new := sorted(set(answers[~is_skip]) - exact):
-        notes.append(f"the answers have classes that the predictions lack: {some(new)}")
-    current.answer(answers[~is_skip], keep_spellings=job.keep_spellings)
+    return answers.set_axis(ids.texts[rows])
+
+
+def _take(current: Audit, answers: pd.Series, source: InputFile, keep_spellings: bool) -> None:
+    """A word for a gap, such as "?", skips its row. A spreadsheet's TRUE or 1.0 finds its class."""
+    classes, texts = list(map(str, current._record.classes)), answers.unique().tolist()
+    if not keep_spellings:
+        places = dict(zip(texts, find_classes(texts, classes), strict=True))
+        answers = answers.map(lambda text: text if places[text] == BLANK else classes[places[text]])
+    gaps = {"?"} if keep_spellings else GAP_WORDS | {"skip"}
+    is_skip = np.array([text not in classes and folded(text) in gaps for text in answers], bool)
+    if new := sorted(set(answers[~is_skip]).difference(classes)):
+        source.warn(
+            f"it has classes that the predictions lack: {some(new)}. If one is a slip, mend it and "
+            "run again"
+        )
+    if answers.empty:
+        source.warn("it has no answer. Fill in its column of labels, and save it")
+    current.answer(answers.astype(object).mask(is_skip, None), keep_spellings=keep_spellings)
     current.skip(answers.index[is_skip])
 
 

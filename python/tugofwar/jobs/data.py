@@ -54,6 +54,7 @@ class Data:
     notes: list[str] = field(default_factory=list)  # what was assumed about the files
     content: Content | None = None  # what a labels file may repeat
     kept: pd.DataFrame | None = None  # the columns to copy to the output
+    aside: list[str] = field(default_factory=list)  # those of them that hold guesses
     names: dict[str, str] | None = None  # of the classes, with their descriptions
     guesses: RawGuesses | None = None
     id_column: str | None = None
@@ -157,14 +158,13 @@ def load(
             f"the classes are {[name for name, _ in hints.classes][:12]}. Name each once."
         )
     data.names = names or None
-    if hints.guess_column and (
-        data.kept is None or settings.points is None or not data.kept.shape[1]
-    ):
+    if not hints.guess_column:
+        return data
+    if not data.aside or data.kept is None or settings.points is None:
         raise no_effect("guess_column", "without a table of named columns")
-    if hints.guess_column and data.kept is not None and settings.points:
-        columns = list(hints.guess_column), list(hints.guess_confidence_column)
-        data.guesses = guesses_in(data.kept, *columns, InputFile(settings.points, settings.format))
-        data.kept = without_aside(data.kept, hints.columns, None if shown else keep)
+    columns = data.aside[: len(hints.guess_column)], data.aside[len(hints.guess_column) :]
+    data.guesses = guesses_in(data.kept, *columns, InputFile(settings.points, settings.format))
+    data.kept = without_aside(data.kept, data.aside, None if shown else keep)
     return data
 
 
@@ -325,7 +325,7 @@ def _load_annotated(
     keep = () if context.raw.shown else context.raw.keep
     if context.raw.aside and keep != ():
         keep = (*(keep or ()), *context.raw.aside)
-    data.kept = rows.kept(keep, used.id_column, used.label_column)
+    data.kept, data.aside = rows.kept(keep, used.id_column, used.label_column), [*context.raw.aside]
     data.content = None if rows.features is None else Content.of_array(rows.features)
     return data, used
 
@@ -337,6 +337,7 @@ def _load_points(
     points = read_points(source, settings.columns, context)
     data = Data(NodeIds(points.ids), points.table, given=[points.given] if points.given else [])
     data.content, data.kept, data.id_column = points.content, points.kept, points.id_name
+    data.aside = points.aside
     data.is_headed = points.headed or source.kind in ARRAYS
     return data, points.used
 
@@ -359,7 +360,7 @@ def _load_graph(
     ids, labels = nodes.join(network.ids)
     data = Data(ids, graph=_with_nodes(network.graph, len(ids)), given=[labels] if labels else [])
     data.table, data.kept, data.content = nodes.features()
-    data.id_column = nodes.id_name or None
+    data.id_column, data.aside = nodes.id_name or None, nodes.aside
     return data, nodes.used
 
 

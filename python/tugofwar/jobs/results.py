@@ -51,6 +51,7 @@ def abstaining(table: pd.DataFrame, novelty: Floats, least: float) -> pd.DataFra
 
 @dataclass(frozen=True)
 class ClassSummary:
+    names: list[str]
     accuracy: float | None  # cross-validated; None with too few labels
     n_validated: int
     expected: tuple[float, float, float] | None  # on the unlabelled rows; None if not estimated
@@ -118,6 +119,7 @@ def _class_summary(
         validation = explained.validation if explained else result.cross_validate(FOLDS)
     default, rows = explained if method == "auto" else None, result.doubtful
     return ClassSummary(
+        names=list(map(str, result.classes.tolist())),
         accuracy=validation.accuracy if validation else None,
         n_validated=validation.rows.size if validation else 0,
         expected=default.expected_accuracy if default and len(given) < len(ids) else None,

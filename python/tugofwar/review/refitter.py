@@ -144,7 +144,8 @@ class Refitter:
         if fit is not None:
             novel = np.flatnonzero(fit.result.novelty > NOVEL)
             novel = novel[np.argsort(-fit.result.novelty[novel], kind="stable")]
-            # Doubting only those random answers that the model disagrees with would flatter it.
+            # If random answers were checked again only where the model disagrees, some would be
+            # changed toward it and none away from it, and the proof would find too few errors.
             is_settled = answers.confirmed | self.session.guesses(answers, fit).is_drawn
             doubtful = {row: k for row, k in fit.doubtful.items() if not is_settled[row]}
         if fit is not self.snapshot.fit:

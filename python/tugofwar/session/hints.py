@@ -9,7 +9,6 @@ from ..tasks.targets.hints import (
     Names,
     say_that_names_only_declare,
     spelt_like,
-    warn_of_strays,
     with_guesses,
 )
 from ..tasks.targets.labels import Hints
@@ -30,7 +29,7 @@ def to_store(names: Names | None, guesses: RawGuesses | None, labels: list[objec
             [name for name in spelt if name is not None], names.prototypes, names.is_named
         )
     if guesses:
-        warn_of_strays(guesses, guesses.places_among([*(names.classes if names else []), *given]))
+        guesses.warn_of_strays(guesses.places_among([*(names.classes if names else []), *given]))
     return SessionHints(names, guesses)
 
 

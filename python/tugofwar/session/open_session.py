@@ -123,14 +123,13 @@ class OpenSession:
 
     def guesses(self, answers: Answers, fit: Fit | None) -> Guesses:
         """Those of the fit, unless the proof has frozen others."""
-        is_given, is_drawn = answers.given != BLANK, np.zeros(self.ids.size, bool)
+        is_given, is_drawn = answers.given != BLANK, self.proof.drawn_rows(answers)
         if self.proof.is_frozen(answers) and (record := self.proof.record(answers)):
             numbers, confidence = np.empty_like(answers.given), np.empty(is_given.size)
             numbers[record.rows], confidence[record.rows] = (
                 record.state.delivered,
                 record.state.confidence,
             )
-            is_drawn[record.rows] = record.state.is_drawn
             return Guesses(numbers, np.where(is_given, 1.0, np.nan_to_num(confidence)), is_drawn)
         if fit is None:
             return Guesses(answers.given, is_given * 1.0, is_drawn)
@@ -151,7 +150,7 @@ class OpenSession:
 
     def audit(self) -> Audit:
         if (record := self.proof.record(self.answers())) is None:
-            raise ValueError("there is no proof yet. Set a target first, with prove.")
+            raise ValueError("the session has no target, or its proof is paused. Call prove first.")
         return Audit._of(record)
 
     def model(self) -> Predictor:

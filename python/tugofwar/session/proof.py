@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.arguments import Integers
+from .._base.arguments import Flags, Integers
 from .._base.messages import Argument, Message
 from ..methods.problem import BLANK
 from ..storage.audits import AuditRecord
 from ..storage.proofs import DrawnSample, Frozen, Lesson, ProofFile, ProofNote
 from ..storage.sessions import SessionData, SessionFile
-from ..validation.audit.check import Sample
+from ..validation.audit.check import Sample, key_for
 from ..validation.audit.state import AuditState, allowed_wrong, read_target, surest_first
 from . import teaching
 from .fit import Fit
@@ -84,6 +84,14 @@ class Proof:
         """Until the freeze it has the fit's labels, and no sample."""
         return None if (note := self.note()) is None else self._record(note, answers)
 
+    def drawn_rows(self, answers: Answers) -> Flags:
+        """Those of the samples that count, or will count again after a pause."""
+        is_drawn = np.zeros(answers.given.size, bool)
+        if (note := self._file.note()) and _is_frozen(note, answers):
+            record = self._record(note, answers)
+            is_drawn[record.rows] = record.state.is_drawn
+        return is_drawn
+
     def ask(self, n: int, answers: Answers, shown: Integers) -> Integers | None:
         """The rows that the proof needs, or None if the usual suggestions serve it best.
 
@@ -138,16 +146,16 @@ class Proof:
                 note.n_freezes,
                 merges,
             ):
-                state.samples.append(self._sample(number, entry))
+                state.samples.append(self._sample(number, entry, state.key))
             else:
                 state.void_alphas.append(entry.alpha)
         return replace(record, classes=list(answers.names), state=state)
 
-    def _sample(self, number: int, entry: DrawnSample) -> Sample:
+    def _sample(self, number: int, entry: DrawnSample, key: int) -> Sample:
         if number not in self._samples:
             sizes = entry.size, entry.limit, entry.alpha
             pool = self._file.pool(number)
-            self._samples[number] = Sample.draw(pool, *sizes, self._data.seed, entry.stream)
+            self._samples[number] = Sample.draw(pool, *sizes, key, entry.stream)
         return self._samples[number]
 
     def _load(self, note: ProofNote, answers: Answers) -> _Loaded:
@@ -160,12 +168,18 @@ class Proof:
         labels, merges = frozen.labels, []
         for rename in answers.renames if is_frozen else ():
             if rename.key not in note.renames:
-                merges += [rename.key] * bool(rename.merges or (labels == rename.new).any())
+                if rename.merges or (labels == rename.new).any():
+                    merges.append(rename.key)
                 labels = np.where(labels == rename.old, rename.new, labels)
-        rows = surest_first(labels, frozen.confidence, seed := self._data.seed)
-        state = AuditState(labels[rows], frozen.confidence[rows], note.accuracy, note.alpha, seed)
+        random_key = key_for(self._data.seed, *frozen)
+        rows = surest_first(labels, frozen.confidence, random_key)
+        state = AuditState(
+            labels[rows], frozen.confidence[rows], note.accuracy, note.alpha, random_key
+        )
         with self._lock:
-            self._loaded = _Loaded(key, AuditRecord(self._data.ids, rows, [], state), merges)
+            self._loaded = _Loaded(
+                key, AuditRecord(self._data.ids, rows, [], state, self._data.seed), merges
+            )
             return self._loaded
 
 

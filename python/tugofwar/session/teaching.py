@@ -26,7 +26,7 @@ LEAST_LABELS, LEAST_A_CLASS = 20, 3
 RECENT = 40  # answers, by which the model's doubts are corrected
 SHIFT_SPREAD = 1.0  # of the prior on that correction, in log odds
 # The share of the corrected doubts that is believed. Freezing too early costs only a scout.
-HOPE = 0.65
+BELIEVED_DOUBT = 0.65
 # The labels are thawed for more teaching if a scout finds so many times the allowed errors, but
 # only so often.
 FAR_OFF, MAX_FREEZES = 1.3, 8
@@ -71,7 +71,7 @@ def pays(state: AuditState, answers: Answers, lessons: list[Lesson]) -> bool:
     """Whether one more lesson is expected to save more than one answer of the audit."""
     doubts = 1 - corrected(state.confidence[state.is_open & ~state.skipped], answers, lessons)
     gain = max(doubts.max(), LABEL_GAIN * doubts.sum() / answers.n_labels)
-    n_errors = HOPE * doubts.sum()
+    n_errors = BELIEVED_DOUBT * doubts.sum()
     return pays_to_mend(n_errors, gain, doubts.size, state.allowed_in_pool, state.alpha_left)
 
 

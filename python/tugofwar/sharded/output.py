@@ -148,3 +148,4 @@ class ShardsResult:
     seconds: float
     fit: LabelResult | None = None  # on the sample of rows, unless an earlier run made it
     proof: Proof | None = None  # for a graph in parts
+    had_labels: bool = True

@@ -1,6 +1,6 @@
 """The record of an audit: JSON from which anyone can check the proof.
 
-docs/reference/stored-formats.md describes it. The draws are not stored, as the seed gives them.
+docs/reference/stored-formats.md describes it. The draws are not stored, as the key gives them.
 """
 
 import json
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.arguments import Integers
+from .._base.arguments import Flags, Integers
 from .._base.atomic import replacing
 from ..graph.ids import Ids, pack
 from ..methods.problem import BLANK
@@ -29,6 +29,7 @@ class AuditRecord:
     rows: Integers  # the row at each place
     classes: list[str | int]  # by code
     state: AuditState
+    seed: int  # from which, with the labels, the state's key was made
 
 
 def as_plain(record: AuditRecord) -> dict[str, Any]:
@@ -38,7 +39,8 @@ def as_plain(record: AuditRecord) -> dict[str, Any]:
         "version": VERSION,
         "accuracy": state.accuracy,
         "alpha": state.alpha,
-        "seed": state.seed,
+        "seed": record.seed,
+        "key": state.key,
         "void_alphas": state.void_alphas,
         "samples": [
             {"stream": sample.stream, "alpha": sample.alpha, "size": sample.draws.size}
@@ -64,18 +66,18 @@ def from_plain(plain: dict[str, Any]) -> AuditRecord:
     confidence, rows = np.array(plain["confidence"], np.float64), np.array(plain["rows"], np.intp)
     if not np.array_equal(np.sort(rows), np.arange(labels.size)) or confidence.size != rows.size:
         raise ValueError("its lists of rows do not agree")
-    state = AuditState(labels, confidence, plain["accuracy"], plain["alpha"], plain["seed"])
+    state = AuditState(labels, confidence, plain["accuracy"], plain["alpha"], plain["key"])
     state.answers[:], state.skipped[plain["skipped"]] = answers, True
     state.void_alphas = list(plain["void_alphas"])
     for entry in plain["samples"]:
         pool = np.ones(labels.size, bool)
         pool[entry["left_out"]] = False
         sizes = entry["size"], entry["limit"], entry["alpha"]
-        state.samples.append(Sample.draw(pool, *sizes, state.seed, entry["stream"]))
+        state.samples.append(Sample.draw(pool, *sizes, state.key, entry["stream"]))
     if state.alpha_left < 0:
         raise ValueError("its samples spend more than its alpha")
     ids = pack(tuple(name) if isinstance(name, list) else name for name in plain["ids"])
-    return AuditRecord(ids[np.argsort(rows)], rows, list(plain["classes"]), state)
+    return AuditRecord(ids[np.argsort(rows)], rows, list(plain["classes"]), state, plain["seed"])
 
 
 def dumps(record: AuditRecord) -> bytes:
@@ -83,18 +85,18 @@ def dumps(record: AuditRecord) -> bytes:
     return json.dumps(as_plain(record), default=str).encode()
 
 
-def save(record: AuditRecord, path: str | os.PathLike[str], permissions: int) -> None:
-    """It replaces no file but a record of the same labels, since that would lose answers."""
-    if Path(path).is_file() and Path(path).stat().st_size and not _holds_same_labels(path, record):
+def save(record: AuditRecord, path: str | os.PathLike[str], permissions: int, seen: Flags) -> None:
+    """It replaces only an earlier record, all of whose answers are at places that were ``seen``."""
+    if Path(path).is_file() and Path(path).stat().st_size and not _is_earlier(path, record, seen):
         raise FileExistsError(
             f"cannot write {path}: it is no earlier record of this audit, and may hold answers. "
-            "Choose another name."
+            "Go on from it with Audit.load, or choose another name."
         )
     with replacing(path, permissions) as file:
         file.write(dumps(record))
 
 
-def _holds_same_labels(path: str | os.PathLike[str], record: AuditRecord) -> bool:
+def _is_earlier(path: str | os.PathLike[str], record: AuditRecord, seen: Flags) -> bool:
     with Path(path).open("rb") as file:
         if file.read(len(START)) != START:
             return False
@@ -104,6 +106,7 @@ def _holds_same_labels(path: str | os.PathLike[str], record: AuditRecord) -> boo
         and stored.classes == record.classes[: len(stored.classes)]
         and np.array_equal(stored.state.labels, state.labels)
         and len(stored.state.samples) <= len(state.samples)
+        and bool(np.all(seen | stored.state.is_open))
     )
 
 

@@ -42,7 +42,8 @@ class ProofNote:
     paused: bool = False
     frozen: bool = False
     n_freezes: int = 0
-    renames: list[str] = field(default_factory=list)  # the keys of those before the last freeze
+    # The keys of the steps that had renamed classes by the time of the last freeze.
+    renames: list[str] = field(default_factory=list)
     teach_until: int = 0  # labels, before the next freeze
     samples: list[DrawnSample] = field(default_factory=list)  # all that were ever drawn
 

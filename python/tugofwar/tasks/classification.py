@@ -282,7 +282,9 @@ class HintedClassification(ExplainedClassification):
 
     def __init__(self, data: GraphData, labels: Labels, fit: HintedDefaultFit) -> None:
         super().__init__(data, labels, fit)
-        self.output = replace(self.output, guesses=fit.for_new_rows())
+        self.output = replace(
+            self.output, guesses=fit.for_new_rows(), had_labels=bool(self.is_given.any())
+        )
 
     def calibrated_output(self) -> Classes:
         output, fit, problem = super().calibrated_output(), self.fit, self.fit.problem

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._base.arguments import Floats, Integers
 from ..auto.hints.confidence import HintedConfidence
-from ..auto.hints.fit import GUESSES, LABELS, SURENESS, HintedFit, NodeHints, fit_hinted
+from ..auto.hints.fit import GUESS_CONFIDENCE, GUESSES, LABELS, HintedFit, NodeHints, fit_hinted
 from ..auto.hints.guesses import Guesses
 from ..auto.novelty import Novelty
 from ..auto.scores import RESOLUTION
@@ -131,7 +131,7 @@ class HintedDefaultFit(ExplainedFit):
         if (tables := (fit := self.hinted).guess_tables) is None:
             return None
         names = self._hints.columns, self._hints.confidence_columns
-        weights = [fit.weights[GUESSES], fit.weights.get(SURENESS, 0.0)]
+        weights = [fit.weights[GUESSES], fit.weights.get(GUESS_CONFIDENCE, 0.0)]
         return NewRowGuesses(*names, tables, weights, fit.data_share, fit.shares)
 
 

@@ -19,7 +19,7 @@ SAMPLE = 2**18  # labels times classes, to which both are fitted
 
 
 def chance_wrong(chances: Floats, codes: Integers) -> tuple[Floats, float]:
-    """For each label, by the classes' ``chances`` while it was hidden, and for any label."""
+    """For each label, from its hidden ``chances``. Also the estimated share of wrong labels."""
     n_others, logs = max(chances.shape[1] - 1, 1), np.log(chances + FLOOR)
 
     def of_given(sharpness: float, rows: Integers) -> Floats:

@@ -18,7 +18,7 @@ from ..views import Views
 from .fit import LABELS, HintedFit
 
 # The line from the log odds of a row's best class to those of its being right, where hints decide.
-# It was set by hand, on the development texts that the manual lists.
+# It was set by hand, on the texts of the benchmark ``hints``.
 HINTS_LINE = np.array([-0.1, 0.7])
 STAND_INS = 5  # rows that stand for a class without a label, where an example is needed
 SAMPLE = 1024  # rows
@@ -62,7 +62,7 @@ class HintedConfidence(ScoreConfidence):
         low, estimate, high = super().accuracy_range(confidence)
         if self._problem.nodes.size or not confidence.size:
             return low, estimate, high
-        return min(low, 1 / self._problem.n_classes), estimate, 1.0
+        return min(estimate, 1 / self._problem.n_classes), estimate, 1.0
 
     @cached_property
     def novelty(self) -> Novelty:

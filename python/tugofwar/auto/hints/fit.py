@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 
-from ..._base.arguments import Flags, Floats, Singles
+from ..._base.arguments import Flags, Floats, Integers, Singles
 from ..._base.runtime import serial_blas
 from ...graph.build.copies import DistinctRows
 from ...graph.convert.matrices import Features, as_dense
@@ -22,20 +22,27 @@ from ..views import Views
 from ..weights import updated_weights
 from . import guesses as guessing
 from .guesses import Guesses, GuessTables, Labeled
-from .names import Named, by_names
+from .names import NameChances, by_names
 from .others import by_other_rows
 from .trust import OF_NAMES, log_likelihoods, trust
 
+# The sources of this stage, by the names that ``evidence_`` shows.
 LABELS, NAMES, GUESSES = "labels", "class names", "guesses"
-SURENESS, OTHERS, FILLING = "the guesses' confidence", "other rows' guesses", "guesses nearby"
-# The starting weights were set by hand, on the development texts that the manual lists. That of the
-# names falls by this power of the labels a class.
-WEIGHTS = {LABELS: 0.85, NAMES: 1.3, GUESSES: 1.0, SURENESS: 0.6, OTHERS: 0.1, FILLING: 0.6}
-NAMES_DECAY = 0.25
-OTHERS_LABELS = 20  # with which the other rows' guesses get half their weight
+NAMES_BESIDE, GUESS_CONFIDENCE = "class names, beside a guess", "the guesses' confidence"
+OTHERS, FILLING = "other rows' guesses", "guesses nearby"  # for rows with a guess, and without
+# The constants were set by hand, on the texts of the benchmark ``hints``.
+WEIGHTS = {LABELS: 0.85, NAMES: 1.3, NAMES_BESIDE: 1.0, GUESSES: 1.0, GUESS_CONFIDENCE: 0.6}
+WEIGHTS |= {OTHERS: 0.1, FILLING: 0.6}
+NAMES_DECAY = 0.25  # The names' weight falls by this power of the labels a class.
+# Nothing overrules a guess until labels show that this pays. With so many labels, the sources that
+# could overrule one start from half their weight.
+OVERRULING_LABELS = {OTHERS: 20, NAMES_BESIDE: 60}
 SCARCE_DISCOUNT = 0.7  # of the labels' weight beside a trusted hint, at one label a class
 FLOOR = 0.02  # over the number of classes, it is added to each chance, so that none is a veto
-EVEN_SHARE = 0.1  # of equal shares in those that guesses suggest, since they may neglect a class
+EVEN_SHARE = (
+    0.1  # Guesses may neglect a class, so their shares are moved this far toward equal ones.
+)
+PRIOR_CLAIMS = 2.0  # labelled rows; see ``_existence``
 SAMPLE = 1024  # rows
 
 
@@ -71,7 +78,7 @@ class HintedFit:
     weights: dict[str, float]
     evidence: dict[str, float]
     is_disputed: Flags  # the nodes for which labels, names and guesses favour different classes
-    named: Named | None
+    named: NameChances | None
     best_trust: float  # in any of the hints
     guess_tables: GuessTables | None
     # Of the scores that a new row gets from the fitted ones, the share that is not from guesses.
@@ -84,7 +91,11 @@ class HintedFit:
 
 @serial_blas()
 def fit_hinted(
-    views: Views, problem: Problem, hints: NodeHints, base: AutoFit | None, named: Named | None
+    views: Views,
+    problem: Problem,
+    hints: NodeHints,
+    base: AutoFit | None,
+    named: NameChances | None,
 ) -> HintedFit:
     """``base`` is the fit on the classes that have labels. ``named`` may be an earlier fit's."""
     n_nodes, nodes, codes = problem.graph.n_nodes, problem.nodes, problem.codes
@@ -95,7 +106,8 @@ def fit_hinted(
     # 1. The names need no label. They, the guesses and the labels tell the classes' shares.
     if hints.prototypes is not None:
         named = named or by_names(views, hints.prototypes, hints.is_named, runtime)
-    shares = _shares(problem, base, named, hints)
+    existence = _existence(problem, named, hints)
+    shares = _shares(problem, base, hints, existence)
     importance = importance_weights(codes, shares)
 
     # 2. Each source says how much likelier than its share each class is.
@@ -105,20 +117,26 @@ def fit_hinted(
         reached |= base.problem.reachable
     if named is not None:
         ratios = named.chances * problem.n_classes
-        evidence = log_likelihoods(ratios[nodes, codes].astype(np.float64), importance)
-        trusts.append(t := trust(evidence, named.useless, OF_NAMES))
+        by_labels = log_likelihoods(ratios[nodes, codes].astype(np.float64), importance)
+        trusts.append(t := trust(by_labels, named.useless, OF_NAMES))
         tables[NAMES] = np.log(1 - t + t * ratios, dtype=np.float32)
-        reached |= True if views.has_features is None else views.has_features
+        reached |= _with_features(views)
     guess_tables = None
     if hints.guesses is not None:
         guesses, firsts = hints.guesses, hints.distinct.firsts
-        labeled = Labeled(guesses.of(firsts[nodes]), codes, importance)
+        labeled = Labeled(guesses.of(firsts[nodes]), codes, importance, existence)
         guess_tables, hidden[GUESSES] = guessing.learn(
             guesses, labeled, shares, views.graph, firsts
         )
         trusts += guess_tables.trusts.tolist()
         by_guesses, is_reached = _by_guesses(views, problem, hints, guess_tables, shares)
         tables, reached = tables | by_guesses, reached | is_reached
+        if named is not None:
+            has_guess = (guesses.codes[firsts] != BLANK).any(axis=1)[:, None]
+            tables[NAMES_BESIDE], tables[NAMES] = (
+                tables[NAMES] * has_guess,
+                tables[NAMES] * ~has_guess,
+            )
     tables[CLASS_SIZES.name] = np.broadcast_to(log_shares(shares), (n_nodes, shares.size))
 
     # 3. The weights follow the labels, each of them judged as if it were hidden.
@@ -138,7 +156,10 @@ def fit_hinted(
     scores = SourceScores(tables, columns, n_nodes)
     combined = CombinedScores.of(scores, weights, hinted, np.arange(n_nodes))
     return HintedFit(
-        *(hinted, combined, CombinedScores.of(impartial, weights, hinted, nodes), was_hidden),
+        problem=hinted,
+        combined=combined,
+        hidden=CombinedScores.of(impartial, weights, hinted, nodes),
+        was_hidden=was_hidden,
         shares=shares,
         weights=dict(zip(tables, weights.tolist(), strict=True)),
         evidence=evidence_of(scores, weights, combined),
@@ -151,41 +172,56 @@ def fit_hinted(
 
 
 def _starting_weights(problem: Problem, best_trust: float) -> dict[str, float]:
-    """Beside hints that say nothing, the labels' fit keeps its own weight on the class sizes."""
-    weights, per_class = dict(WEIGHTS), max(problem.labels_per_class, 1)
-    weights[OTHERS] *= (problem.nodes.size + 1) / (problem.nodes.size + OTHERS_LABELS)
-    weights[NAMES] *= per_class**-NAMES_DECAY
+    weights, n_labels, per_class = (
+        dict(WEIGHTS),
+        problem.nodes.size,
+        max(problem.labels_per_class, 1),
+    )
+    for name, half in OVERRULING_LABELS.items():
+        weights[name] *= (n_labels + 1) / (n_labels + half)
+    for name in NAMES, NAMES_BESIDE:
+        weights[name] *= per_class**-NAMES_DECAY
     weights[LABELS] *= 1 - best_trust * SCARCE_DISCOUNT / per_class**0.5
+    # If no hint is trusted, the class sizes weigh as the labels do, which leaves their fit as it
+    # is.
     return weights | {CLASS_SIZES.name: weights[LABELS] + best_trust * (1 - weights[LABELS])}
 
 
-def _shares(
-    problem: Problem, base: AutoFit | None, named: Named | None, hints: NodeHints
-) -> Floats:
+def _claims(n_classes: int, named: NameChances | None, hints: NodeHints, nodes: Integers) -> Floats:
+    """How many of these nodes the hints put into each class. Guesses count, or else the names."""
+    if hints.guesses is None:
+        assert named is not None
+        return named.chances[nodes].sum(axis=0, dtype=np.float64)
+    codes = hints.guesses.codes[hints.distinct.firsts[nodes]]
+    return np.bincount(codes.ravel() + 1, minlength=n_classes + 1)[1:].astype(np.float64)
+
+
+def _existence(problem: Problem, named: NameChances | None, hints: NodeHints) -> Floats:
+    """For a class without a label: the share of the hints' claims for it that may be right.
+
+    All its claims on labelled rows are wrong. If those are as frequent as on other rows, the class
+    is probably empty. If they are rare, the user has only not labelled it yet.
+    """
+    sample = evenly(problem.graph.n_nodes, SAMPLE)
+    usual = _claims(problem.n_classes, named, hints, sample) * problem.nodes.size / sample.size
+    wrong = _claims(problem.n_classes, named, hints, problem.nodes)
+    share = np.maximum(usual - wrong, 0) + PRIOR_CLAIMS
+    return np.where(
+        problem.label_counts > 0, 1.0, share / (np.maximum(usual, wrong) + PRIOR_CLAIMS)
+    )
+
+
+def _shares(problem: Problem, base: AutoFit | None, hints: NodeHints, existence: Floats) -> Floats:
     """The hints say what the classes without a label have, and the labels share out the rest."""
     if problem.shares is not None:
         return problem.shares
     n_classes, has_label = problem.n_classes, problem.label_counts > 0
-    opinions, claims = [], []  # by class: its share, and the labelled rows that a hint put in it
-    if named is not None:
-        opinions.append(np.full(n_classes, 1 / n_classes))
-        claims.append(named.chances[problem.nodes].sum(axis=0))
+    shares = np.full(n_classes, 1 / n_classes)
     if hints.guesses is not None:
-        counts, of_labels = (
-            np.bincount(codes.ravel() + 1, minlength=n_classes + 1)[1:]
-            for codes in (
-                hints.guesses.codes,
-                hints.guesses.codes[hints.distinct.firsts[problem.nodes]],
-            )
-        )
-        opinions.append(
-            (1 - EVEN_SHARE) * (counts + 1) / (counts + 1).sum() + EVEN_SHARE / n_classes
-        )
-        claims.append(of_labels)
-    shares = np.mean(opinions, axis=0)
+        counts = 1 + np.bincount(hints.guesses.codes.ravel() + 1, minlength=n_classes + 1)[1:]
+        shares += (1 - EVEN_SHARE) * (counts / counts.sum() - shares)
+    shares *= existence
     if base is not None:
-        # A class without a label is the smaller, the more often the hints were wrong about it.
-        shares[~has_label] /= 1 + np.mean(claims, axis=0)[~has_label]
         shares[has_label] = base.shares * (1 - shares[~has_label].sum())
     return shares / shares.sum()
 
@@ -228,7 +264,7 @@ def _by_guesses(
     )
     tables = {GUESSES: mean @ learned.scores(guesses)}
     if not np.isnan(learned.quantiles).all():
-        tables[SURENESS] = mean @ learned.confidence_scores(guesses)
+        tables[GUESS_CONFIDENCE] = mean @ learned.confidence_scores(guesses)
     has_guess = mean @ (guesses.codes != BLANK).any(axis=1) > 0
     if has_guess.any():
         chances = softmax(tables[GUESSES] + log_shares(shares))
@@ -238,13 +274,19 @@ def _by_guesses(
             tables[FILLING] = others * ~has_guess[:, None]
     reached = np.isin(views.graph.component, views.graph.component[has_guess])
     if views.points is not None and has_guess.any():
-        reached |= True if views.has_features is None else views.has_features
+        reached |= _with_features(views)
     return tables, reached
+
+
+def _with_features(views: Views) -> Flags:
+    return np.ones(views.graph.n_nodes, bool) if views.has_features is None else views.has_features
 
 
 def _is_disputed(tables: dict[str, Singles]) -> Flags:
     sizes = tables[CLASS_SIZES.name]
-    voices = [tables[name] for name in (LABELS, NAMES, GUESSES, OTHERS) if name in tables]
+    voices = [
+        tables[name] for name in (LABELS, NAMES, NAMES_BESIDE, GUESSES, OTHERS) if name in tables
+    ]
     picks = np.array([np.where(t.any(axis=1), (t + sizes).argmax(axis=1), BLANK) for t in voices])
     return np.any((picks != picks.max(axis=0)) & (picks != BLANK), axis=0)
 
@@ -253,7 +295,7 @@ def _data_share(tables: dict[str, Singles], weights: Floats) -> float:
     """A new row's own guess takes the place of what the fitted rows' guesses say of it."""
     if OTHERS not in tables:
         return 1.0
-    rows, own = evenly(len(tables[OTHERS]), SAMPLE), (GUESSES, SURENESS, CLASS_SIZES.name)
+    rows, own = evenly(len(tables[OTHERS]), SAMPLE), (GUESSES, GUESS_CONFIDENCE, CLASS_SIZES.name)
     weighted = (w * tables[k][rows] for k, w in zip(tables, weights, strict=True) if k not in own)
     data = centered(sum(weighted, np.zeros(1)))
     both = data + centered(tables[OTHERS][rows])

@@ -7,7 +7,7 @@ labels. A blank is a guess too, since a rule that stays silent may tell somethin
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -22,16 +22,13 @@ from .trust import OF_GUESSES, log_likelihoods, trust
 # These were set by hand, on guesses of language models, rules and weak classifiers.
 # What the trust is worth, in labels for each guess. The labels choose among these.
 STRENGTHS = np.array([6.0, 20.0, 100.0])
-AGREEMENT_WORTH, AGREEMENT_ROUNDS = 20, 3  # labels, which all agreement together is worth
+# The agreement of the columns on all rows counts as much as so many labels, in so many rounds.
+AGREEMENT_WORTH, AGREEMENT_ROUNDS = 20, 3
 # Guesses are probably random if neighbours share them no more often than by chance. Over this range
 # of standard errors, the prior chance of that falls between the two values below.
 SHARED, USELESS = (2.0, 5.0), (0.97, 0.03)
 SAMPLE = 4096  # rows
 LEVELS = np.linspace(0, 1, 41)  # the quantiles at which a column's confidence is kept
-SIDES: tuple[Literal["left", "right"], ...] = (
-    "left",
-    "right",
-)  # Equal values share their middle rank.
 MAX_SCORE = 2.0  # of a confidence, in standard deviations
 
 
@@ -66,7 +63,8 @@ class GuessTables:
         )
         for codes, values, ends, lifts in columns:
             rows = np.flatnonzero((codes != BLANK) & ~np.isnan(values + ends[0]))
-            ranks = sum(np.searchsorted(ends, values[rows], side) for side in SIDES)
+            # Twice the middle rank, which equal values share.
+            ranks = ends.searchsorted(values[rows]) + ends.searchsorted(values[rows], "right")
             normal = np.clip(ndtri((ranks + 1) / (2 * ends.size + 2)) / MAX_SCORE, -1, 1)
             scores[rows] += normal[:, None] * lifts[codes[rows]]
         return scores * _overlap(guesses.codes, self.trusts)
@@ -82,6 +80,7 @@ class Labeled(NamedTuple):
     guesses: Guesses  # of the labelled rows
     codes: Integers  # their labels
     weights: Floats  # under which they stand for all rows
+    existence: Floats  # by class: 1, or without a label the share of its guesses that may be right
 
 
 def learn(
@@ -93,14 +92,22 @@ def learn(
     """
     n_classes, n_labels = shares.size, labeled.codes.size
     useless = [_chance_of_useless(codes, graph) for codes in guesses.codes[firsts].T]
-    useless = useless if n_labels else [USELESS[1]] * len(useless)  # They are all that there is.
+    if not n_labels:  # Nothing could take the place of the guesses, so they are taken on trust.
+        useless = [USELESS[1]] * len(useless)
+    has_label = np.bincount(labeled.codes, minlength=n_classes) > 0
     trusts = _trusts(guesses.codes[evenly(len(guesses.codes), SAMPLE)], labeled, shares, useless)
     lifts, hidden = [], np.zeros((n_labels, n_classes))
     for t, codes in zip(trusts, labeled.guesses.codes.T, strict=True):
-        prior = np.r_[t * np.eye(n_classes) + (1 - t) * shares, shares[None]]  # BLANK is the last.
+        right = t * np.append(labeled.existence, 0.0)[:, None]  # The last row is that of BLANK.
+        prior = right * np.eye(n_classes + 1, n_classes) + (1 - right) * shares
         counts = np.zeros(prior.shape)
         np.add.at(counts, (codes, labeled.codes), labeled.weights)
-        strength = _strength(prior, counts)
+        # The labels may have been picked from some classes only, so they say nothing of the others.
+        known = prior[:, has_label].sum(axis=1, keepdims=True)
+        strength = _strength(prior[:, has_label] / known, counts[:, has_label]) if n_labels else 1.0
+        counts[:, ~has_label] = (
+            counts.sum(axis=1, keepdims=True) * prior[:, ~has_label] / np.maximum(known, 1e-9)
+        )
         counts += strength * prior
         lifts.append(_lifts(counts, shares))
         others = counts[codes]
@@ -137,7 +144,7 @@ def _trusts(codes: Integers, labeled: Labeled, shares: Floats, useless: list[flo
             ((column == labeled.codes) / shares[labeled.codes])[said], labeled.weights[said]
         )
         for column in labeled.guesses.codes.T
-        for said in [column != BLANK]
+        for said in [np.isin(column, labeled.codes)]
     ]
     trusts = np.array([trust(*pair, OF_GUESSES) for pair in zip(by_labels, useless, strict=True)])
     for _ in range(AGREEMENT_ROUNDS * (trusts.size > 1)):

@@ -13,16 +13,16 @@ from ..._base.arguments import Flags, Singles
 from ..._base.runtime import Runtime
 from ..._base.series import chebyshev
 from ...graph.convert.matrices import Features
-from ...methods.arrays import evenly, product, softmax
+from ...methods.arrays import distances, evenly, product, softmax
 from ..roles import ONE_STEP
-from ..views import Views
+from ..views import MANY_AXES, Views
 
-# These were set by hand, on the development texts that the manual lists.
+# These were set by hand, on the texts of the benchmark ``hints``.
 ONWARD = 0.7  # the chance of each further step, in the walk that smooths the likeness
 SMOOTHING = chebyshev(lambda x: (1 - ONWARD) / (1 - ONWARD * x), 40, 2e-2)
 SHARPNESS = 3.0  # of the first chances, for scores with a spread of 1
 ROUNDS, MEAN_WEIGHT, NAME_WEIGHT = 3, 2.0, 1.5
-SURENESS = 4  # the power of a row's chance by which it counts in the mean of a class
+MEAN_POWER = 4  # the power of a row's chance by which it counts in the mean of a class
 SHRINKAGE = 0.75  # of the covariance within the classes, toward a multiple of the identity
 EVENING = 0.5  # A class's chances are divided by their mean to this power, so that none dies out.
 SAMPLE = 4096  # rows that show the mean and the spread of scores
@@ -32,17 +32,19 @@ TELLING = 1.05, 1.5, 2.5
 USELESS = 0.95, 0.1, 0.002  # the prior chance that names say nothing, at those points
 
 
-class Named(NamedTuple):
+class NameChances(NamedTuple):
     chances: Singles  # for each node
     useless: float  # the prior chance that they say nothing
 
 
-def by_names(views: Views, prototypes: Features, is_named: Flags, runtime: Runtime) -> Named:
+def by_names(views: Views, prototypes: Features, is_named: Flags, runtime: Runtime) -> NameChances:
     """``prototypes`` has a row of features for each class that ``is_named``."""
     assert views.axes is not None
     assert views.points is not None
-    points, sample = normalize(views.points), evenly(len(views.points), SAMPLE)
     names = views.axes.project(prototypes, runtime.silent)
+    if views.points.shape[1] < MANY_AXES:
+        return NameChances(_by_distance(views.points, names, is_named), USELESS[1])
+    points, sample = normalize(views.points), evenly(len(views.points), SAMPLE)
     # All names share much, such as being short, and only their differences matter.
     directions = np.zeros((is_named.size, points.shape[1]), np.float32)
     directions[is_named] = normalize(names - names.mean(axis=0) if len(names) > 1 else names)
@@ -68,12 +70,24 @@ def by_names(views: Views, prototypes: Features, is_named: Flags, runtime: Runti
         if is_smooth:
             by_mean += views.graph.diffuse(by_mean, ONE_STEP)
         chances = softmax(MEAN_WEIGHT * standardized(by_mean) + NAME_WEIGHT * by_name)
-    return Named(chances, float(np.interp(telling, TELLING, USELESS)))
+    return NameChances(chances, float(np.interp(telling, TELLING, USELESS)))
+
+
+def _by_distance(points: Singles, prototypes: Singles, is_named: Flags) -> Singles:
+    """Among few axes a row's place says more than its direction, so the classes are round blobs.
+
+    A class without a prototype is taken to be as far from every row as the mean prototype is.
+    """
+    squares = distances(points, prototypes) ** 2
+    table = np.tile(squares.mean(axis=1, keepdims=True), is_named.size)
+    table[:, is_named] = squares
+    variance = squares.min(axis=1).mean() / points.shape[1] + np.float32(1e-12)
+    return softmax(table / (-2 * variance))
 
 
 def _discriminants(points: Singles, covariance: Singles, chances: Singles) -> Singles:
     """A column for each class: its mean, less the directions in which every class spreads."""
-    weights = np.maximum(chances, 1e-6) ** SURENESS
+    weights = np.maximum(chances, 1e-6) ** MEAN_POWER
     means = (weights / weights.sum(axis=0)).T @ points
     shares = chances.mean(axis=0)[:, None]
     sums = chances.T @ points / len(points)

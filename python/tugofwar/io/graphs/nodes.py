@@ -74,6 +74,11 @@ class NodesFile:
             given = GivenLabels(source, matched, self._cells[self._roles.label])
         return ids, given
 
+    @property
+    def aside(self) -> list[str]:
+        """As in ``Roles``."""
+        return [] if self._source.kind in ARRAYS else self._roles.aside
+
     def features(self) -> tuple[Any, pd.DataFrame | None, Content | None]:
         """After ``join``: a ``RawTable`` or an array, the columns to keep, and the content.
 

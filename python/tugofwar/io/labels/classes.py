@@ -15,7 +15,7 @@ from ...features.cells import GAP_WORDS, as_text
 from ...features.tables.numerals import look_like_numbers
 from ...tasks.targets.slips import refuse_respellings, refuse_slips
 from ..ids import NodeIds, as_integers, respellings, respellings_note
-from ..input_file import InputFile, listed
+from ..input_file import InputFile
 from ..rows.raw import unescaped
 from ..tables.table import numbers_in
 from .content import Content, match_rows
@@ -191,7 +191,10 @@ def _report_unknown(source: InputFile, unknown: pd.Series, ids: pd.Index, skip: 
     more = f", nor {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
     raise source.error(
         f"the data has no id {name!r}{more}. {hint}. Mend the id, or see ",
-        listed("and", "id_column", "labels_header", "skip_unknown"),
+        Message(
+            Argument("id_column"),
+            Advice(", ", Argument("labels_header"), " and ", Argument("skip_unknown")),
+        ),
         row=unknown.index[0],
     )
 

@@ -8,7 +8,7 @@ from ..names import LABELS, bare_name
 from ..rows.raw import unescaped
 from ..tables.formats import open_table
 
-HEADER_WORDS = LABELS | {"name", "names", "classes", "intent", "description"}
+HEADER_WORDS = LABELS | {"name", "names", "classes", "intent"}
 
 
 def read_classes_file(source: InputFile) -> list[tuple[str, str]]:
@@ -37,10 +37,15 @@ def _from_json(source: InputFile) -> list[list[str]]:
     return [[str(name)] for name in value] if is_list else []
 
 
+def _is_header(row: list[str]) -> bool:
+    names = [bare_name(cell) for cell in row if cell]
+    return names[0] in HEADER_WORDS or "description" in names
+
+
 def _from_table(source: InputFile) -> list[list[str]]:
     table = open_table(source, ["name", "class", "label", "description"], ["description"])
     if table.has_header is None:
-        table.set_header(HEADER_WORDS.issuperset(bare_name(cell) for cell in table.head[0] if cell))
+        table.set_header(_is_header(table.head[0]))
     cells = table.cells().drop(columns=table.index)
     if cells.shape[1] > 2:
         raise source.error(

@@ -29,6 +29,7 @@ class Points:
     kept: pd.DataFrame | None = None  # the columns to copy to the output
     id_name: str | None = None  # of the column that held the ids
     headed: bool = False
+    aside: list[str] = field(default_factory=list)  # as in ``Roles``
 
 
 def read_points(source: InputFile, columns: Columns, context: Context) -> Points:
@@ -98,6 +99,7 @@ def _read_table(table: Table, roles: Roles, context: Context) -> Points:
         as_typed(table, cells, roles.kept),
         None if roles.id is None else table.names[roles.id],
         bool(table.has_header),
+        roles.aside,
     )
 
 

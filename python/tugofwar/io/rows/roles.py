@@ -25,6 +25,7 @@ class Roles:
     texts: list[int]
     image: int | None
     kept: list[int]  # to copy to the output
+    aside: list[str]  # what the columns of ``RawOptions.aside`` are called among the kept ones
 
     @property
     def named(self) -> list[int]:
@@ -100,7 +101,9 @@ def assign(table: Table, columns: Columns, context: Context) -> Roles:
         others = [k for k in kept if k not in numbers]
         kept = sorted(sorted(others, key=lambda k: k not in (*texts, image))[:MAX_SHOWN])
     kept += [k for k in dict.fromkeys(aside) if k not in kept]
-    return Roles(id_at, label_at, index, features, used, texts, image, kept)
+    return Roles(
+        id_at, label_at, index, features, used, texts, image, kept, table.unique_names(aside)
+    )
 
 
 def _ignored_columns(table: Table, ignore: Collection[str], label_at: int | None) -> set[int]:

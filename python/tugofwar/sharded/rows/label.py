@@ -87,7 +87,15 @@ def label_rows(job: LabelJob, scheduler: str | None, memory: int | None) -> Shar
             keep_columns=_kept_columns(job, columns, shards[0]),
         )
         n_resumed, tally = predict_shards(pool, shards, prediction, folder, folder.path / FITTED)
-    return ShardsResult(len(shards), n_resumed, tally, (), time.perf_counter() - began, fit)
+    return ShardsResult(
+        len(shards),
+        n_resumed,
+        tally,
+        (),
+        time.perf_counter() - began,
+        fit,
+        had_labels=not given.empty,
+    )
 
 
 def _check(job: LabelJob) -> None:

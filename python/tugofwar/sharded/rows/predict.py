@@ -30,7 +30,9 @@ MAX_WARNINGS = 10  # A judgement, since thousands of shards may each give the sa
 
 def predict_rows(job: PredictJob, scheduler: str | None) -> ShardsResult:
     began, shards = time.perf_counter(), list_shards(job.rows)
-    fitted_id = Prediction(replace(job, output=None)).model.intake.id_column
+    predictor = Prediction(replace(job, output=None)).model
+    fitted_id, had_labels = predictor.intake.id_column, predictor.output.had_labels
+    del predictor  # Each worker loads its own.
     columns = RowColumns.of(shards[0], job.columns, RawOptions(), filter(None, [fitted_id]))
     with (model := Path(os.path.abspath(job.model))).open("rb") as file:
         model_digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -47,7 +49,9 @@ def predict_rows(job: PredictJob, scheduler: str | None) -> ShardsResult:
         names = replace(job.columns, id_column=columns.id_column)
         job = replace(job, model=model, output=None, columns=names)
         n_resumed, tally = predict_shards(pool, shards, job, folder, None)
-    return ShardsResult(len(shards), n_resumed, tally, (), time.perf_counter() - began)
+    return ShardsResult(
+        len(shards), n_resumed, tally, (), time.perf_counter() - began, had_labels=had_labels
+    )
 
 
 def predict_shards(

@@ -30,7 +30,8 @@ class NewRowGuesses:
                 f"guesses has {raw.codes.shape[1]} columns, but the fit had {n_columns}. Give the "
                 "same ones in the same order, with blanks where there is no guess."
             )
-        guesses = Guesses(raw.coded(raw.places_among(classes.tolist())), raw.confidence)
+        raw.warn_of_strays(places := raw.places_among(classes.tolist()))
+        guesses = Guesses(raw.coded(places), raw.confidence)
         if sorted(raw.columns) == sorted(self.columns) != [] and len(set(raw.columns)) == n_columns:
             order = [raw.columns.index(name) for name in self.columns]
             return Guesses(guesses.codes[:, order], guesses.confidence[:, order])

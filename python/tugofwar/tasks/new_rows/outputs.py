@@ -33,6 +33,7 @@ def framed(columns: Columns, status: NDArray[Any]) -> pd.DataFrame:
 
 class Output(ABC):
     guesses: NewRowGuesses | None = None  # how to weigh those of new rows, if the fit had any
+    had_labels: bool = True  # Without them, nothing has checked the confidence.
 
     @property
     def title(self) -> str:
@@ -76,6 +77,7 @@ class Classes(Output):
     calibrator: NewRowCalibrator | None = None  # it takes time, so only a saved model has one
     novelty: NewRowNovelty | ReleasedNovelty | None = None
     guesses: NewRowGuesses | None = None
+    had_labels: bool = True
 
     @property
     def title(self) -> str:

@@ -9,19 +9,21 @@ import pandas as pd
 
 from ..._base import arguments
 from ..._base.arguments import Floats, Integers
+from ..._base.messages import warn
 from ...features.cells import GAP_WORDS, POSSIBLE_GAPS
 from ...graph.convert.matrices import plain
 from ...graph.ids import Ids, locate
 from ...methods.problem import BLANK
 from .labels import as_class
-from .slips import ENOUGH, folded
+from .slips import ENOUGH, find_classes, folded, loose
 
+MAX_LISTED = 8  # A judgement: the values that a warning lists.
 MAX_COLUMNS = 200  # A judgement: more columns are probably scores, or a table on its side.
 
 
 @dataclass(frozen=True)
 class RawGuesses:
-    """Before they have met the classes. The arrays have a column for each guesser."""
+    """Guesses as the user wrote them. The arrays have a column for each guesser."""
 
     values: list[str | int]  # the distinct guesses
     codes: Integers  # places in ``values``, or BLANK
@@ -39,29 +41,35 @@ class RawGuesses:
         classes: dict[str, str | int] = {}
         for place in np.argsort(-self.counts, kind="stable"):
             if not _is_gap(value := self.values[place]):
-                classes.setdefault(folded(str(value)), value)
+                classes.setdefault(loose(str(value)), value)
         if len(classes) < 2 or (len(self.codes) >= ENOUGH and len(classes) > len(self.codes) / 2):
+            counts = f"{len(classes):,} distinct values for {len(self.codes):,} rows"
             raise ValueError(
-                f"the guesses have {len(classes):,} distinct values for {len(self.codes):,} rows, "
-                "so "
-                "they cannot be the classes. Check their column, or name the classes or give "
-                "labels."
+                f"the guesses have {counts}, so they cannot be the classes. Check their column, "
+                "or name the classes, or give labels."
             )
         return list(classes.values())
 
     def places_among(self, classes: Sequence[Any]) -> Integers:
-        """Of each value's class, or BLANK. Case, punctuation and the form of a number are slips."""
-        exact = {str(name): place for place, name in enumerate(classes)}
-        by_key = {folded(text): place for text, place in exact.items()}
-        texts = map(str, self.values)
-        return np.array(
-            [exact.get(text, by_key.get(folded(text), BLANK)) for text in texts], np.intp
-        )
+        """Of each value's class, or BLANK."""
+        return np.array(find_classes(map(str, self.values), list(map(str, classes))), np.intp)
 
     def coded(self, places: Integers) -> Integers:
         return np.append(places, BLANK)[self.codes]
 
-    def strays(self, places: Integers) -> dict[str | int, int]:
+    def warn_of_strays(self, places: Integers) -> None:
+        """Counts and names the values that are no class."""
+        if not (strays := self._strays(places)):
+            return
+        listed = [f"{str(value)[:40]!r} ({count:,})" for value, count in strays.items()]
+        more = f", and {len(strays) - MAX_LISTED:,} more" * (len(strays) > MAX_LISTED)
+        warn(
+            f"{sum(strays.values()):,} of {self.counts.sum():,} guesses are no class, and count as "
+            f"blank: {', '.join(listed[:MAX_LISTED])}{more}. To make one a class, name it or give "
+            "it a label in the fit."
+        )
+
+    def _strays(self, places: Integers) -> dict[str | int, int]:
         """The values that are no class, with their counts, the commonest first."""
         counts = self.counts
         order = (k for k in np.argsort(-counts, kind="stable") if places[k] == BLANK)
@@ -69,7 +77,7 @@ class RawGuesses:
 
 
 def _is_gap(value: str | int) -> bool:
-    return folded(str(value)) in GAP_WORDS - POSSIBLE_GAPS | {"-1"}
+    return folded(str(value)) in GAP_WORDS - POSSIBLE_GAPS
 
 
 def read_guesses(
@@ -97,8 +105,7 @@ def read_guesses(
         if cells.shape != table.shape:
             raise ValueError(
                 f"guess_confidence has {cells.shape[1]} columns, and guesses {table.shape[1]}. "
-                "Give "
-                "one for each, with NaN where there is no confidence."
+                "Give one for each, with NaN where there is no confidence."
             )
         scores = arguments.floats("guess_confidence", np.where(pd.isna(cells), np.nan, cells))
     kept = [value for value, is_one in zip(values, is_kept, strict=True) if is_one]

@@ -10,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from ..._base import arguments
-from ..._base.arguments import Flags, Integers
+from ..._base.arguments import Flags
 from ..._base.messages import Advice, Argument, Message, silenced, warn
 from ...features.part import EncodingReport, Resources
 from ...features.recipe import Recipe
@@ -19,14 +19,12 @@ from ...features.texts.words import Words
 from ...graph.convert.matrices import Features, as_dense, plain
 from ...methods.problem import BLANK
 from ..data import Inputs
-from .guesses import RawGuesses
+from .guesses import MAX_LISTED, RawGuesses
 from .labels import Hints, Labels, as_class, read_classes
 from .slips import check_classes, folded, read_checked_classes, refuse_respellings
 
-MAX_SCORES = (
-    10**8
-)  # A judgement: rows times classes, of which a fit with hints holds several tables
-MAX_NAMED = 8  # A judgement: the guesses that a warning lists
+# A judgement: the most rows times classes, since a fit with hints holds several such tables.
+MAX_SCORES = 10**8
 
 
 @dataclass(frozen=True)
@@ -40,8 +38,11 @@ def read_names(given: Any, recipe: Recipe | None, resources: Resources) -> Names
     """``given`` lists classes, or maps each to a vector, a description or None for its own name."""
     if given is None:
         return None
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        raise ValueError(f"the classes are {given!r}, but must be a list of names, or a mapping.")
+    if isinstance(given, str) or not isinstance(given, Iterable) or getattr(given, "ndim", 1) != 1:
+        raise ValueError(
+            f"the classes are given as a {type(given).__name__}, but must be a list of names, or a "
+            "dict from each name to its description or vector."
+        )
     pairs = (
         list(given.items())
         if isinstance(given, Mapping | pd.Series)
@@ -61,7 +62,9 @@ def read_names(given: Any, recipe: Recipe | None, resources: Resources) -> Names
     for place, (name, vector) in enumerate(pairs):
         if place not in texts:
             rows[place] = _as_features(name, vector, recipe, resources)
-    is_named = np.array([place in rows and rows[place].any() for place in range(len(names))])
+    is_named = np.array(
+        [place in rows and (place not in texts or rows[place].any()) for place in range(len(names))]
+    )
     table = np.array([rows[place] for place in np.flatnonzero(is_named).tolist()])
     return Names(names, table if is_named.any() else None, is_named)
 
@@ -95,6 +98,11 @@ def _as_features(name: Any, vector: Any, recipe: Recipe | None, resources: Resou
     place = f"prototypes[{name!r}]"
     if recipe is None:
         raise ValueError(f"{place} is a vector, but the data has links alone. Give the name alone.")
+    if isinstance(vector, pd.Series | pd.DataFrame) and recipe.columns:
+        frame = vector.to_frame().T if isinstance(vector, pd.Series) else vector
+        return as_dense(recipe.encode(frame.infer_objects(), resources, EncodingReport())).mean(
+            axis=0
+        )
     rows = np.atleast_2d(
         arguments.floats(place, as_dense(vector) if sp.issparse(vector) else plain(vector))
     )
@@ -106,11 +114,10 @@ def _as_features(name: Any, vector: Any, recipe: Recipe | None, resources: Resou
         or not rows.size
     ):
         raise ValueError(
-            f"{place} has the shape {np.shape(vector)}, but must be {width:,} finite numbers, like "
-            "a "
-            "row of X. Make it with the encoder that made X."
+            f"{place} has the shape {np.shape(vector)}, but must be {width:,} finite numbers, "
+            "like a row of X. Make it with the encoder that made X."
         )
-    if recipe.vectors and rows.any():
+    if recipe.vectors:
         with silenced(Warning):
             rows = as_dense(recipe.encode(rows, resources, EncodingReport()))
     return rows.mean(axis=0)
@@ -142,7 +149,7 @@ def _with_hints(labels: Labels, names: Names | None, guesses: RawGuesses | None)
     declared = names.classes if names else [] if classes or not guesses else guesses.as_classes()
     declared = spelt_like(declared, classes)
     if names and (others := [name for name in classes if name not in declared]):
-        warn(f"the labels have classes that were not named, and are added: {others[:MAX_NAMED]}.")
+        warn(f"the labels have classes that were not named, and are added: {others[:MAX_LISTED]}.")
     if names and names.prototypes is None:
         say_that_names_only_declare(can_go_on=bool(classes or guesses))
     if not (guesses or (names and names.prototypes is not None)):
@@ -166,7 +173,7 @@ def _with_hints(labels: Labels, names: Names | None, guesses: RawGuesses | None)
         is_named[places], prototypes = True, names.prototypes[np.argsort(places)]
     hints = Hints(prototypes, is_named, None, None, [], [])
     if guesses:
-        warn_of_strays(guesses, places := guesses.places_among(classes))
+        guesses.warn_of_strays(places := guesses.places_among(classes))
         hints = with_guesses(hints, guesses, guesses.coded(places))
     if len(classes) < 2 or not hints.say_anything:
         if not labels.classes.size:
@@ -202,18 +209,3 @@ def say_that_names_only_declare(can_go_on: bool) -> None:
         return
     vectors = Advice(", or give a vector for each in ", Argument("prototypes"))
     raise ValueError(Message(problem, "Label a row of each class", vectors, "."))
-
-
-def warn_of_strays(guesses: RawGuesses, places: Integers) -> None:
-    """``places`` are those of the guesses' values among the classes."""
-    strays, n_guesses = guesses.strays(places), guesses.counts.sum()
-    if not strays:
-        return
-    listed = ", ".join(
-        f"{str(value)[:40]!r} ({count:,})" for value, count in [*strays.items()][:MAX_NAMED]
-    )
-    more = f", and {len(strays) - MAX_NAMED:,} more" * (len(strays) > MAX_NAMED)
-    warn(
-        f"{sum(strays.values()):,} of {n_guesses:,} guesses are no class, and count as blank: "
-        f"{listed}{more}. To make one a class, name it or give it a label."
-    )

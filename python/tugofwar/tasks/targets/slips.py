@@ -5,7 +5,7 @@ Where taking them as they stand would give a wrong result, they are refused.
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -147,3 +147,28 @@ def read_checked_classes(
     labels = read_classes(y, n, unlabeled, ids)
     check_classes(labels, keep_spellings)
     return labels
+
+
+def loose(text: str) -> str:
+    """Also without a language model's markup, or what a spreadsheet does to a number or to true."""
+    text = folded(
+        re.sub(
+            r"^[\s*_`(\[{<]+(.*?\w.*?)[\s*_`)\]}>?.]*$|^(.*?\w.*?)[\s?]+$",
+            r"\1\2",
+            text,
+            flags=re.S,
+        )
+    )
+    return {"true": "1", "false": "0"}.get(text, re.sub(r"^0+(?=\d+$)", "", text))
+
+
+def find_classes(texts: Iterable[str], classes: Sequence[str]) -> list[int]:
+    """The place of each text's class, or BLANK. A closer spelling wins over a looser one."""
+    spellings: list[Callable[[str], str]] = [str, folded, loose]
+    tables = [{spell(name): place for place, name in enumerate(classes)} for spell in spellings]
+
+    def find(text: str) -> int:
+        places = (table.get(spell(text)) for spell, table in zip(spellings, tables, strict=True))
+        return next((place for place in places if place is not None), BLANK)
+
+    return list(map(find, texts))

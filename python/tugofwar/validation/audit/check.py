@@ -9,6 +9,7 @@ A draw without an answer counts as wrong. So the bound holds at every moment and
 the answers, unless the whole sample is misleading, which has a chance of at most its ``alpha``.
 """
 
+import hashlib
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import lru_cache
@@ -18,32 +19,41 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from ..._base.arguments import Flags, Integers
+from ..._base.arguments import Flags, Floats, Integers
 
-# Any fixed number would do. It keeps the draws apart from what the user makes with the same seed.
-SALT = 20_260_101
 ROUNDING = 1e-6  # more than the relative error of ``chance_of_at_most``
 
 
 class Sample(NamedTuple):
     """All of it is fixed before any of its draws is seen."""
 
-    pool: Flags  # by place
+    pool: Flags  # by place, which is the rank of a row when the surest comes first
     draws: Integers  # their places, rising
     limit: int  # of wrong draws. It vouches for no row from the next wrong draw on.
     alpha: float
-    stream: int  # of random keys
+    stream: int  # of random numbers. Each sample has its own, but for the stages of a measurement.
 
     @classmethod
-    def draw(cls, pool: Flags, size: int, limit: int, alpha: float, seed: int, stream: int) -> Self:
+    def draw(cls, pool: Flags, size: int, limit: int, alpha: float, key: int, stream: int) -> Self:
         places = np.flatnonzero(pool)
-        lowest = np.argpartition(random_keys(pool.size, seed, stream)[places], size - 1)[:size]
+        lowest = np.argpartition(random_numbers(pool.size, key, stream)[places], size - 1)[:size]
         return cls(pool, np.sort(places[lowest]), limit, alpha, stream)
 
 
-def random_keys(n_rows: int, seed: int, stream: int) -> NDArray[np.uint64]:
+def key_for(seed: int, labels: Integers, confidence: Floats) -> int:
+    """The source of all draws. It depends on the labels, and not on the seed alone.
+
+    Someone may correct the errors that one audit found, and audit again with the same seed. With
+    the same draws, the second audit would meet only corrected rows.
+    """
+    scores = np.nan_to_num(confidence, nan=-1.0).astype("<f8")
+    content = seed.to_bytes(8) + labels.astype("<i8").tobytes() + scores.tobytes()
+    return int.from_bytes(hashlib.sha256(content).digest()[:6])  # which JSON holds exactly
+
+
+def random_numbers(n_rows: int, key: int, stream: int) -> NDArray[np.uint64]:
     """NumPy promises that these stay the same in all its releases, so anyone can redo a draw."""
-    return np.random.PCG64([SALT, stream, seed]).random_raw(n_rows)
+    return np.random.PCG64([stream, key]).random_raw(n_rows)
 
 
 def most_wrong(samples: Iterable[Sample], is_open: Flags, was_wrong: Flags) -> int:

@@ -18,25 +18,29 @@ from ..._base.arguments import Floats, Integers
 from .check import chance_of_at_most
 
 # The constants were set by hand, on generated predictions of many sizes and qualities.
-DECIDING_SHARE = 0.92  # of the alpha that is left. The rest serves a later change of the target.
-SCOUTING_SHARES = 0.02, 0.15, 0.4  # of it, among which a scout chooses
-# A scout has at least so many draws, and as many as all earlier samples, times one of these.
+# The shares of the remaining alpha that a deciding sample takes, and that a scout may take. What is
+# left over serves a later change of the target.
+DECIDING_SHARE, SCOUTING_SHARES = 0.92, (0.02, 0.15, 0.4)
+# A scout has at least FIRST_SCOUT draws, and at least as many as all earlier samples. That number
+# is multiplied by one of SCOUT_SIZES.
 FIRST_SCOUT, SCOUT_SIZES = 30, np.array([1, 1.5, 2, 3, 4, 5, 7, 10])
-MAX_FOUND = 1000  # wrong draws, with which a scout is still expected to be a proof
-PRIOR_ERRORS = 1.0  # What the curves know at first is worth draws that hold so many allowed errors.
-# Before the deciding sample, rows are corrected until the pool is MARGIN times the reach that only
-# this share of the curves exceed. Stopping early costs next to nothing, and going too far much.
+MAX_FOUND = 1000  # The plan does not count on a proof from a scout with more wrong draws.
+# The prior of the curves knows as much as a sample that would be expected to hold so many errors.
+PRIOR_ERRORS = 1.0
+# Before the deciding sample, the least sure rows are corrected until the pool is MARGIN times as
+# large as the sample's reach, for a reach that only the share SURELY of the curves exceed. Stopping
+# early costs next to nothing, while going too far wastes answers.
 SURELY, MARGIN = 0.1, 1.25
 RETRY = 1.5  # A deciding sample is followed by another if finishing would cost so many times more.
 N_LIMITS = 40  # that are compared
-LUCK = (np.arange(5) + 0.5) / 5  # quantiles of a sample's luck, over which its cost is averaged
+QUANTILES = (np.arange(5) + 0.5) / 5  # of a sample's luck, over which its cost is averaged
 # Without a target, one sample grows through these sizes times the powers of ten. Its stages share
 # this much of alpha, and the first so many of them get half of that.
 STAGE_SIZES, MEASURING_SHARE, EARLY_STAGES = (20, 30, 50, 70, 100, 150), 0.8, 8
 
 
 class Request(NamedTuple):
-    """For a sample."""
+    """The settings of a sample that is yet to be drawn."""
 
     size: int
     limit: int
@@ -95,12 +99,15 @@ class Plan:
     def _cost_with(self, scout: Request, n_drawn: int) -> float:
         """Of the scout, and of a deciding sample in case that the scout is no proof."""
         share, found = scout.size / self._n_pool, np.arange(min(scout.size, MAX_FOUND))
+        # The scout is a proof if it has fewer wrong draws than this.
         n_proving = np.sum(betainc(found + 1, self._allowed + 1, share) >= 1 - scout.alpha)
         fails = gammainc(n_proving, share * self._n_errors) if n_proving else 1.0
+        # It shows which curve is the true one, in part, so the deciding sample will fit better.
         insight = scout.size / (
             scout.size + n_drawn + PRIOR_ERRORS * self._n_pool / (self._allowed + 1)
         )
         later = insight * self._costs.min(axis=1) + (1 - insight) * self._costs[:, self._best]
+        # With less alpha left, the answers that only serve the proof grow by this factor.
         dearer = np.log(self._alpha - scout.alpha) / np.log(self._alpha)
         later = self._least + (later - self._least) * dearer
         # Some of its draws fall on rows that the deciding sample would have had corrected anyway.
@@ -126,7 +133,7 @@ def _deciding_samples(allowed: int, alpha: float) -> tuple[Integers, Floats, Flo
     limits = np.unique(np.geomspace(1, 4 * allowed + 2, N_LIMITS).astype(np.intp)) - 1
     n_found = limits[:, None] + 1.0
     shares: Any = betaincinv(n_found, allowed + 1, 1 - alpha)
-    luck = (gammaincinv(n_found, LUCK) - n_found) * np.sqrt(1 - shares)
+    luck = (gammaincinv(n_found, QUANTILES) - n_found) * np.sqrt(1 - shares)
     return limits, shares, (n_found + luck) / shares
 
 

@@ -56,23 +56,25 @@ def class_table(state: AuditState, n_classes: int) -> dict[str, Floats]:
         above = np.clip(middle + factor * (high - rate), 0, most) - estimate
         return Count(estimate, below, above + eligible(~population | is_drawn), rate)
 
-    false, missed = count(labels, True), count(state.answers, False)
-    correlation = np.sqrt(false.rate * missed.rate / ((1 - false.rate) * (1 - missed.rate) + 1e-12))
+    mislabeled, missed = count(labels, True), count(state.answers, False)
+    correlation = np.sqrt(
+        mislabeled.rate * missed.rate / ((1 - mislabeled.rate) * (1 - missed.rate) + 1e-12)
+    )
 
     def joined(one: Floats, other: Floats) -> Floats:
         return np.sqrt(one**2 + other**2 + 2 * np.minimum(correlation, 1) * one * other)
 
     sizes = by_class(state.delivered, np.ones(labels.size, bool))
-    true_sizes = sizes - false.estimate + missed.estimate
-    low, high = joined(false.above, missed.below), joined(false.below, missed.above)
+    true_sizes = sizes - mislabeled.estimate + missed.estimate
+    low, high = joined(mislabeled.above, missed.below), joined(mislabeled.below, missed.above)
     with np.errstate(invalid="ignore"):  # A class that no row has gets no precision.
         return {
             "share": true_sizes / labels.size,
             "share_low": np.maximum(true_sizes - low, 0) / labels.size,
             "share_high": np.minimum((true_sizes + high) / labels.size, 1),
-            "precision": 1 - false.estimate / sizes,
-            "precision_low": np.maximum(1 - (false.estimate + false.above) / sizes, 0),
-            "precision_high": 1 - (false.estimate - false.below) / sizes,
+            "precision": 1 - mislabeled.estimate / sizes,
+            "precision_low": np.maximum(1 - (mislabeled.estimate + mislabeled.above) / sizes, 0),
+            "precision_high": 1 - (mislabeled.estimate - mislabeled.below) / sizes,
         }
 
 

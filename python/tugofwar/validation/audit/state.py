@@ -13,11 +13,14 @@ from ..._base.arguments import Flags, Floats, Integers
 from ..._base.runtime import serial_blas
 from ...methods.problem import BLANK
 from . import plan
-from .check import Sample, most_wrong, random_keys, reach
+from .check import Sample, most_wrong, random_numbers, reach
 from .curves import ErrorCurves
 from .plan import Plan, Request
 
-TIES, MEASURING = 0, 1  # the streams of keys that break ties in confidence, and that only measure
+TIES, MEASURING = (
+    0,
+    1,
+)  # the streams of random numbers that break ties in confidence, and that only measure
 
 
 def read_target(accuracy: object, alpha: object) -> tuple[float | None, float]:
@@ -39,19 +42,24 @@ def allowed_wrong(accuracy: float, n_rows: int) -> int:
     return math.floor((1 - Fraction(str(accuracy))) * n_rows)
 
 
-def surest_first(labels: Integers, confidence: Floats, seed: int) -> Integers:
+def surest_first(labels: Integers, confidence: Floats, key: int) -> Integers:
     """The row at each place. Rows with no confidence come late, and those with no label last."""
-    return np.lexsort((random_keys(labels.size, seed, TIES), -confidence, labels == BLANK))
+    return np.lexsort((random_numbers(labels.size, key, TIES), -confidence, labels == BLANK))
+
+
+def _is_deciding(sample: Sample) -> bool:
+    """A scout has no limit that its wrong draws could pass, and so always vouches for all rows."""
+    return sample.limit < sample.draws.size
 
 
 class AuditState:
-    """All arrays go by place. Whoever holds it writes ``answers`` and ``skipped``."""
+    """Arrays go by place, the surest row first. Its owner writes ``answers`` and ``skipped``."""
 
     def __init__(
-        self, labels: Integers, confidence: Floats, accuracy: float | None, alpha: float, seed: int
+        self, labels: Integers, confidence: Floats, accuracy: float | None, alpha: float, key: int
     ) -> None:
         self.labels, self.confidence = labels, confidence
-        self.accuracy, self.alpha, self.seed = accuracy, alpha, seed
+        self.accuracy, self.alpha, self.key = accuracy, alpha, key
         self.answers, self.skipped = np.full(labels.size, BLANK), np.zeros(labels.size, bool)
         self.samples: list[Sample] = []
         # Samples of labels that have since been replaced count no longer, but their alpha is gone.
@@ -99,7 +107,7 @@ class AuditState:
             return None
         n_skipped = self._allowed - self.allowed_in_pool
         return (
-            f"skipped rows block the proof: they count as wrong, and there are {n_skipped:,} where "
+            f"skipped rows block the proof: they may be wrong, and there are {n_skipped:,} where "
             f"only {self._allowed:,} may be. Answer more of them, or lower the target."
         )
 
@@ -140,11 +148,12 @@ class AuditState:
             self._measure(pool, n - blanks.size)
             return np.r_[blanks, self.pending()][:n]
         if blanks.size < n and not self.pending().size:
-            pool[blanks[:0] if seen is None else seen] = False
+            if seen is not None:
+                pool[seen] = False
             self._draw_if_due(pool, n - blanks.size)
         places = np.r_[blanks, self.pending()][:n]
         askable[places] = False
-        if self._is_decided and not places.size:
+        if self._has_deciding_sample and not places.size:
             n = min(n, max(int(self._cost_to_finish()), 1))
         return np.r_[places, self._corrections(askable)[: n - places.size]]
 
@@ -166,7 +175,7 @@ class AuditState:
         cost = float(np.count_nonzero(askable))
         if self.samples:
             cost = min(cost, self._cost_to_finish())
-        if not (self._is_decided and self.pending().size) and (outlook := self.plan(pool)):
+        if not (self._has_deciding_sample and self.pending().size) and (outlook := self.plan(pool)):
             cost = min(cost, outlook.cost + np.count_nonzero(askable & ~pool))
         return max(round(cost), self.pending().size, 1)
 
@@ -179,11 +188,11 @@ class AuditState:
 
     @property
     def is_scouting(self) -> bool:
-        return all(sample.limit == sample.draws.size for sample in self.samples)
+        return not any(map(_is_deciding, self.samples))
 
     @property
-    def _is_decided(self) -> bool:
-        return bool(self.samples) and self.samples[-1].limit < self.samples[-1].draws.size
+    def _has_deciding_sample(self) -> bool:
+        return bool(self.samples) and _is_deciding(self.samples[-1])
 
     @property
     def _allowed(self) -> int:
@@ -195,9 +204,9 @@ class AuditState:
 
     def _draw_if_due(self, pool: Flags, batch: int) -> None:
         to_finish = self._cost_to_finish() if self.samples else np.inf
-        if self._is_decided and to_finish <= self.samples[-1].draws.size:
+        if self._has_deciding_sample and to_finish <= self.samples[-1].draws.size:
             return
-        margin = plan.RETRY if self._is_decided else 1.0
+        margin = plan.RETRY if self._has_deciding_sample else 1.0
         if (outlook := self.plan(pool)) is None or to_finish <= margin * outlook.cost:
             return
         if self.samples and outlook.n_to_correct >= batch:
@@ -217,12 +226,12 @@ class AuditState:
             self._draw(pool, plan.stage(len(self.samples), n_pool, self.alpha), MEASURING)
 
     def _draw(self, pool: Flags, request: Request, stream: int) -> None:
-        self.samples.append(Sample.draw(pool, *request, self.seed, stream))
+        self.samples.append(Sample.draw(pool, *request, self.key, stream))
 
     def _corrections(self, askable: Flags) -> Integers:
         """The least sure first, but before them any that the deciding sample has left out."""
         places = np.flatnonzero(askable)[::-1]
-        if not self._is_decided:
+        if not self._has_deciding_sample:
             return places
         is_in_pool = self.samples[-1].pool[places]
         return np.r_[places[~is_in_pool], places[is_in_pool]]
