@@ -90,7 +90,7 @@ def weigh(scored: "Scored") -> "AutoFit":
     weights, impartial_scores = updated_weights(
         prior, held_out, scored.shares, scored.diagnostics.representativeness
     )
-    weights = hedged(weights, scored.views, scored.sources)
+    weights = hedged(weights, scored.views, scored.sources, scored.diagnostics)
     weights = toward_class_sizes(weights, impartial_scores, held_out.codes, scored.shares, reliance)
 
     # 5. Add the scores up.

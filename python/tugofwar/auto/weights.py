@@ -22,6 +22,9 @@ EVERY_SOURCE = "every source"  # the line of ``priors.json`` that is added to ea
 # A vote that cuts next to no edge, and that comes back from other labels, has found true clusters.
 # Few real sets are like that, so the tuner would not learn it.
 CLEAN_BOOST = 3.0
+# In a network of links alone, a vote that comes back nearly whole from other labels has found clear
+# communities, even if it cuts more edges. Its boost rises over this range of ``vote_stability``.
+COMMUNITY_BOOST, COMMUNITY_STABILITIES = 9.0, (0.85, 0.95)
 # The prior spread of a weight: this share of all the weights, and this share of its own. The class
 # sizes have a spread of their own, since their scores mean the same on all data.
 COMMON_SPREAD, OWN_SPREAD, SIZES_SPREAD = 0.1, 0.3, 0.2
@@ -38,6 +41,9 @@ SCARCE_LABELS, MAX_DISCOUNT = 1.5, 0.75
 # more.
 MAX_SIZES_WEIGHT = 1.2
 HEDGE = 0.25  # the share of their weight that ``hedged`` takes from the Gaussians
+# Below so many nodes, the graph keeps this share of the other sources' weight. That fades over this
+# range of ``vote_cut``, and as the labels grow.
+SMALL_GRAPH, GRAPH_FLOOR, CLEAR_CUTS = 1000, 0.33, (-0.15, 0.0)
 MAX_HIDDEN_SCORES = 2**19  # hidden labels times classes that are used
 LOWEST_SCORE = -1e3  # stands in for NO_CLASS, whose square would swamp the sums
 
@@ -50,6 +56,9 @@ def starting_weights(views: Views, sources: list[Source], diagnostics: Diagnosti
     factors[sources.index(GRAPH_VOTE)] *= 1 + CLEAN_BOOST * diagnostics.clean_cut * max(
         diagnostics.vote_stability, 0
     )
+    if views.kind == "links" and not views.is_neighbor_graph:
+        boost = np.interp(diagnostics.vote_stability, COMMUNITY_STABILITIES, [0, COMMUNITY_BOOST])
+        factors[sources.index(GRAPH_VOTE)] *= 1 + boost
     weights = (
         USUAL_WEIGHT * factors * np.exp(np.array(logs) + diagnostics.total(lines[EVERY_SOURCE]))
     )
@@ -138,14 +147,24 @@ def toward_class_sizes(
     return (1 - belief) * weights + belief * is_sizes
 
 
-def hedged(weights: Floats, views: Views, sources: list[Source]) -> Floats:
+def hedged(
+    weights: Floats, views: Views, sources: list[Source], diagnostics: Diagnostics
+) -> Floats:
     """Takes some weight from the Gaussians, where the graph was built from the same features.
 
     On average they do as well as the graph, and hidden labels can seldom tell the two apart. But
-    where classes are not round, the Gaussians fall well behind.
+    where classes are not round, the Gaussians fall well behind. And a small set of embeddings or
+    pixels has few rows to fit any model to, so if its graph has clear clusters, that keeps a say.
     """
-    is_hedged = [source is GAUSSIANS and views.kind == "features" for source in sources]
-    return np.where(is_hedged, 1 - HEDGE, 1) * weights
+    if views.kind != "features" or GAUSSIANS not in sources:
+        return weights
+    weights, graph = weights.copy(), sources.index(GRAPH_VOTE)
+    weights[sources.index(GAUSSIANS)] *= 1 - HEDGE
+    if views.graph.n_nodes < SMALL_GRAPH and not diagnostics.is_table:
+        floor = np.interp(diagnostics.vote_cut, CLEAR_CUTS, [GRAPH_FLOOR, 0])
+        floor *= min(FLOOR_LABELS * diagnostics.scarcity, 1)
+        weights[graph] = max(weights[graph], floor * (weights.sum() - weights[graph]))
+    return weights
 
 
 def _is_class_sizes(scores: SourceScores) -> Flags:
