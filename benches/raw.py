@@ -1,4 +1,4 @@
-"""The command on raw texts and tables: its accuracy, its time, and a saved model's accuracy."""
+"""The command on raw texts: its accuracy, its time, and a saved model's accuracy."""
 
 import contextlib
 import io
@@ -6,15 +6,9 @@ import os
 import tempfile
 import warnings
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from tugofwar._base.arguments import Flags
 from tugofwar.cli import main
@@ -83,35 +77,12 @@ def _texts() -> None:
         row(f"`{encoder}`" if encoder else "the default", _mean(own), _mean(new), _mean(sure))
 
 
-def _pipeline() -> Any:
-    numbers = make_pipeline(SimpleImputer(), StandardScaler())
-    columns = make_column_transformer(
-        (numbers, make_column_selector(dtype_include="number")),
-        remainder=OneHotEncoder(handle_unknown="ignore"),
-    )
-    return make_pipeline(columns, LogisticRegression(max_iter=1000))
-
-
-def _tables() -> None:
-    header("Table", "Labels a class", "`--encoder table`", "Pipeline with logistic regression")
-    for name, target, per_class in ("penguins", "species", 5), ("adult", "income", 20):
-        table, ours, theirs = pd.read_csv(path(f"tables/{name}.csv")), [], []
-        X, truth = table.drop(columns=target), table[target]
-        for seed in range(2 * DRAWS):
-            blank = _write(table, target, per_class, seed)
-            found = _labels(f"label rows.csv --encoder table --label-column {target}")
-            ours.append(np.mean((found == truth)[blank]))
-            peer = _pipeline().fit(X[~blank], truth[~blank])
-            theirs.append(peer.score(X[blank], truth[blank]))
-        row(name, per_class, _mean(ours), _mean(theirs))
-
-
 def run() -> None:
     warnings.simplefilter("ignore")
     # An empty cache of embeddings, beside the models that are downloaded already.
     os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         os.environ["XDG_CACHE_HOME"] = folder
-        for table in _times, _texts, _tables:
+        for table in _times, _texts:
             table()
             print()
