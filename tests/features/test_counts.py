@@ -101,6 +101,7 @@ def test_new_rows_of_any_depth_are_treated_alike(tmp_path):
     for copy in model, pickle.loads(pickle.dumps(model)), *saved:
         assert np.mean(copy.predict(X) == TRUTH) > 0.9
         assert_array_equal(copy.predict(sp.csr_array(16 * X)), copy.predict(X))
+        assert_allclose(copy.predict_proba(sp.csr_array(X)), copy.predict_proba(X), atol=1e-6)
     with pytest.warns(UserWarning, match="Give raw counts"):
         model.predict(BY_HAND)
     with pytest.raises(ValueError, match=r"row 0 has -1 in column 0.*Give raw counts"):

@@ -151,10 +151,12 @@ class Counts(Vectors):
         )
 
     def scaled(self, table: Features) -> Features:
+        """Sparse and dense rows are rounded alike, so that a fitted row is known in either form."""
         totals = _totals(table)
         factors = self.total / np.where(totals > 0, totals, 1.0)
         if isinstance(table, sp.csr_array):
-            values = np.log1p(table.data * np.repeat(factors, np.diff(table.indptr)))
+            factors = np.repeat(factors, np.diff(table.indptr))
+            values = np.log1p(np.multiply(table.data, factors, dtype=np.float32))
             return sp.csr_array((values, table.indices, table.indptr), shape=table.shape)
         scaled = np.multiply(table, factors[:, None], dtype=np.float32)
         return np.log1p(scaled, out=scaled)
