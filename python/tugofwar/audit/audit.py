@@ -14,17 +14,16 @@ from .._base.arguments import Flags, Floats, Integers, Seed
 from .._base.atomic import ANYONE
 from .._base.docstrings import documented, public
 from .._base.messages import warn
-from ..features.cells import GAP_WORDS, POSSIBLE_GAPS
 from ..graph import ids as naming
 from ..graph.convert.matrices import plain
 from ..methods.problem import BLANK
 from ..storage import audits
 from ..storage.audits import AuditRecord
 from ..tasks.targets.labels import as_class
-from ..tasks.targets.slips import folded, refuse_respellings
+from ..tasks.targets.slips import is_sure_gap, refuse_respellings
 from ..validation.audit.check import key_for
 from ..validation.audit.shares import class_table
-from ..validation.audit.state import AuditState, read_target, surest_first
+from ..validation.audit.state import USUAL_ALPHA, AuditState, read_target, surest_first
 from . import report
 
 
@@ -65,7 +64,7 @@ class Audit:
         confidence: Any = None,
         *,
         accuracy: float | None = 0.95,
-        alpha: float = 0.05,
+        alpha: float = USUAL_ALPHA,
         seed: Seed = 0,
     ) -> None:
         target, seed = read_target(accuracy, alpha), arguments.seed("seed", seed)
@@ -179,7 +178,7 @@ class Audit:
         new = {str(v): v for v in values if v is not None and str(v) not in codes}
         if new and not keep_spellings:
             refuse_respellings(new, codes)
-            for text in (text for text in new if folded(text) in GAP_WORDS - POSSIBLE_GAPS):
+            for text in filter(is_sure_gap, new):
                 raise ValueError(
                     f"the answer {text!r} looks like none. Use skip for such rows, or if it is a "
                     "class, pass keep_spellings=True."

@@ -159,9 +159,9 @@ class AutoConfidence(ScoreConfidence):
     _fit: AutoFit
 
     def __init__(self, fit: AutoFit) -> None:
-        signs = fit.diagnostics
-        unseen = unseen_share(fit.problem.label_counts, signs.suggested_share)
-        super().__init__(fit, unseen, signs.representativeness, signs.scarcity)
+        diagnostics = fit.diagnostics
+        unseen = unseen_share(fit.problem.label_counts, diagnostics.suggested_share)
+        super().__init__(fit, unseen, diagnostics.representativeness, diagnostics.scarcity)
 
     def prior_log_odds(self, scores: CombinedScores, rows: Rows) -> Floats:
         terms = signs_of_being_right(self._fit, scores, rows)

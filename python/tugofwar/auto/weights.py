@@ -33,7 +33,7 @@ LABEL_NOISE = 0.01  # added to a hidden label's chance, so that a wrong one cann
 # The floor of a weight starts at half its prior, and so many hidden labels halve that again.
 FLOOR_LABELS = 5
 NO_SKILL = 0.4  # the prior chance that nothing beats the class sizes
-MAX_LOG_ODDS = 3.0  # of that view, so that the sources always keep a say
+MAX_LOG_ODDS = 3.0  # of that view, so that the sources always keep some weight
 GAIN_TRUST = 0.5  # The hidden labels' log-likelihood counts in part, as it is not calibrated.
 # Hidden labels count less by this number over the labels a class, but by at most this share.
 SCARCE_LABELS, MAX_DISCOUNT = 1.5, 0.75
@@ -154,7 +154,7 @@ def hedged(
 
     On average they do as well as the graph, and hidden labels can seldom tell the two apart. But
     where classes are not round, the Gaussians fall well behind. And a small set of embeddings or
-    pixels has few rows to fit any model to, so if its graph has clear clusters, that keeps a say.
+    pixels has few rows to fit any model to, so a graph with clear clusters gets a least weight.
     """
     if views.kind != "features" or GAUSSIANS not in sources:
         return weights

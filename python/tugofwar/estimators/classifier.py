@@ -211,13 +211,11 @@ class GraphClassifier(Classifier, GraphEstimator):
         >>> model.transduction_.tolist()
         [3, 3, 7, 7]
         """
-        inputs, options = (
-            self._inputs(X, y, uses_node_features=False),
-            (self.unlabeled, self.keep_spellings),
+        inputs = self._inputs(X, y, uses_node_features=False)
+        labels = read_checked_classes(
+            y, inputs.n_rows, inputs.ids, self.unlabeled, self.keep_spellings
         )
-        return self._fit_labels(
-            inputs, read_checked_classes(y, inputs.n_rows, inputs.ids, *options)
-        )
+        return self._fit_labels(inputs, labels)
 
     def _as_classes(self, y: Any, n_rows: int, ids: Ids | None) -> Targets:
         return [read_classes(y, n_rows, self.unlabeled, ids, may_be_empty=True).codes]

@@ -253,13 +253,9 @@ class GraphEstimator(Estimator):
                 table = self._read(table, reset=False)
             features = recipe.encode(table, Resources(self._runtime), findings := EncodingReport())
             findings.warn()
-        output, raw = (
-            self._fit.output,
-            read_guesses(guesses, confidence, features.shape[0], of_frame(X)),
-        )
-        return output.with_guesses(self._fit.induction(features, self._runtime), output.coded(raw))[
-            :2
-        ]
+        raw = read_guesses(guesses, confidence, features.shape[0], of_frame(X))
+        output, induced = self._fit.output, self._fit.induction(features, self._runtime)
+        return output.with_guesses(induced, output.coded(raw))[:2]
 
     @documented
     def save(self, path: str | os.PathLike[str], *, encoder: Encoder | None = None) -> None:

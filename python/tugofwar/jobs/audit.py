@@ -23,7 +23,7 @@ from ..io.targets import check_targets, unused_beside
 from ..methods.problem import BLANK
 from ..storage.audits import AuditRecord
 from ..tasks.targets.slips import find_classes, folded
-from ..validation.audit.state import read_target
+from ..validation.audit.state import USUAL_ALPHA, read_target
 from .data import Data
 from .settings import AuditJob, LabelSettings, no_effect
 
@@ -84,7 +84,7 @@ def _next_ids(current: Audit, n: int) -> list[str]:
 
 def _check(job: AuditJob, record: Path) -> Path | None:
     """Refuses what it can before any work is done, and gives the file for the questions."""
-    read_target(job.accuracy, 0.05 if job.alpha is None else job.alpha)
+    read_target(job.accuracy, USUAL_ALPHA if job.alpha is None else job.alpha)
     if job.ask_file and not job.ask:
         raise no_effect("ask_file", "without ", Argument("ask"))
     questions = job.ask_file or unused_beside(job.output or job.predictions, "ask")
@@ -141,10 +141,8 @@ def _read_answers(
             problem = f"its questions were asked by an audit whose record is not at {record}. "
             raise source.error(problem, "Put it back, or name it with ", Argument("record"))
     answers = Data(ids, given=[given]).labels(LabelSettings(), keep_spellings=True)
-    rows, others = (
-        answers.index.to_numpy(np.intp),
-        [] if given.others is None else list(given.others),
-    )
+    rows = answers.index.to_numpy(np.intp)
+    others = [] if given.others is None else list(given.others)
     is_copy = (
         locate(others, job.confidence_column or "confidence")
         or answers.tolist() == table.labels[rows].tolist()
@@ -152,8 +150,7 @@ def _read_answers(
     if MARK not in others and rows.size > len(ids) / 2 and is_copy:
         raise source.error(
             "it looks like the predictions, whose labels would then count as your answers. Give "
-            "the "
-            "questions that you have filled in, or only the rows that you have checked."
+            "the questions that you have filled in, or only the rows that you have checked."
         )
     return answers.set_axis(ids.texts[rows])
 

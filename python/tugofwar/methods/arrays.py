@@ -68,6 +68,11 @@ def evenly(n: int, size: int) -> Integers:
     return ((turns + turns * (5**0.5 - 1) / 2 % 1) * (n / size)).astype(np.intp)
 
 
+def class_counts(codes: Integers, n_classes: int) -> Integers:
+    """How many of the codes, in an array of any shape, each class has. BLANK is not counted."""
+    return np.bincount(codes.ravel() + 1, minlength=n_classes + 1)[1:]
+
+
 def class_means(points: Singles, problem: Problem) -> Floats:
     """The mean of each class's labelled points."""
     codes = problem.codes

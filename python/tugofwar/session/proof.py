@@ -18,7 +18,13 @@ from ..storage.audits import AuditRecord
 from ..storage.proofs import DrawnSample, Frozen, Lesson, ProofFile, ProofNote
 from ..storage.sessions import SessionData, SessionFile
 from ..validation.audit.check import Sample, key_for
-from ..validation.audit.state import AuditState, allowed_wrong, read_target, surest_first
+from ..validation.audit.state import (
+    USUAL_ALPHA,
+    AuditState,
+    allowed_wrong,
+    read_target,
+    surest_first,
+)
 from . import teaching
 from .fit import Fit
 from .history import Answers
@@ -51,7 +57,7 @@ class Proof:
         """With no ``accuracy`` it pauses. With no ``alpha`` it keeps the last, or the usual one."""
         while True:
             old = self._file.note()
-            kept = old.alpha if old else 0.05
+            kept = old.alpha if old else USUAL_ALPHA
             accuracy, risk = read_target(accuracy, kept if alpha is None else alpha)
             if old and old.samples and risk != old.alpha:
                 raise ValueError(
@@ -142,10 +148,8 @@ class Proof:
         state.answers, state.skipped = answers.given[record.rows], answers.skipped[record.rows]
         for number, entry in enumerate(note.samples):
             # A merge changes what counts as right, and was chosen with the earlier draws in view.
-            if _is_frozen(note, answers) and (entry.freeze, entry.merges) == (
-                note.n_freezes,
-                merges,
-            ):
+            is_current = entry.freeze == note.n_freezes and entry.merges == merges
+            if is_current and _is_frozen(note, answers):
                 state.samples.append(self._sample(number, entry, state.key))
             else:
                 state.void_alphas.append(entry.alpha)

@@ -1,5 +1,8 @@
 """For how long a proof teaches the model before it freezes the labels, and with which rows.
 
+A *lesson* is a row that is asked before the freeze. To *thaw* is to drop the frozen labels, and
+teach again. ``validation/audit/plan.py`` explains the scouts.
+
 The least sure rows are asked, since an answer there mends its row and, by the refit, others. Such
 labels are harder than the other rows, so the model soon thinks itself worse than it is. Its doubts
 are therefore corrected by how often its last guesses really turned out wrong.
@@ -39,7 +42,7 @@ def knows_little(fit: Fit, answers: Answers) -> bool:
 def least_sure(record: AuditRecord, distinct: DistinctRows, is_shown: Flags, n: int) -> Integers:
     """A label for one copy of a row teaches the model all of them, so the others wait."""
     state = record.state
-    rows = record.rows[state.is_open & ~state.skipped & ~is_shown][::-1]
+    rows = record.rows[state.is_askable & ~is_shown][::-1]
     is_first = (nodes := distinct.nodes[rows]) < 0
     is_first[np.unique(nodes, return_index=True)[1]] = True
     return np.r_[rows[is_first][:n], rows[~is_first][:n]][:n]
@@ -69,7 +72,7 @@ def corrected(confidence: Floats, answers: Answers, lessons: list[Lesson]) -> Fl
 
 def pays(state: AuditState, answers: Answers, lessons: list[Lesson]) -> bool:
     """Whether one more lesson is expected to save more than one answer of the audit."""
-    doubts = 1 - corrected(state.confidence[state.is_open & ~state.skipped], answers, lessons)
+    doubts = 1 - corrected(state.confidence[state.is_askable], answers, lessons)
     gain = max(doubts.max(), LABEL_GAIN * doubts.sum() / answers.n_labels)
     n_errors = BELIEVED_DOUBT * doubts.sum()
     return pays_to_mend(n_errors, gain, doubts.size, state.allowed_in_pool, state.alpha_left)
@@ -84,7 +87,7 @@ def thaw_until(note: ProofNote, state: AuditState, answers: Answers) -> int:
     is_due = state.samples and state.is_scouting and not state.pending().size
     if not is_due or note.n_freezes >= MAX_FREEZES:
         return 0
-    plan = state.plan(state.is_open & ~state.skipped)
+    plan = state.plan(state.is_askable)
     if plan is None or plan.fewest_errors < FAR_OFF * state.allowed_in_pool:
         return 0
     excess = plan.fewest_errors - state.allowed_in_pool

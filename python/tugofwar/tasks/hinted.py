@@ -76,9 +76,8 @@ class HintedDefaultFit(ExplainedFit):
         for name, part in self._base.evidence.items() if self._base else ():
             self.evidence[name] = self.evidence.get(name, 0.0) + share * part
         bases = ["the labels"] * bool(self.problem.nodes.size)
-        bases += ["the class names"] * bool(self.hinted.named) + ["the guesses"] * bool(
-            self.guesses
-        )
+        bases += ["the class names"] * bool(self.hinted.named)
+        bases += ["the guesses"] * bool(self.guesses)
         leader = max(self.evidence.keys() - {CLASS_SIZES.name}, key=self.evidence.__getitem__)
         self.title = " and ".join(bases) + f", led by {leader}" * (len(bases) > 1)
         right = self.confidence.hidden_right

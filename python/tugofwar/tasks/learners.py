@@ -244,8 +244,8 @@ class DefaultLearner:
 
     def __call__(self, problem: Problem, data: GraphData, earlier: NodeFit | None) -> DefaultFit:
         views, key = views_for(problem, data, earlier)
-        is_warm = isinstance(earlier, DefaultFit) and earlier.views is views
-        fit = DefaultFit(views, problem, self.balance, earlier.auto if is_warm else None)  # type: ignore[union-attr]
+        start = earlier.auto if isinstance(earlier, DefaultFit) and earlier.views is views else None
+        fit = DefaultFit(views, problem, self.balance, start)
         fit.views_key = key
         return fit
 

@@ -33,7 +33,7 @@ class HintedConfidence(ScoreConfidence):
             super().__init__(fit, UnseenShare(), 1.0, 1.0)
             return
         # As far as the labels decide, the prior is the one that they would have by themselves.
-        rows, signs = evenly(base.combined.nodes.size, SAMPLE), base.diagnostics
+        rows, diagnostics = evenly(base.combined.nodes.size, SAMPLE), base.diagnostics
         odds = top_odds(base.combined, rows)
         design = np.c_[np.ones(odds.size), odds]
         line = np.linalg.lstsq(design, AutoConfidence(base).prior_log_odds(base.combined, rows))[0]
@@ -42,10 +42,10 @@ class HintedConfidence(ScoreConfidence):
         line[1] /= fit.weights[LABELS]
         self._line = share * np.maximum(line, [-np.inf, 0.1]) + (1 - share) * HINTS_LINE
         # Classes that the labels have missed are lost, unless they are known and a hint finds them.
-        unseen = unseen_share(base.problem.label_counts, signs.suggested_share)
+        unseen = unseen_share(base.problem.label_counts, diagnostics.suggested_share)
         if fit.named or base.problem.n_classes < fit.problem.n_classes:
             unseen = UnseenShare(*((1 - fit.best_trust) * end for end in unseen))
-        super().__init__(fit, unseen, signs.representativeness, signs.scarcity)
+        super().__init__(fit, unseen, diagnostics.representativeness, diagnostics.scarcity)
 
     def prior_log_odds(self, scores: CombinedScores, rows: Rows) -> Floats:
         return self._line[0] + self._line[1] * top_odds(scores, rows)

@@ -12,7 +12,7 @@ from ..._base.arguments import Flags, Floats, Integers, Singles
 from ..._base.runtime import serial_blas
 from ...graph.build.copies import DistinctRows
 from ...graph.convert.matrices import Features, as_dense
-from ...methods.arrays import centered, evenly, floored_log, softmax
+from ...methods.arrays import centered, class_counts, evenly, floored_log, softmax
 from ...methods.problem import BLANK, BridgedProblem, Problem
 from ...validation.folds import HeldOut, importance_weights
 from ..fit import AutoFit, evidence_of
@@ -39,9 +39,8 @@ NAMES_DECAY = 0.25  # The names' weight falls by this power of the labels a clas
 OVERRULING_LABELS = {OTHERS: 20, NAMES_BESIDE: 60}
 SCARCE_DISCOUNT = 0.7  # of the labels' weight beside a trusted hint, at one label a class
 FLOOR = 0.02  # over the number of classes, it is added to each chance, so that none is a veto
-EVEN_SHARE = (
-    0.1  # Guesses may neglect a class, so their shares are moved this far toward equal ones.
-)
+# Guesses may neglect a class, so their shares are moved this far toward equal ones.
+EVEN_SHARE = 0.1
 PRIOR_CLAIMS = 2.0  # labelled rows; see ``_existence``
 SAMPLE = 1024  # rows
 
@@ -172,11 +171,8 @@ def fit_hinted(
 
 
 def _starting_weights(problem: Problem, best_trust: float) -> dict[str, float]:
-    weights, n_labels, per_class = (
-        dict(WEIGHTS),
-        problem.nodes.size,
-        max(problem.labels_per_class, 1),
-    )
+    weights = dict(WEIGHTS)
+    n_labels, per_class = problem.nodes.size, max(problem.labels_per_class, 1)
     for name, half in OVERRULING_LABELS.items():
         weights[name] *= (n_labels + 1) / (n_labels + half)
     for name in NAMES, NAMES_BESIDE:
@@ -193,7 +189,7 @@ def _claims(n_classes: int, named: NameChances | None, hints: NodeHints, nodes: 
         assert named is not None
         return named.chances[nodes].sum(axis=0, dtype=np.float64)
     codes = hints.guesses.codes[hints.distinct.firsts[nodes]]
-    return np.bincount(codes.ravel() + 1, minlength=n_classes + 1)[1:].astype(np.float64)
+    return class_counts(codes, n_classes).astype(np.float64)
 
 
 def _existence(problem: Problem, named: NameChances | None, hints: NodeHints) -> Floats:
@@ -218,7 +214,7 @@ def _shares(problem: Problem, base: AutoFit | None, hints: NodeHints, existence:
     n_classes, has_label = problem.n_classes, problem.label_counts > 0
     shares = np.full(n_classes, 1 / n_classes)
     if hints.guesses is not None:
-        counts = 1 + np.bincount(hints.guesses.codes.ravel() + 1, minlength=n_classes + 1)[1:]
+        counts = 1 + class_counts(hints.guesses.codes, n_classes)
         shares += (1 - EVEN_SHARE) * (counts / counts.sum() - shares)
     shares *= existence
     if base is not None:
@@ -242,11 +238,9 @@ def _by_labels(problem: Problem, base: AutoFit) -> tuple[Singles, Singles, Flags
         table[~base.problem.reachable[scores.nodes]] = 0.0
         return table
 
-    hidden, place = (
-        np.zeros((problem.nodes.size, problem.n_classes), np.float32),
-        np.argsort(problem.nodes),
-    )
-    places = place[np.searchsorted(problem.nodes, base.hidden.nodes, sorter=place)]
+    hidden = np.zeros((problem.nodes.size, problem.n_classes), np.float32)
+    order = np.argsort(problem.nodes)
+    places = order[np.searchsorted(problem.nodes, base.hidden.nodes, sorter=order)]
     hidden[places] = lifts(base.hidden)
     return lifts(base.combined), hidden, np.isin(np.arange(problem.nodes.size), places)
 
@@ -284,10 +278,10 @@ def _with_features(views: Views) -> Flags:
 
 def _is_disputed(tables: dict[str, Singles]) -> Flags:
     sizes = tables[CLASS_SIZES.name]
-    voices = [
+    sources = [
         tables[name] for name in (LABELS, NAMES, NAMES_BESIDE, GUESSES, OTHERS) if name in tables
     ]
-    picks = np.array([np.where(t.any(axis=1), (t + sizes).argmax(axis=1), BLANK) for t in voices])
+    picks = np.array([np.where(t.any(axis=1), (t + sizes).argmax(axis=1), BLANK) for t in sources])
     return np.any((picks != picks.max(axis=0)) & (picks != BLANK), axis=0)
 
 

@@ -15,7 +15,7 @@ from scipy.special import gammaln, ndtri, softmax
 
 from ..._base.arguments import Floats, Integers, Singles
 from ...graph.prepared import PreparedGraph
-from ...methods.arrays import evenly
+from ...methods.arrays import class_counts, evenly
 from ...methods.problem import BLANK
 from .trust import OF_GUESSES, log_likelihoods, trust
 
@@ -158,9 +158,7 @@ def _trusts(codes: Integers, labeled: Labeled, shares: Floats, useless: list[flo
             ratios = softmax(others, axis=1) / shares
             weights = np.full(rows.size, min(AGREEMENT_WORTH / max(rows.size, 1), 1))
             # The column chose among its usual values. One with a single value had no choice.
-            usual = np.bincount(column + 1, minlength=shares.size + 1)[1:] / max(
-                np.sum(column != BLANK), 1
-            )
+            usual = class_counts(column, shares.size) / max(np.sum(column != BLANK), 1)
             agreement = log_likelihoods(ratios[said], weights) - log_likelihoods(
                 ratios @ usual, weights
             )

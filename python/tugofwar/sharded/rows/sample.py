@@ -33,10 +33,8 @@ from .columns import RowColumns
 
 # The memory that a fit takes, in bytes. These are measured peaks, rounded up.
 MB = 10**6
-BASE_COST, NETWORK_COST = (
-    450 * MB,
-    1200 * MB,
-)  # Python with its libraries; a text model through torch.
+BASE_COST = 450 * MB  # Python with its libraries.
+NETWORK_COST = 1200 * MB  # A text model through torch.
 ROW_COST, CLASS_COST, MAX_CLASSES = 3000, 80, 100  # For a row, and for each class up to a limit.
 BYTE_COST, FEATURE_COST = 4, 8  # For each byte of a row as it is read, and each of its features.
 PRETRAINED_WIDTH, TFIDF_WIDTH, COLUMN_WIDTH = 700, 356, 4  # What each counts as, in features.

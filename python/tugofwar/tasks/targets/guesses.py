@@ -10,12 +10,12 @@ import pandas as pd
 from ..._base import arguments
 from ..._base.arguments import Floats, Integers
 from ..._base.messages import warn
-from ...features.cells import GAP_WORDS, POSSIBLE_GAPS
 from ...graph.convert.matrices import plain
 from ...graph.ids import Ids, locate
+from ...methods.arrays import class_counts
 from ...methods.problem import BLANK
 from .labels import as_class
-from .slips import ENOUGH, find_classes, folded, loose
+from .slips import ENOUGH, find_classes, is_sure_gap, loose
 
 MAX_LISTED = 8  # A judgement: the values that a warning lists.
 MAX_COLUMNS = 200  # A judgement: more columns are probably scores, or a table on its side.
@@ -34,13 +34,13 @@ class RawGuesses:
     @property
     def counts(self) -> Integers:
         """Of each of the ``values``."""
-        return np.bincount(self.codes.ravel() + 1, minlength=len(self.values) + 1)[1:]
+        return class_counts(self.codes, len(self.values))
 
     def as_classes(self) -> list[str | int]:
         """The values in their commonest spellings, for data with neither labels nor names."""
         classes: dict[str, str | int] = {}
         for place in np.argsort(-self.counts, kind="stable"):
-            if not _is_gap(value := self.values[place]):
+            if not is_sure_gap(value := self.values[place]):
                 classes.setdefault(loose(str(value)), value)
         if len(classes) < 2 or (len(self.codes) >= ENOUGH and len(classes) > len(self.codes) / 2):
             counts = f"{len(classes):,} distinct values for {len(self.codes):,} rows"
@@ -73,11 +73,7 @@ class RawGuesses:
         """The values that are no class, with their counts, the commonest first."""
         counts = self.counts
         order = (k for k in np.argsort(-counts, kind="stable") if places[k] == BLANK)
-        return {self.values[k]: int(counts[k]) for k in order if not _is_gap(self.values[k])}
-
-
-def _is_gap(value: str | int) -> bool:
-    return folded(str(value)) in GAP_WORDS - POSSIBLE_GAPS
+        return {self.values[k]: int(counts[k]) for k in order if not is_sure_gap(self.values[k])}
 
 
 def read_guesses(

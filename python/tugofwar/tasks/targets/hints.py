@@ -188,11 +188,13 @@ def _with_hints(labels: Labels, names: Names | None, guesses: RawGuesses | None)
 def with_guesses(hints: Hints, guesses: RawGuesses, codes: Any) -> Hints:
     if (codes == BLANK).all():
         return hints
-    names: dict[str, Any] = {
-        "columns": guesses.columns,
-        "confidence_columns": guesses.confidence_columns,
-    }
-    return replace(hints, guesses=codes, confidence=guesses.confidence, **names)
+    return replace(
+        hints,
+        guesses=codes,
+        confidence=guesses.confidence,
+        columns=guesses.columns,
+        confidence_columns=guesses.confidence_columns,
+    )
 
 
 def spelt_like(names: list[Any], classes: list[Any]) -> list[Any]:

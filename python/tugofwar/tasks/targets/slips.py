@@ -99,6 +99,11 @@ def folded(text: str) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 
+def is_sure_gap(value: str | int) -> bool:
+    """Whether it is a word for a missing value that could hardly be the name of a class."""
+    return folded(str(value)) in GAP_WORDS - POSSIBLE_GAPS
+
+
 def _words_for_gaps(classes: Iterable[Any]) -> list[str]:
     spelt = {name: folded(name) for name in classes if isinstance(name, str)}
     # A sign is a class beside its opposite, and -1 beside 1 alone.

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from ..._base.arguments import Flags, Floats, Integers
+from ...methods.arrays import class_counts
 from .state import AuditState
 
 
@@ -29,7 +30,7 @@ def class_table(state: AuditState, n_classes: int) -> dict[str, Floats]:
     """The columns of ``Audit.classes``."""
 
     def by_class(codes: Integers, places: Flags) -> Floats:
-        return np.bincount(codes[places] + 1, minlength=n_classes + 1)[1:].astype(np.float64)
+        return class_counts(codes[places], n_classes).astype(np.float64)
 
     is_open, was_wrong, labels = state.is_open, state.was_wrong, state.labels
     population, is_drawn = _finished_draws(state)
@@ -83,7 +84,7 @@ def _finished_draws(state: AuditState) -> tuple[Flags, Flags]:
 
     The least sure rows have mostly been answered, and their many errors would only add noise.
     """
-    is_askable = state.is_open & ~state.skipped
+    is_askable = state.is_askable
     end = np.flatnonzero(is_askable).max(initial=-1) + 1
     population, is_drawn = np.zeros((2, is_askable.size), bool)
     finished = [sample for sample in state.samples if not is_askable[sample.draws].any()]

@@ -17,10 +17,9 @@ from .check import Sample, most_wrong, random_numbers, reach
 from .curves import ErrorCurves
 from .plan import Plan, Request
 
-TIES, MEASURING = (
-    0,
-    1,
-)  # the streams of random numbers that break ties in confidence, and that only measure
+# The streams of random numbers that break ties in confidence, and that only measure.
+TIES, MEASURING = 0, 1
+USUAL_ALPHA = 0.05
 
 
 def read_target(accuracy: object, alpha: object) -> tuple[float | None, float]:
@@ -79,6 +78,10 @@ class AuditState:
     @property
     def is_open(self) -> Flags:
         return self.answers == BLANK
+
+    @property
+    def is_askable(self) -> Flags:
+        return self.is_open & ~self.skipped
 
     @property
     def was_wrong(self) -> Flags:
@@ -141,7 +144,7 @@ class AuditState:
         """
         if self.proven or self.blockage or not n:
             return np.empty(0, np.intp)
-        askable = self._askable
+        askable = self.is_askable
         blanks = np.flatnonzero(askable & (self.labels == BLANK))
         pool = askable & (self.labels != BLANK)
         if self.accuracy is None:
@@ -170,7 +173,7 @@ class AuditState:
             return None
         if self.proven:
             return 0
-        askable = self._askable
+        askable = self.is_askable
         pool = askable & (self.labels != BLANK)
         cost = float(np.count_nonzero(askable))
         if self.samples:
@@ -197,10 +200,6 @@ class AuditState:
     @property
     def _allowed(self) -> int:
         return allowed_wrong(self.accuracy or 1, self.labels.size)
-
-    @property
-    def _askable(self) -> Flags:
-        return self.is_open & ~self.skipped
 
     def _draw_if_due(self, pool: Flags, batch: int) -> None:
         to_finish = self._cost_to_finish() if self.samples else np.inf
