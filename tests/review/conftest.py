@@ -10,14 +10,14 @@ class Served:
     """The server of a session, in a thread, with a ``Session`` of its own on the same file."""
 
     def __init__(self, path):
-        self.path, self.session = path, tow.Session(path)
+        self.path, self.session = path, tow.Session(path, annotator="a")
         self.start()
 
     def start(self):
         from tugofwar.review.server import Listener, Server
 
         self._listener = Listener(None)
-        self._server = Server(tow.Session(self.path)._work, self._listener)
+        self._server = Server(tow.Session(self.path)._work, self._listener, "a")
         self.address = self._server.address
         self._thread = threading.Thread(target=self._server.run_until_stopped)
         self._thread.start()
@@ -40,7 +40,7 @@ def serve(tmp_path):
 
     def start(data, labels=None, **options):
         path = tmp_path / f"work{len(servers) or ''}.tow"
-        tow.Session.create(path, data, **options).label(labels or {})
+        tow.Session.create(path, data, annotator="a", **options).label(labels or {})
         servers.append(Served(path))
         return servers[-1]
 

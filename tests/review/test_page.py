@@ -116,13 +116,13 @@ def test_a_lost_connection_is_shown_and_a_restart_loses_nothing(page, texts):
 
 def test_an_unsent_label_outlives_a_reload(page, texts):
     visit(page, texts)
-    page.route("**/api/actions", lambda route: route.abort())
+    page.route("**/api/actions*", lambda route: route.abort())
     row = give(page, "kept")
     expect(page.locator("#lost")).to_be_visible()
     page.on("dialog", lambda dialog: dialog.accept())
     page.reload()
     assert row not in texts.given
-    page.unroute("**/api/actions")
+    page.unroute("**/api/actions*")
     settle(page)
     assert texts.given[row] == "kept"
 

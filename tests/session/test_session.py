@@ -1,3 +1,4 @@
+import gzip
 import os
 import pickle
 import shutil
@@ -267,3 +268,62 @@ def test_the_stored_sample_of_format_2_opens_whole(tmp_path):
     (tmp_path / "session-2.parquet").unlink()
     with pytest.warns(UserWarning, match="is gone"):
         tow.Session(tmp_path / "session-2.tow")
+
+
+def dump(path):
+    with closing(sqlite3.connect(path)) as database:
+        return [database.execute("PRAGMA user_version").fetchone(), *database.iterdump()]
+
+
+MIGRATING = """
+import os, signal, sys, tugofwar as tow
+from tugofwar.storage import sessions
+migrate = sessions._migrate
+def dying(database):
+    database.execute("PRAGMA cache_size = 0")  # so that the changes reach the file itself
+    migrate(database)
+    database.execute("UPDATE parts SET data = zeroblob(100000)")
+    os.kill(os.getpid(), signal.SIGKILL)
+sessions._migrate = dying
+tow.Session(sys.argv[1]).skip("t5")
+"""
+
+
+def test_a_kill_within_the_migration_leaves_the_old_format_whole(path):
+    shutil.copy(SAMPLES / "session-1.tow", path)
+    assert subprocess.run([sys.executable, "-c", MIGRATING, path]).returncode < 0
+    assert path.read_bytes() != (SAMPLES / "session-1.tow").read_bytes()
+    history = tow.Session(path).history()
+    assert dump(path) == dump(SAMPLES / "session-1.tow")
+    assert history.time.isna().all()
+    assert history.action.tolist()[-1] == "skip"
+
+
+def test_a_session_of_format_1_goes_on(path, tickets):
+    shutil.copy(SAMPLES / "session-1.tow", path)
+    session = tow.Session(path, annotator="a")
+    before = given(session)
+    rows = pd.DataFrame({"body": [tickets.body[0], "My parcel is locked."]}, ["t0", "new"])
+    assert session.add(rows) == ["new"]
+    session.reencode()
+    assert given(tow.Session(path)) == before
+    assert session.history().annotator.tolist()[-3:] == [None, "a", "a"]
+
+
+def test_the_stored_samples_of_format_3_open_whole(tmp_path):
+    shutil.copytree(SAMPLES, tmp_path, dirs_exist_ok=True)
+    path = tmp_path / "session-3.tow"
+    path.write_bytes(gzip.decompress((SAMPLES / "session-3.tow.gz").read_bytes()))
+    session = tow.Session(path, annotator="a")
+    assert session.table().label.tolist() == ["low", "high"] * 1010
+    assert session.history().groupby("action", sort=False).size().to_dict() == {
+        "label": 6,
+        "add": 20,
+        "accept": 10,
+        "rename": 7,
+    }
+    assert session.disagreements().annotator.tolist() == ["a", "b"]
+    assert session.history().time.dt.year.eq(2026).all()
+    assert session.add([[0.5001], [100.5001]]) == [2020, 2021]
+    tags = tow.Session(tmp_path / "session-3-tags.tow")
+    assert tags.table().label.tolist()[:3] == [["a"], ["a", "b"], []]

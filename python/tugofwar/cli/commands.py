@@ -8,12 +8,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._base.extras import requires_extra
 from .._base.messages import Argument, Message, warn
-from ..jobs.settings import no_effect
+from ..jobs.settings import LabelJob, no_effect
 from .settings import audit_job, label_job, predict_job, say
+
+if TYPE_CHECKING:
+    from ..session.open_session import OpenSession
 
 TITLE_WIDTH = 13  # The longest title in a summary, and two spaces.
 DEMO_LABELS = 3  # For each class, as the demo's help says.
@@ -139,33 +142,58 @@ def graph(flags: Namespace) -> None:
 
 def review(flags: Namespace) -> None:
     with _importing():
+        from ..session.annotators import as_annotator
+    job, annotator = label_job(flags), as_annotator(flags.annotator)
+    if not (flags.project or (job.data.paths and not (flags.add or flags.reencode))):
+        problem = (
+            "name the session with " if job.data.paths else "give the data, or a session with "
+        )
+        raise ValueError(Message(problem, Argument("project"), "."))
+    for name, needed in ("edited", "add"), ("min_confidence", "export"):
+        if getattr(flags, name) is not None and not getattr(flags, needed):
+            raise no_effect(name, "without ", Argument(needed))
+    if flags.page is False or (flags.export and not flags.page):
+        _work_on_session(flags, job, annotator)
+        return
+    with _importing():
         import threading
         import webbrowser
 
-        from ..session.opening import open_or_create
-
         with requires_extra("review"):
             from ..review.server import Listener, Server
-
-    job = label_job(flags)
-    if not (flags.project or job.data.paths):
-        raise ValueError(Message("give the data, or a session with ", Argument("project"), "."))
-    path = flags.project or Path(f"{job.data.paths[0].resolve().stem}.tow")
     with Listener(flags.port) as listener:
-        session, notes = open_or_create(path, job)
-        _print_summary((("read", note) for note in notes), flags)
-        if session.source_warning:
-            warn(session.source_warning)
-        if flags.prove:
-            session.proof.set_target(flags.prove)
-        server = Server(session, listener)
-        count = f"{session.answers().n_labels:,} of {session.ids.size:,} rows labelled"
-        page = "at the address below. Ctrl-C stops it, and loses nothing."
-        _print_summary([("session", f"{path}, with {count}"), ("page", page)], flags)
+        server = Server(_work_on_session(flags, job, annotator), listener, annotator)
+        page = f"for {annotator}, at the address below. Ctrl-C stops it, and loses nothing."
+        _print_summary([("page", page)], flags)
         print(server.address, flush=True)
         if flags.browser:  # With some browsers the call returns only when they are closed.
             threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
         server.run_until_stopped()
+
+
+def _work_on_session(flags: Namespace, job: LabelJob, annotator: str) -> "OpenSession":
+    """All that ``review`` does before it serves the page."""
+    with _importing():
+        from ..session import opening
+        from ..session.exporting import export
+    path = flags.project or Path(f"{job.data.paths[0].resolve().stem}.tow")
+    if flags.add:
+        session, notes = opening.open_and_add(path, job, annotator, flags.edited)
+    elif flags.reencode:
+        session, notes = opening.open_and_reencode(path, job, annotator)
+    else:
+        session, notes = opening.open_or_create(path, job, annotator)
+    lines = [("read", note) for note in notes]
+    count = f"{session.answers().n_labels:,} of {session.ids.size:,} rows labelled"
+    _print_summary([*lines, ("session", f"{path}, with {count}")], flags)
+    if session.source_warning:
+        warn(session.source_warning)
+    if flags.prove:
+        session.set_target(flags.prove)
+    if flags.export:
+        n_rows = export(session, flags.export, flags.min_confidence or 0.0)
+        _print_summary([("wrote", f"{flags.export}, with {n_rows:,} rows")], flags)
+    return session
 
 
 def audit(flags: Namespace) -> None:

@@ -240,6 +240,11 @@ def _add_abstain(add: Any) -> None:
     add("--abstain", nargs="?", const=0.5, type=_chance, metavar="LEVEL", help=about)
 
 
+def _add_multi_label(add: Any) -> None:
+    several = "a row may have several labels, with this between them in a cell (default: ;)"
+    add("--multi-label", nargs="?", const=";", type=_label_separator, metavar="MARK", help=several)
+
+
 def _add_shards(parser: ArgumentParser) -> Any:
     about = "For a folder of Parquet files. -o then names a folder, and the same command resumes."
     add = parser.add_argument_group("shards", about).add_argument
@@ -289,8 +294,7 @@ def _label(commands: Any) -> None:
     add("--class-prior", metavar="SIZES", help="uniform, or like cat=30,dog=70")
     add("--balance", action="store_true", help="correct for uneven label counts, as auto does")
     add("--regress", action="store_true", help="the labels are quantities, not classes")
-    several = "a cell lists labels, with this between (default: ;)"
-    add("--multi-label", nargs="?", const=";", type=_label_separator, metavar="MARK", help=several)
+    _add_multi_label(add)
     add = _add_shards(parser)
     add("--memory", type=_bytes, metavar="SIZE", help="for the fit on a sample (default: 4GB)")
     add("--parts", type=_positive, metavar="N", help="of a graph (default: one for each worker)")
@@ -322,6 +326,8 @@ def _review(commands: Any) -> None:
   tugofwar review tickets.csv --text-column body --project work.tow
   tugofwar review photos/ --labels known.csv --project work.tow
   tugofwar review --project work.tow
+  tugofwar review week2.csv --project work.tow --add
+  tugofwar review --project work.tow --export labelled.jsonl --min-confidence 0.9
 
 Each label is saved as it is given. The same command, or the last one, goes on where you stopped."""
     summary = "label in the browser, and see all rows follow"
@@ -335,6 +341,19 @@ Each label is saved as it is given. The same command, or the last one, goes on w
     add(
         "--prove", type=_share, metavar="SHARE", help="ask for the rows that prove this share right"
     )
+    add("--annotator", metavar="NAME", help="who labels (default: your login name)")
+    _add_multi_label(add)
+    add("--page", action=BooleanOptionalAction, help="serve the page (default: unless exporting)")
+    group = parser.add_argument_group("a project that goes on")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--add", action="store_true", help="take in the data's rows that the session lacks")
+    add("--reencode", action="store_true", help="change the encoder, the columns or the graph")
+    add = group.add_argument
+    about = "with --add: keep an edited row's old content, replace it, or also label it again"
+    add("--edited", choices=["keep", "replace", "relabel"], help=about)
+    about = "write the labelled rows with their content: .csv, .tsv, .xlsx, .parquet or .jsonl"
+    add("--export", type=Path, metavar="FILE", help=about)
+    add("--min-confidence", type=_chance, metavar="LEVEL", help="export no row that is less sure")
     _add_labels(_add_data(parser))
     _add_hints(parser)
     _add_formats(parser, "nodes", "edges", "labels")

@@ -68,6 +68,11 @@ def write_as(tables: Iterable[pd.DataFrame], file: BinaryIO, path: Path) -> None
     match path.suffix.lower():
         case ".parquet":
             _write_parquet(tables, file)
+        case ".jsonl":
+            for table in filter(len, tables):
+                table.to_json(
+                    file, orient="records", lines=True, force_ascii=False, double_precision=15
+                )
         case ".xlsx":
             _write_xlsx(tables, file, path)
         case suffix:

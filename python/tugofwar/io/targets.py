@@ -39,8 +39,8 @@ def check_targets(
                 )
         if suffixes and path.suffix.lower() not in suffixes:
             raise ValueError(f"cannot write {path}: its name must end in {', '.join(suffixes)}.")
-        check_replaceable(path, is_table=suffixes == TABLES)
-        if suffixes == TABLES and path.exists() and _may_hold_answers(path):
+        check_replaceable(path, is_table=(is_table := {*TABLES} <= {*suffixes}))
+        if is_table and path.exists() and _may_hold_answers(path):
             raise ValueError(
                 f"cannot write {path}: it is no earlier result, and may hold answers. Choose "
                 "another name, or delete it."

@@ -9,15 +9,19 @@ from typing import Any, Self
 import numpy as np
 
 from .._base.arguments import Integers, Singles
+from ..methods.problem import BLANK
+from ..session.annotators import Claims, Vote
+from ..session.answers import Answers
 from ..session.fit import Fit
-from ..session.history import Answers
+from ..session.newcomers import unfamiliar
 from ..session.open_session import N_TYPICAL, Guesses, OpenSession
 from ..storage.proofs import ProofNote
 from ..tasks.classification import NOVEL
 from .progress import progress
 
-# All four constants are judgements.
+# All these constants are judgements.
 N_SUGGESTIONS = 30  # They are chosen in advance, so that typing need not wait for a refit.
+ABSENT_SECONDS = 60.0  # After so long without a request, an annotator gets no more suggestions.
 POLL_SECONDS = 0.5  # How often to look for steps that other processes wrote.
 # Listing the doubtful and novel rows takes as long as a refit, and would hold up the next one. So
 # it waits until nobody has labelled for PAUSE_FACTOR times as long as it last took.
@@ -28,24 +32,28 @@ PAUSE_FACTOR, MAX_PAUSE_SECONDS = 6.0, 3.0
 class Snapshot:
     """The latest results. Each ``*_version`` is the ``version`` in which that part changed."""
 
+    session: OpenSession  # It is another one after each add.
     version: int = 1
     answers: Answers | None = None  # those that the fit has seen; None until the first fit is done
     fit: Fit | None = None
     guesses: Guesses | None = None
     fit_version: int = 0
     proof: dict[str, Any] | None = None  # how far it is, if there is a target
-    suggestions: Integers | None = None
+    suggestions: dict[str, Integers] = field(default_factory=dict)  # by annotator
     suggestions_version: int = 0
     doubtful: dict[int, int] = field(default_factory=dict)
     novel: Integers = field(default_factory=lambda: np.empty(0, np.intp))
+    disputed: dict[int, list[Vote]] = field(default_factory=dict)
+    unfamiliar: Integers = field(default_factory=lambda: np.empty(0, np.intp))  # of the last add
     lists_version: int = 0
     map_points: Singles | None = None
     error: str | None = None
 
 
 class Refitter:
-    def __init__(self, session: OpenSession) -> None:
-        self.session, self.snapshot = session, Snapshot()
+    def __init__(self, session: OpenSession, annotator: str) -> None:
+        self.snapshot = Snapshot(session)
+        self._last_seen = {annotator: time.monotonic()}
         self._changed, self._woken, self._stopped = threading.Condition(), threading.Event(), False
         self._thread, self._pause = threading.Thread(target=self._run, name="refit"), 0.0
         self._note: ProofNote | None = None  # as of the last update
@@ -57,6 +65,21 @@ class Refitter:
     def __exit__(self, *_: object) -> None:
         self.stop()
         self._thread.join()
+
+    @property
+    def session(self) -> OpenSession:
+        return self.snapshot.session
+
+    def attend(self, annotator: str) -> None:
+        """Notes that this annotator's page is open, and so needs suggestions of its own."""
+        self._last_seen[annotator] = time.monotonic()
+        if annotator not in self.snapshot.suggestions:
+            self.wake()
+
+    @property
+    def _annotators(self) -> list[str]:
+        seen = self._last_seen.copy()
+        return [name for name, last in seen.items() if max(seen.values()) - last < ABSENT_SECONDS]
 
     def wake(self) -> None:
         self._woken.set()
@@ -78,18 +101,21 @@ class Refitter:
     def _publish(self, part: str | None = None, **changes: Any) -> None:
         with self._changed:
             version = self.snapshot.version + 1
+            changes["version"] = version
             changes |= {f"{part}_version": version} if part else {}
-            self.snapshot = replace(self.snapshot, version=version, **changes)
+            self.snapshot = replace(self.snapshot, **changes)
             self._changed.notify_all()
 
     def _run(self) -> None:
-        done = None
+        done, annotators = None, []
         while not self._stopped:
             self._woken.clear()
             try:
-                answers, note = self.session.answers(), self.session.proof.note()
-                if answers is not done or note != self._note:
-                    done, self._note = answers, note
+                if (session := self.session.current()) is not self.session:
+                    self._publish(**vars(Snapshot(session)))
+                answers, note = session.answers(), session.proof.note()
+                if answers is not done or note != self._note or annotators != self._annotators:
+                    done, self._note, annotators = answers, note, self._annotators
                     self._update(answers)
                     continue
             except Exception as error:  # Labels are still being saved, so the page must go on.
@@ -103,14 +129,17 @@ class Refitter:
         session = self.session
         # Frozen labels do not follow the fit, so it can wait for a pause.
         self._publish_fit(
-            answers, self.snapshot.fit if session.proof.is_frozen(answers) else session.fit(answers)
+            answers,
+            self.snapshot.fit if session.proof.covers_all(answers) else session.fit(answers),
         )
         # A stored map is quick to read. A new one is slow, and so comes after the suggestions.
         if self.snapshot.map_points is None and session.has_map():
             self._publish(map_points=session.map_points())
-        shown = (session.file.note("place") or {}).get("row")
         n = N_SUGGESTIONS if self.snapshot.fit or self._note else N_TYPICAL
-        rows = session.suggest(n, answers, [] if shown is None else [shown])
+        rows = {}
+        for name in self._annotators:
+            shown, _ = Claims(session.file, name).place()
+            rows[name] = session.suggest(n, answers, name, [] if shown is None else [shown])
         if (note := session.proof.note()) != self._note:  # Rows may have been drawn.
             self._note = note
             self._publish_fit(answers, self.snapshot.fit)
@@ -124,7 +153,7 @@ class Refitter:
 
     def _publish_fit(self, answers: Answers, fit: Fit | None) -> None:
         old, new = self.snapshot.guesses, self.session.guesses(answers, fit)
-        is_same = fit is self.snapshot.fit and old and all(map(np.array_equal, old, new))
+        is_same = fit is self.snapshot.fit and old and old.equals(new)
         self._publish(None if is_same else "fit", answers=answers, fit=fit, guesses=new, error=None)
 
     def _wait_for_pause(self, answers: Answers) -> bool:
@@ -135,7 +164,8 @@ class Refitter:
                 return True
             if self._woken.wait(min(end - time.monotonic(), POLL_SECONDS)):
                 self._woken.clear()
-                if self.session.proof.note() != self._note:
+                is_missing = {*self._annotators} - self.snapshot.suggestions.keys()
+                if is_missing or self.session.proof.note() != self._note:
                     break
         return False
 
@@ -143,6 +173,7 @@ class Refitter:
         doubtful, novel = {}, np.empty(0, np.intp)
         if fit is not None:
             novel = np.flatnonzero(fit.result.novelty > NOVEL)
+            novel = novel[answers.given[novel] == BLANK]
             novel = novel[np.argsort(-fit.result.novelty[novel], kind="stable")]
             # If random answers were checked again only where the model disagrees, some would be
             # changed toward it and none away from it, and the proof would find too few errors.
@@ -150,4 +181,5 @@ class Refitter:
             doubtful = {row: k for row, k in fit.doubtful.items() if not is_settled[row]}
         if fit is not self.snapshot.fit:
             self._publish_fit(answers, fit)
-        self._publish("lists", doubtful=doubtful, novel=novel)
+        lists = {"doubtful": doubtful, "novel": novel, "disputed": self.session.disagreements()}
+        self._publish("lists", **lists, unfamiliar=unfamiliar(self.session.data, answers, fit))

@@ -48,13 +48,14 @@ class Listener:
 class Server(uvicorn.Server):
     """A browser may connect to ``address`` at once, and is answered when the server runs."""
 
-    def __init__(self, session: OpenSession, listener: Listener) -> None:
-        self._socket, self._refitter = listener.bound(session.file.note("port")), Refitter(session)
+    def __init__(self, session: OpenSession, listener: Listener, annotator: str) -> None:
+        self._socket = listener.bound(session.file.note("port"))
+        self._refitter = Refitter(session, annotator)
         port, tokens = self._socket.getsockname()[1], Tokens(session.file)
         # This also refuses a session that cannot be written, before anyone labels in it.
         session.file.write(port=port, tokens=tokens.stored)
         self.address = f"http://{HOST}:{port}/{tokens.fresh}/"
-        app = Guard(application(self._refitter), port, tokens)
+        app = Guard(application(self._refitter, annotator), port, tokens)
         # An access log would show the token. There is no proxy, so headers that claim one are lies.
         config = uvicorn.Config(
             app,

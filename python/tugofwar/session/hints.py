@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._base.arguments import Integers
-from ..storage.sessions import SessionHints
+from ..storage.session_data import SessionHints
 from ..tasks.targets.guesses import RawGuesses
 from ..tasks.targets.hints import (
     Names,
@@ -12,7 +12,7 @@ from ..tasks.targets.hints import (
     with_guesses,
 )
 from ..tasks.targets.labels import Hints
-from .history import Answers, as_label
+from .answers import Answers, as_label
 
 
 def to_store(names: Names | None, guesses: RawGuesses | None, labels: list[object]) -> SessionHints:

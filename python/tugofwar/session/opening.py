@@ -9,67 +9,127 @@ from .._base.runtime import Runtime
 from ..io.ids import NodeIds
 from ..io.names import some
 from ..io.options import Columns
-from ..jobs.data import Data, labels_files
-from ..jobs.settings import LabelJob
+from ..jobs.settings import LabelJob, MethodSettings, no_effect
 from ..storage.sessions import SessionFile, Step, new_key
-from .creating import from_files, stored_settings
-from .history import as_label
+from .answers import as_answer
 from .open_session import OpenSession
+from .options import stored_settings
+
+# The readers of files are imported where they are needed, so that a session reopens sooner.
 
 
-def open_or_create(path: Path, job: LabelJob) -> tuple[OpenSession, list[str]]:
+def _opened(path: Path, job: LabelJob) -> OpenSession:
+    return OpenSession(SessionFile(path), Runtime(job.run.n_jobs, job.run.progress))
+
+
+def open_or_create(path: Path, job: LabelJob, annotator: str) -> tuple[OpenSession, list[str]]:
     """The session, and notes on what was assumed about the files that were read."""
-    runtime = Runtime(job.run.n_jobs, job.run.progress)
     if path.exists() or not job.data.paths:
-        session = OpenSession(SessionFile(path), runtime)
-        _check_same(session, job)
-        return session, _import_new_labels(session, job)
+        _check_same(session := _opened(path, job), job)
+        return session, _import_new_labels(session, job, annotator) if job.labels.labels else []
+    from .creating import from_files
+
     SessionFile.check_free(path)
-    draft = from_files(job)
-    return OpenSession(draft.write(path), runtime), draft.notes
+    (draft := from_files(job, job.method.multi_label)).write(path, annotator)
+    return _opened(path, job), draft.rows.notes
+
+
+def open_and_add(
+    path: Path, job: LabelJob, annotator: str, edited: str | None
+) -> tuple[OpenSession, list[str]]:
+    """The first add makes the session, so that a recurring job can always run the same command."""
+    if not job.data.paths:
+        raise no_effect("add", "without a file of rows")
+    if not path.exists():
+        return open_or_create(path, job, annotator)
+    from ..jobs.encoding import naming_file, resources
+    from .adding import add
+    from .reencoding import OPTIONS
+    from .rereading import read_again
+
+    session, given = _opened(path, job), stored_settings(job.data)
+    fixed = {name for name in (*OPTIONS, "classes") if name != "ignore"}
+    _check_settings(session, job, fixed)
+    options = {name: value for name, value in given.items() if name not in fixed}
+    rows = read_again(session, job.data.points, job.data.edges, options, job.labels)
+    keep_spellings = job.data.keep_spellings or session.keeps_spellings
+    with naming_file(job.data.points):
+        added = add(
+            session,
+            rows,
+            annotator,
+            resources(job.run),
+            edited,
+            keep_spellings,
+            job.labels.overrule,
+        )
+    counts = f"{added.ids.size:,} new rows, and {added.n_present:,} that the session had"
+    counts += f", of which {added.n_replaced:,} were edited and replaced" * bool(added.n_replaced)
+    return session.current(), [*rows.notes, counts, f"took {added.n_labels:,} new labels"]
+
+
+def open_and_reencode(path: Path, job: LabelJob, annotator: str) -> tuple[OpenSession, list[str]]:
+    from ..jobs.encoding import resources
+    from .reencoding import OPTIONS, read_for_reencoding, reencode
+
+    session, given = _opened(path, job), stored_settings(job.data)
+    if job.labels.labels:
+        raise no_effect("labels", "with ", Argument("reencode"))
+    options = {name: dict(value) if name == "kinds" else value for name, value in given.items()}
+    rows = read_for_reencoding(session, job.data.points, options) if job.data.points else None
+    options = {name: value for name, value in options.items() if name in OPTIONS}
+    reencode(session, rows, options, annotator, resources(job.run))
+    session = session.current()
+    return session, session.data.intake.recipe.summary()
 
 
 def _check_same(session: OpenSession, job: LabelJob) -> None:
     """Refuses data or settings other than those that the session was made from."""
-    file = session.file
-    cure = Message("Leave it out, or start another session with a new ", Argument("project"), ".")
     for path in job.data.paths:
-        if not session.sources.is_input(path, file.path):
-            inputs = some(session.sources.inputs) or "data in Python"
-            raise ValueError(Message(f"{file.name} was made from {inputs}, not {path}. ", cure))
-    stored = (file.note("origin") or {}).get("settings", {})
-    given = stored_settings(job.data) | ({"seed": job.run.seed} if job.run.seed else {})
-    for name, value in given.items():
-        is_for_labels_file = name in ("id_column", "label_column") and job.labels.labels
-        if stored.get(name) != value and not is_for_labels_file:
-            made = f"{file.name} was made {'with another' if name in stored else 'without'} "
-            raise ValueError(Message(made, Argument(name), ". ", cure))
+        if not session.sources.is_input(path, session.file.path):
+            inputs = some([*session.sources.earlier, *session.sources.inputs]) or "data in Python"
+            raise ValueError(
+                Message(
+                    f"{session.file.name} was made from {inputs}, not {path}. To add its rows, "
+                    "pass ",
+                    Message(Argument("add"), ", or else start a session with a new "),
+                    Message(Argument("project"), "."),
+                )
+            )
+    for_labels_files = {"id_column", "label_column"} if job.labels.labels else set()
+    _check_settings(session, job, stored_settings(job.data).keys() - for_labels_files)
 
 
-def _import_new_labels(session: OpenSession, job: LabelJob) -> list[str]:
-    """A label that was imported before is passed over, as it may have been corrected since."""
-    if not job.labels.labels:
-        return []
-    style, columns = (session.file.note("origin") or {}).get("ids", {}), job.data.columns
+def _check_settings(session: OpenSession, job: LabelJob, names: set[str]) -> None:
+    stored = session.origin.get("settings", {}) | (
+        {"multi_label": session.mark} if session.mark else {}
+    )
+    given = {name: value for name, value in stored_settings(job.data).items() if name in names}
+    others = {"seed": job.run.seed, "multi_label": job.method.multi_label}
+    for name, value in (given | {k: v for k, v in others.items() if v}).items():
+        if stored.get(name) != value:
+            made = (
+                f"{session.file.name} was made {'with another' if name in stored else 'without'} "
+            )
+            cure = Message("Leave it out, change the encoding with ", Argument("reencode"))
+            other = Message(", or start another session with a new ", Argument("project"), ".")
+            raise ValueError(Message(made, Argument(name), ". ", cure, other))
+
+
+def _import_new_labels(session: OpenSession, job: LabelJob, annotator: str) -> list[str]:
+    from ..jobs.data import Data, labels_files
+
+    style, columns = session.origin.get("ids", {}), job.data.columns
     texts = pd.Index(list(map(str, session.ids.tolist())), dtype=str)
     data = Data(NodeIds(texts, tuple(style.get("sides", ())), style.get("are_paths", False)))
     shared = Columns(columns.id_column, columns.label_column)
     files = labels_files(job.data, job.labels, data.notes)
     data.content = session.content
     data.given = [file.given(data.ids, shared, True, data.content) for file in files]
-    given = data.labels(job.labels, job.data.keep_spellings)
-    imports = (step for step in session.steps() if step.kind == "import")
-    seen = {(row, str(label)) for step in imports for row, label in step.answers}
-    unseen = (pair for pair in given.items() if pair not in seen)
-    new = [(row, as_label(label, texts[row])) for row, label in unseen]
-    answers = session.answers()
-    for row, label in new:
-        number = answers.given[row]
-        if number >= 0 and str(answers.names[number]) != label and not job.labels.overrule:
-            both = f"{answers.names[number]!r} in {session.file.name}, and {label!r} in a file"
-            cure = Message("Keep one, or pass ", Argument("overrule"), " to let the file's count.")
-            raise ValueError(Message(f"the id {texts[row]!r} has the label {both}. ", cure))
-    if not job.data.keep_spellings:
-        session.refuse_respellings(new)
-    session.file.write([Step(new_key(), "import", new)] * bool(new))
+    given = data.labels(
+        job.labels, job.data.keep_spellings, MethodSettings(multi_label=session.mark)
+    )
+    labels = [(row, as_answer(label, texts[row], session.mark)) for row, label in given.items()]
+    new = session.new_labels(labels, job.data.keep_spellings, job.labels.overrule)
+    session.file.write([Step(new_key(), "import", new, annotator=annotator)] * bool(new))
     return [*data.notes, f"took {len(new):,} new labels"]

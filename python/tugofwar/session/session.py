@@ -3,10 +3,11 @@
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from .._base import arguments
@@ -18,14 +19,18 @@ from .._base.runtime import Runtime
 from ..audit.audit import Audit
 from ..features.part import Resources
 from ..features.request import Request, scaling_for, several
-from ..graph.ids import Lookup, as_list
+from ..graph.ids import as_list
 from ..io.targets import check_targets
 from ..jobs.settings import RunSettings
+from ..methods.problem import BLANK
 from ..storage import models
-from ..storage.sessions import Label, SessionFile, Step, new_key
+from ..storage.sessions import Answer, SessionFile, Step, new_key
 from ..tasks.data import GraphOptions
-from .history import as_label
+from .annotators import as_annotator, disagreements_table, history_table
+from .answers import as_answer, as_label
+from .exporting import export
 from .open_session import OpenSession
+from .options import as_mark, as_stored, is_file, job_of
 
 
 @public
@@ -40,6 +45,8 @@ class Session:
     ----------
     path : str or path-like
         A file that :meth:`create` or ``tugofwar review`` made.
+    annotator : str or None
+        Who labels through this object. None is the name under which you are logged in.
 
     Examples
     --------
@@ -50,12 +57,18 @@ class Session:
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], *, n_jobs: int | None = None, progress: bool = False
+        self,
+        path: str | os.PathLike[str],
+        *,
+        annotator: str | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
     ) -> None:
-        self._work = OpenSession(SessionFile(path), Runtime(n_jobs, progress))
+        self._annotator = as_annotator(annotator)
+        self._open = OpenSession(SessionFile(path), Runtime(n_jobs, progress))
         self._step_keys = set[str]()  # The steps that this object wrote, which undo takes first.
-        if self._work.source_warning:
-            warn(self._work.source_warning)
+        if self._open.source_warning:
+            warn(self._open.source_warning)
 
     @classmethod
     @documented
@@ -67,6 +80,7 @@ class Session:
         graph: Any = None,
         id_column: Any = None,
         label_column: Any = None,
+        multi_label: bool | str = False,
         classes: Sequence[Any] | Mapping[Any, Any] | None = None,
         guess_column: Any = None,
         guess_confidence_column: Any = None,
@@ -77,6 +91,7 @@ class Session:
         kinds: Mapping[Hashable, str] | None = None,
         n_neighbors: int | None = None,
         metric: str | None = None,
+        annotator: str | None = None,
         seed: Seed = 0,
         device: str = "auto",
         cache: bool = True,
@@ -100,6 +115,9 @@ class Session:
             Of a frame or a file.
         label_column : column name or None
             The labels to start from.
+        multi_label : bool or str
+            Whether a row may have several labels. They come as a list, or in one text with ";"
+            between them. To have another mark between them, give it in place of True.
         classes : list, mapping or None
             The names of the classes, or a description for each name. Texts are compared with
             them, so every row has a guess from the start. For other data they only declare classes.
@@ -121,6 +139,8 @@ class Session:
             How many nearest rows each row is joined to. None is 10.
         metric : {"euclidean", "cosine"} or None
             The distance between rows. None is "euclidean".
+        annotator : str or None
+            As in :class:`Session`.
         device : str
             Where an encoder runs.
         cache : bool
@@ -141,56 +161,154 @@ class Session:
         4
         """
         # Opening a session needs no reader of files, so these are imported only here.
-        from .creating import MemoryColumns, from_files, from_memory, job_of
+        from .creating import encode_rows, from_files, from_memory
+        from .reading import MemoryColumns, read_memory
 
         SessionFile.check_free(path)
-        seed = arguments.seed("seed", seed)
+        seed, mark = arguments.seed("seed", seed), as_mark(multi_label)
+        annotator = as_annotator(annotator)
         arguments.choice("metric", metric, ["euclidean", "cosine", None])
         if options.get("directed") is not None:
             options["directed"] = bool(arguments.flag("directed", options["directed"]))
-        columns = {"text_column": text_column, "image_column": image_column}
+        named = {"text_column": text_column, "image_column": image_column, "kinds": kinds}
+        named |= {"id_column": id_column, "label_column": label_column}
+        named |= {"guess_column": guess_column, "guess_confidence_column": guess_confidence_column}
         neighbors: dict[str, Any] = {"n_neighbors": n_neighbors, "metric": metric}
-        if data is None or any(isinstance(part, str | os.PathLike) for part in (data, graph)):
-            options |= columns | neighbors | {"id_column": id_column, "label_column": label_column}
-            options |= {"encoder": encoder, "prefix": prefix, "kinds": kinds, "classes": classes}
-            options |= {"guess_column": guess_column}
-            options |= {"guess_confidence_column": guess_confidence_column}
+        named |= neighbors | {"encoder": encoder, "prefix": prefix}
+        if data is None or is_file(data, graph):
             run = RunSettings(
                 seed=seed, n_jobs=n_jobs, progress=progress, device=device, cache=cache
             )
-            draft = from_files(job_of(data, graph, run, options))
+            draft = from_files(
+                job_of(data, graph, run, options | named | {"classes": classes}), mark
+            )
         elif unknown := options.keys() - {"ignore", "standardize", "keep_spellings", "directed"}:
-            raise TypeError(f"Session.create has no option {min(unknown)!r} for data in memory.")
+            raise TypeError(f"there is no option {min(unknown)!r} for data in memory.")
         else:
-            neighbors = {name: value for name, value in neighbors.items() if value is not None}
             request = Request.of(encoder, text_column, image_column, prefix)
             if not request.table:
                 request = replace(request, scaling=scaling_for(options.get("standardize")))
-            ignore, as_spelt = several(options.get("ignore")), options.get("keep_spellings", False)
             roles = MemoryColumns(
                 id_column,
                 label_column,
-                ignore,
-                kinds,
-                as_spelt,
+                several(options.get("ignore")),
                 several(guess_column),
                 several(guess_confidence_column),
+                options.get("keep_spellings", False),
             )
             resources = Resources(Runtime(n_jobs, progress), device, cache)
+            neighbors = {name: value for name, value in neighbors.items() if value is not None}
             graph_options = GraphOptions(**neighbors, seed=seed, runtime=resources.runtime)
-            directed = options.get("directed")
-            draft = from_memory(
-                data, graph, request, resources, graph_options, roles, directed, classes
-            )
-        draft.write(path)
-        return cls(path, n_jobs=n_jobs, progress=progress)
+            rows = read_memory(data, graph, roles, mark, options.get("directed"), n_jobs)
+            encoded = encode_rows(rows, request, kinds, resources, graph_options)
+            settings = as_stored(options | named | {"seed": seed})
+            draft = from_memory(rows, encoded, classes, settings, mark, resources)
+        draft.write(path, annotator)
+        return cls(path, annotator=annotator, n_jobs=n_jobs, progress=progress)
+
+    @documented
+    def add(
+        self,
+        data: Any,
+        *,
+        graph: Any = None,
+        edited: str | Mapping[Any, str] | None = None,
+        overrule: bool = False,
+        device: str = "auto",
+        cache: bool = True,
+        **options: Any,
+    ) -> list[Any]:
+        """Adds the rows that the session does not have yet. It takes all of them or none.
+
+        A row is known by its id. If the session's ids only count its rows, a row is known by its
+        content, and new rows are numbered on. An add cannot be undone.
+
+        Parameters
+        ----------
+        data : table, texts, graph, path-like or None
+            Rows with the same columns, in any form that :meth:`create` takes. The columns of ids,
+            labels and guesses are those that were named then.
+        graph : graph, path-like or None
+            In a session on a network, more links. They may join new nodes and old ones.
+        edited : {"keep", "replace", "relabel"}, mapping or None
+            What to do with a row whose id is known and whose content has changed: keep the old
+            content, take the new and keep the label, or take the new and drop the label. A mapping
+            decides by id. With None, such rows are shown in an error.
+        overrule : bool
+            Whether a label in the data corrects another that the row has in the session.
+        device : str
+            Where an encoder runs.
+        cache : bool
+            Whether to keep an encoder's embeddings in the user's cache folder.
+        **options : dict
+            How to read the data, where that has changed, such as ``label_column="y"``.
+
+        Returns
+        -------
+        list
+            The ids of the new rows.
+
+        Examples
+        --------
+        >>> Session.create("work.tow", [[0], [1], [9]]).add([[9], [8]])
+        [3]
+        """
+        from .adding import add
+        from .rereading import read_again
+
+        session = self._work
+        rows = read_again(session, data, graph, options)
+        resources = Resources(session.runtime, device, cache)
+        as_spelt = options.get("keep_spellings", session.keeps_spellings)
+        return add(
+            session, rows, self._annotator, resources, edited, as_spelt, overrule
+        ).ids.tolist()
+
+    @documented
+    def reencode(
+        self, data: Any = None, *, device: str = "auto", cache: bool = True, **options: Any
+    ) -> None:
+        """Changes the encoder, the columns or the graph. Every label, skip and step stays.
+
+        Parameters
+        ----------
+        data : table, texts, path-like or None
+            Every row of the session again, with the columns to use. It is needed for columns that
+            the session does not keep, such as embeddings. Rows are found by their ids, or by the
+            columns that the session has too, or else by their order.
+        device : str
+            Where an encoder runs.
+        cache : bool
+            Whether to keep an encoder's embeddings in the user's cache folder.
+        **options : dict
+            ``encoder``, ``text_column``, ``image_column``, ``ignore``, ``kinds``, ``prefix``,
+            ``standardize``, ``n_neighbors`` and ``metric``, as in :meth:`create`. Without ``data``,
+            those that you leave out stay as they are. With it, only the last two do.
+
+        Examples
+        --------
+        >>> session = Session.create("work.tow", [[0], [1], [8], [9]], n_neighbors=1)
+        >>> session.label({0: "low", 3: "high"})
+        >>> session.reencode([[0], [8], [1], [9]])
+        >>> session.table().label.tolist()
+        ['low', 'high', 'low', 'high']
+        """
+        from .reencoding import OPTIONS, read_for_reencoding, reencode
+
+        session = self._work
+        if data is None and (unknown := options.keys() - {*OPTIONS}):
+            raise TypeError(f"there is no option {min(unknown)!r} without data.")
+        rows = None if data is None else read_for_reencoding(session, data, options)
+        options = {name: value for name, value in options.items() if name in OPTIONS}
+        reencode(session, rows, options, self._annotator, Resources(session.runtime, device, cache))
 
     @documented
     def suggest(self, n: int = 10) -> list[Any]:
         """The rows that are most worth labelling next. None of them is labelled or skipped.
 
         The first ones are typical rows of the data's clusters, which need no labels. After
-        :meth:`prove` they are the rows that the proof needs, and none once it is done.
+        :meth:`prove` they are the rows that the proof needs, and none once it is done. Rows that
+        another annotator was offered in the last half hour are left to them, while others are open.
 
         Parameters
         ----------
@@ -207,8 +325,8 @@ class Session:
         >>> sorted(Session.create("work.tow", [[0], [1], [9]]).suggest(5))
         [0, 1, 2]
         """
-        session, answers = self._work, self._work.answers()
-        rows = session.suggest(arguments.count("n", n, least=0), answers)
+        answers = (session := self._work).answers()
+        rows = session.suggest(arguments.count("n", n, least=0), answers, self._annotator)
         if not rows.size and (record := session.proof.record(answers)) and record.state.blockage:
             warn(record.state.blockage)
         return session.ids[rows].tolist()
@@ -221,6 +339,7 @@ class Session:
         ----------
         labels : mapping or Series
             A class for each id: text or an integer, and it may be new. None takes a label away.
+            With ``multi_label`` it is a list of all the row's labels, which may be empty.
         keep_spellings : bool
             Whether to take a new class that differs from another only in case or punctuation.
             Otherwise it is refused as a slip.
@@ -234,15 +353,75 @@ class Session:
         """
         if not isinstance(labels, Mapping | pd.Series):
             raise arguments.refusal("labels", type(labels), "a mapping from ids to classes")
-        pairs = list(labels.items())
-        rows, values = (
-            self._lookup.rows(name for name, _ in pairs),
-            [as_label(v, k) for k, v in pairs],
-        )
+        session, pairs = self._work, list(labels.items())
+        rows = session.lookup.rows(name for name, _ in pairs)
+        values = [as_answer(value, name, session.mark) for name, value in pairs]
         answers = list(zip(rows, values, strict=True))
         if not keep_spellings:
-            self._work.refuse_respellings(answers)
-        self._add("label", answers)
+            session.refuse_respellings(answers)
+        self._write("label", answers)
+
+    @documented
+    def accept(self, ids: Iterable[Hashable] | Hashable) -> None:
+        """Takes these rows' predicted labels as given, in one step.
+
+        The labels no longer change. As nobody has checked them, they do not teach the model or
+        measure its accuracy, and a proof audits them as it does guesses.
+
+        Parameters
+        ----------
+        ids : list of ids, or one id
+            The rows. Those that have a given label keep it.
+
+        Examples
+        --------
+        >>> session = Session.create("work.tow", [[0], [1], [8], [9]], n_neighbors=1)
+        >>> session.label({0: "low", 3: "high"})
+        >>> session.accept([1])
+        >>> session.table().status.tolist()
+        ['given', 'given', 'predicted', 'given']
+        """
+        answers = (session := self._work).answers()
+        rows = np.unique(np.array(session.lookup.rows(as_list(ids)), np.intp))
+        rows = rows[answers.given[rows] == BLANK]
+        guesses = session.guesses(answers, session.fit(answers)).labels
+        if (blank := rows[guesses.numbers[rows] == BLANK]).size:
+            raise ValueError(
+                f"the row {session.ids.item(blank[0])!r} has no predicted label, so nothing was "
+                "accepted. Label it, or leave it out."
+            )
+        self._write(
+            "accept", [*zip(rows.tolist(), guesses.named(rows, answers.names), strict=True)]
+        )
+
+    @documented
+    def rename(self, old: str | int, new: str | int, *, keep_spellings: bool = False) -> None:
+        """Renames a class, or merges it into another, in one step.
+
+        Parameters
+        ----------
+        old : str or int
+            The class.
+        new : str or int
+            Its new name. If that is a class already, the two are merged.
+        keep_spellings : bool
+            As in :meth:`label`.
+
+        Examples
+        --------
+        >>> session = Session.create("work.tow", [[0], [1], [8], [9]], n_neighbors=1)
+        >>> session.label({0: "low", 3: "high"})
+        >>> session.rename("low", "small")
+        >>> session.table().label.tolist()
+        ['small', 'small', 'high', 'high']
+        """
+        step = (session := self._work).renaming(new_key(), old, new)
+        if not keep_spellings:
+            renamed = [(session.ids.size, as_label(new, old))]
+            session.refuse_respellings([*renamed], session.answers().number_of(old))
+        if str(old) != str(new):
+            session.file.write([step._replace(annotator=self._annotator)])
+            self._step_keys.add(step.key)
 
     @documented
     def skip(self, ids: Iterable[Hashable] | Hashable) -> None:
@@ -260,11 +439,13 @@ class Session:
         >>> session.suggest()
         [1]
         """
-        self._add("skip", [(row, None) for row in self._lookup.rows(as_list(ids))])
+        self._write("skip", [(row, None) for row in self._work.lookup.rows(as_list(ids))])
 
     @documented
     def undo(self) -> list[Any]:
-        """Takes back this object's last ``label`` or ``skip``, or with none left the file's last.
+        """Takes back this object's last step, or with none left the annotator's last in the file.
+
+        A step is a call of ``label``, ``skip``, ``accept`` or ``rename``.
 
         Returns
         -------
@@ -277,8 +458,46 @@ class Session:
         >>> Session("work.tow").undo()
         [2]
         """
-        step = self._work.undo(self._step_keys)
-        return [self._work.ids.item(row) for row, _ in step.answers] if step else []
+        step = self._work.undo(self._step_keys, self._annotator)
+        return self._work.ids[[row for row, _ in step.answers]].tolist() if step else []
+
+    @documented
+    def history(self) -> pd.DataFrame:
+        """Every step so far, the oldest first, with a line for each of its rows.
+
+        Returns
+        -------
+        DataFrame
+            ``time`` in UTC, ``annotator``, ``action``, ``id`` and ``label``. The actions are
+            "import", "label", "skip", "accept", "relabel", "rename", "undo", "add", "edit" and
+            "encode". Steps that an earlier release recorded have no time and no annotator.
+
+        Examples
+        --------
+        >>> session = Session.create("work.tow", [[0], [1], [9]], annotator="a")
+        >>> session.label({2: "far"})
+        >>> session.history().drop(columns="time").values.tolist()
+        [['a', 'label', 2, 'far']]
+        """
+        return history_table((session := self._work).steps(), session.ids)
+
+    @documented
+    def disagreements(self) -> pd.DataFrame:
+        """The rows to which annotators have given different labels. The latest one counts.
+
+        Returns
+        -------
+        DataFrame
+            ``id``, ``annotator``, ``label`` and ``time``, with a line for each person's last label.
+
+        Examples
+        --------
+        >>> Session.create("work.tow", [[0], [1], [9]], annotator="a").label({2: "far"})
+        >>> Session("work.tow", annotator="b").label({2: "near"})
+        >>> Session("work.tow").disagreements().drop(columns="time").values.tolist()
+        [[2, 'a', 'far'], [2, 'b', 'near']]
+        """
+        return disagreements_table((session := self._work).disagreements(), session.ids)
 
     @documented
     def table(self) -> pd.DataFrame:
@@ -289,24 +508,51 @@ class Session:
         DataFrame
             ``id``, ``label``, ``confidence``, ``status`` and ``novelty``, in the order of the
             rows. A row that no label reaches has the label None and the status "unreachable".
+            With ``multi_label``, each label is a list, and each class has a column of chances.
 
         Examples
         --------
         >>> Session.create("work.tow", [[0], [1], [9]]).table().columns.tolist()
         ['id', 'label', 'confidence', 'status', 'novelty']
         """
-        session, answers = self._work, self._work.answers()
-        fit = None if session.proof.is_frozen(answers) else session.fit(answers)
+        answers = (session := self._work).answers()
+        fit = None if session.proof.covers_all(answers) else session.fit(answers)
         if fit and (finding := fit.near_chance):
             warn(finding)
         return session.table()
+
+    @documented
+    def export(self, path: str | os.PathLike[str], *, min_confidence: float = 0.0) -> int:
+        """Writes the rows that have a label, given or predicted, together with their content.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A .csv, .tsv, .xlsx, .parquet or .jsonl file. An earlier export is replaced.
+        min_confidence : float
+            Leaves out the rows that are less sure. With 1, only given labels are written.
+
+        Returns
+        -------
+        int
+            How many rows were written.
+
+        Examples
+        --------
+        >>> session = Session.create("work.tow", [[0], [1], [9]])
+        >>> session.label({0: "near", 2: "far"})
+        >>> session.export("labelled.jsonl", min_confidence=1)
+        2
+        """
+        return export(self._work, Path(path), min_confidence)
 
     @documented
     def prove(self, accuracy: float | None = 0.95, *, alpha: float | None = None) -> None:
         """Sets out to prove a share of all labels right. Label what :meth:`suggest` then gives.
 
         Your labels teach the model for as long as that pays. Then its labels are frozen, and
-        :meth:`table` changes only by your answers. The target is kept in the file.
+        :meth:`table` changes only by your answers. The target is kept in the file. Rows that are
+        added after that are no part of the proof, until you call this again and so begin a new one.
 
         Parameters
         ----------
@@ -325,12 +571,12 @@ class Session:
         >>> session.table().label.tolist()
         ['low', 'low', 'high', 'high']
         """
-        self._work.proof.set_target(accuracy, alpha)
+        self._work.set_target(accuracy, alpha)
 
     @property
     def proven(self) -> bool:
         """Whether the target of :meth:`prove` holds for :meth:`table` as it is now."""
-        return self._work.proof.is_proven(self._work.answers())
+        return (session := self._work).proof.is_proven(session.answers())
 
     @documented
     def audit(self) -> Audit:
@@ -370,21 +616,26 @@ class Session:
         ['high']
         """
         session = self._work
-        check_targets([(Path(path), ())], [session.file.path, *map(Path, session.sources.inputs)])
+        inputs = session.sources.all_inputs(session.file.path)
+        check_targets([(Path(path), ())], [session.file.path, *inputs])
         models.save(session.model(), path, permissions_of([session.file.path]))
 
-    def _add(self, kind: str, answers: list[tuple[int, Label | None]]) -> None:
+    def _write(self, kind: str, answers: list[tuple[int, Answer]]) -> None:
         if answers:
-            self._work.file.write([Step(key := new_key(), kind, answers)])
+            self._open.file.write(
+                [Step(key := new_key(), kind, answers, annotator=self._annotator)]
+            )
             self._step_keys.add(key)
 
-    @cached_property
-    def _lookup(self) -> Lookup:
-        return Lookup(self._work.ids)
+    @property
+    def _work(self) -> OpenSession:
+        """With the rows that any process has added so far."""
+        self._open = self._open.current()
+        return self._open
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self._work.file.path),)
+        return partial(type(self), annotator=self._annotator), (str(self._open.file.path),)
 
     def __repr__(self) -> str:
-        session, n_labels = self._work, self._work.answers().n_labels
+        n_labels = (session := self._work).answers().n_labels
         return f"<Session {session.file.name}: {n_labels:,} of {session.ids.size:,} rows labelled>"

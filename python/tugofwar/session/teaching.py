@@ -19,8 +19,8 @@ from ..storage.proofs import Lesson, ProofNote
 from ..validation.audit.plan import pays_to_mend
 from ..validation.audit.state import AuditState
 from ..validation.calibration import MarginCalibrator
+from .answers import Answers
 from .fit import LABEL_GAIN, Fit
-from .history import Answers
 
 # These were set by hand, on digits, letters, SST-2 and CLINC150.
 # The usual suggestions come first: so many, and so many for each class. Until then the model may be
@@ -35,8 +35,8 @@ BELIEVED_DOUBT = 0.65
 FAR_OFF, MAX_FREEZES = 1.3, 8
 
 
-def knows_little(fit: Fit, answers: Answers) -> bool:
-    return answers.n_labels < max(LEAST_LABELS, LEAST_A_CLASS * fit.result.classes.size)
+def knows_little(answers: Answers) -> bool:
+    return answers.n_labels < max(LEAST_LABELS, LEAST_A_CLASS * answers.in_use.size)
 
 
 def least_sure(record: AuditRecord, distinct: DistinctRows, is_shown: Flags, n: int) -> Integers:
@@ -49,10 +49,9 @@ def least_sure(record: AuditRecord, distinct: DistinctRows, is_shown: Flags, n: 
 
 
 def lessons_for(rows: Integers, fit: Fit) -> list[Lesson]:
-    rows = rows[fit.guesses[rows] != BLANK]
-    return list(
-        map(Lesson, rows.tolist(), fit.guesses[rows].tolist(), fit.confidence[rows].tolist())
-    )
+    guesses = fit.labels.numbers
+    rows = rows[guesses[rows] != BLANK]
+    return list(map(Lesson, rows.tolist(), guesses[rows].tolist(), fit.confidence[rows].tolist()))
 
 
 def recent(lessons: list[Lesson], answers: Answers) -> list[Lesson]:

@@ -1,17 +1,18 @@
 """What a session's file holds of its proof: a note, the frozen labels and each sample's pool."""
 
+import sqlite3
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
 from .._base.arguments import Flags, Floats, Integers
-from .errors import reading
-from .sessions import SESSION, SessionFile
+from .session_data import SESSION
+from .sessions import Parts, SessionFile, read_note, write
 
 NOTE = "proof"
 
 
 class Frozen(NamedTuple):
-    """By row. A row that had a given label has neither."""
+    """For each row that the session had then. A row that had an answer has neither."""
 
     labels: Integers  # the numbers of the classes
     confidence: Floats
@@ -44,6 +45,7 @@ class ProofNote:
     n_freezes: int = 0
     # The keys of the steps that had renamed classes by the time of the last freeze.
     renames: list[str] = field(default_factory=list)
+    n_edits: int = 0  # the steps that had replaced the content of rows by then
     teach_until: int = 0  # labels, before the next freeze
     samples: list[DrawnSample] = field(default_factory=list)  # all that were ever drawn
 
@@ -53,12 +55,8 @@ class ProofFile:
         self._file = file
 
     def note(self) -> ProofNote | None:
-        if (plain := self._file.note(NOTE)) is None:
-            return None
-        with reading(self._file.name, "a Session", "Restore it from a copy."):
-            return ProofNote(
-                **plain | {"samples": [DrawnSample(**one) for one in plain["samples"]]}
-            )
+        with self._file.reading() as database:
+            return _note(database)
 
     def lessons(self) -> list[Lesson]:
         return [Lesson(*entry) for entry in self._file.note("lessons") or ()]
@@ -81,6 +79,16 @@ class ProofFile:
         pool: Flags | None = None,
     ) -> bool:
         """Writes the note with its new freeze or last sample, unless it is ``old`` no longer."""
-        parts = {} if frozen is None else {f"frozen {new.n_freezes}": SESSION.dumps(list(frozen))}
+        parts: Parts = {}
+        parts |= {} if frozen is None else {f"frozen {new.n_freezes}": SESSION.dumps(list(frozen))}
         parts |= {} if pool is None else {f"pool {len(new.samples) - 1}": SESSION.dumps(pool)}
-        return self._file.replace_note(NOTE, old and asdict(old), asdict(new), parts)
+        with self._file.transaction(writing=True) as database:
+            if is_unchanged := _note(database) == old:
+                write(database, notes={NOTE: asdict(new)}, parts=parts)
+            return is_unchanged
+
+
+def _note(database: sqlite3.Connection) -> ProofNote | None:
+    if (plain := read_note(database, NOTE)) is None:
+        return None
+    return ProofNote(**plain | {"samples": [DrawnSample(**one) for one in plain["samples"]]})

@@ -1,6 +1,6 @@
 """The session's file: an SQLite database, as docs/reference/stored-formats.md describes it.
 
-It holds a log of steps, small notes in JSON, and large named parts, among them ``SessionData``.
+It holds a log of steps, small notes in JSON, and large named parts.
 Each call has a connection of its own, so threads and forks need no care and nothing stays open.
 """
 
@@ -8,36 +8,17 @@ import io
 import json
 import os
 import sqlite3
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path, PurePath
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple, Self, TypeAlias
 
-import scipy.sparse as sp
-
-from .._base.arguments import Flags
 from .._base.atomic import check_replaceable, drafting, publish
-from .._base.runtime import Runtime
-from ..auto.views import NodeFeatures
-from ..graph import Graph
-from ..graph.arcs import Arcs
-from ..graph.build.copies import DistinctRows
-from ..graph.build.domain import Domain
-from ..graph.build.space import FeatureSpace
-from ..graph.convert.matrices import Features
-from ..graph.ids import Ids
-from ..tasks.data import GraphData
-from ..tasks.new_rows.predictor import Intake
-from ..tasks.targets.guesses import RawGuesses
-from ..tasks.targets.hints import Names
-from .archive import ArchiveFormat
 from .errors import check_version, reading
-from .models import MODEL
 
-VERSION = 2
+VERSION = 3
 APPLICATION = int.from_bytes(b"tows")  # SQLite's mark of whose database this is.
 PIECE_BYTES = 2**20  # The format cuts each part into pieces of this size.
 ZIP_HEADER = b"PK\x03\x04"
@@ -49,62 +30,27 @@ PRAGMA user_version = {VERSION};
 CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE steps (
     step INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, target TEXT,
-    answers TEXT NOT NULL
+    answers TEXT NOT NULL, time REAL, annotator TEXT
 );
 CREATE TABLE curve (labels INTEGER PRIMARY KEY, low REAL, estimate REAL, high REAL);
 CREATE TABLE parts (name TEXT, piece INTEGER, data BLOB NOT NULL, PRIMARY KEY (name, piece));
 """
 
-Label = str | int
-
-
-@dataclass(frozen=True)
-class SessionHints:
-    names: Names | None  # the classes that the session starts with
-    guesses: RawGuesses | None
-
-
-@dataclass(frozen=True)
-class SessionData:
-    """The encoded rows and their graph, from which every fit starts. The fields are stored."""
-
-    ids: Ids
-    weights: sp.csr_array  # of the graph, which has a node for each distinct row
-    distinct: DistinctRows
-    space: FeatureSpace | None  # None if the graph was given
-    node_features: tuple[Features, Flags] | None  # beside a given graph, and which nodes have any
-    intake: Intake  # how an exported model encodes new rows
-    seed: int
-    arcs: Arcs | None = None  # the direction of given links
-    hints: SessionHints = SessionHints(None, None)
-
-    @cached_property
-    def domain(self) -> Domain:
-        graph = Graph._wrap(Graph(self.weights)._core, None, self.arcs)
-        return Domain.of(graph, self.distinct, self.space, self.ids)
-
-    def graph_data(self, runtime: Runtime) -> GraphData:
-        features = self.node_features and NodeFeatures(*self.node_features)
-        return GraphData(self.domain, features, self.intake.recipe, self.seed, runtime)
-
-    @property
-    def features(self) -> Features | None:
-        """A table with a row for each node, or None if the session has only links."""
-        return self.space.table if self.space else self.node_features and self.node_features[0]
-
-
-RECORDS = {**MODEL.records, "material": SessionData, "session hints": SessionHints}
-RECORDS |= {"names": Names, "raw guesses": RawGuesses}
-SESSION = ArchiveFormat("tugofwar session", VERSION, RECORDS, MODEL.upgrades)
+Label: TypeAlias = str | int
+Answer: TypeAlias = Label | list[Label] | None  # It is a list where a row may have several labels.
+# By name. None deletes the part, along with those that have a number after that name.
+Parts: TypeAlias = dict[str, bytes | None]
 
 
 class Step(NamedTuple):
     """One action of the person who labels. The log only grows, so an undo is a step too."""
 
     key: str  # chosen by the sender, so that a step that is sent twice counts once
-    kind: str  # "import", "label", "rename", "skip" or "undo"
-    answers: list[tuple[int, Label | None]]  # pairs of a row's position and its label
+    kind: str  # docs/reference/stored-formats.md lists them
+    answers: list[tuple[int, Answer]]  # pairs of a row's position and its label
     target: str | None = None  # the key that an undo takes back, or both names of a class as JSON
+    time: float | None = None  # in seconds since 1970. It is set when the step is written.
+    annotator: str | None = None  # Steps from before format 3 have neither.
 
 
 def new_key() -> str:
@@ -139,7 +85,7 @@ class SessionFile:
             if application != APPLICATION:
                 raise self._damaged("it is empty, or another program's database")
             check_version(f"session {self.name}", version, VERSION)
-            self.identity: str = _note(database, "identity")
+            self.identity: str = read_note(database, "identity")
 
     @staticmethod
     def check_free(path: str | os.PathLike[str]) -> None:
@@ -153,7 +99,7 @@ class SessionFile:
     def create(
         cls,
         path: str | os.PathLike[str],
-        parts: Mapping[str, bytes],
+        parts: Parts,
         notes: Mapping[str, Any],
         steps: Iterable[Step],
         permissions: int,
@@ -164,9 +110,7 @@ class SessionFile:
             try:
                 with closing(sqlite3.connect(draft)) as database, database:
                     database.executescript(f"PRAGMA journal_mode = OFF; {SCHEMA}")
-                    _write(database, steps, {**notes, "identity": new_key()})
-                    for name, data in parts.items():
-                        _write_part(database, name, data)
+                    write(database, steps, {**notes, "identity": new_key()}, parts)
             except sqlite3.OperationalError as error:
                 raise OSError(f"cannot write {path}: {error}. Choose another place.") from None
             cls.check_free(path)
@@ -185,26 +129,39 @@ class SessionFile:
             database.execute("PRAGMA synchronous = EXTRA")
             database.execute("PRAGMA fullfsync = ON")  # macOS could lose a step in a power cut.
             database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-            if _note(database, "identity") != self.identity:
+            if read_note(database, "identity") != self.identity:
                 raise OSError(f"{self.name} was replaced by another session. Open it again.")
+            if writing:
+                _migrate(database)
             yield database
             database.execute("COMMIT")
 
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Whatever the block raises is reported as damage to the session."""
+        cure = "Restore it from a copy."
+        with self.transaction() as database, reading(self.name, "a Session", cure):
+            yield database
+
     def write(self, steps: Iterable[Step] = (), **notes: Any) -> None:
         with self.transaction(writing=True) as database:
-            _write(database, steps, notes)
+            write(database, steps, notes)
 
     def note(self, name: str) -> Any:
         with self.transaction() as database:
-            return _note(database, name)
+            return read_note(database, name)
 
-    def replace_note(self, name: str, old: Any, new: Any, parts: Mapping[str, bytes]) -> bool:
-        """Writes the note and the parts together, unless another process has changed the note."""
+    def revision(self) -> int:
+        with self.transaction() as database:
+            return read_revision(database)
+
+    def revise(
+        self, revision: int, steps: Iterable[Step], notes: Mapping[str, Any], parts: Parts
+    ) -> bool:
+        """Changes the rows, all or nothing, unless another process has since that revision."""
         with self.transaction(writing=True) as database:
-            if is_unchanged := _note(database, name) == old:
-                _write(database, (), {name: new})
-                for part, data in parts.items():
-                    _write_part(database, part, data)
+            if is_unchanged := read_revision(database) == revision:
+                write(database, steps, {**notes, "revision": revision + 1}, parts)
             return is_unchanged
 
     def steps(self, start: int) -> list[Step]:
@@ -216,15 +173,14 @@ class SessionFile:
             return bool(database.execute("SELECT 1 FROM parts WHERE name = ?", [name]).fetchone())
 
     def read_part(self, name: str, parse: Callable[[IO[bytes]], Any]) -> Any:
-        """Whatever ``parse`` raises is reported as damage to the session."""
-        cure = "Restore it from a copy."
-        with self.transaction() as database, reading(self.name, "a Session", cure):
-            return parse(io.BufferedReader(_PartReader(database, name)))
+        with self.reading() as database:
+            return parse(open_part(database, name))
 
-    def cache_part(self, name: str, data: bytes) -> None:
+    def cache_part(self, name: str, data: bytes, revision: int) -> None:
         """Stores what can be computed again. It may fail, so that a read-only file works."""
         with suppress(OSError), self.transaction(writing=True) as database:
-            _write_part(database, name, data)
+            if read_revision(database) == revision:
+                write(database, parts={name: data})
 
     def end_curve_at(self, n_labels: int, expected: tuple[float, float, float] | None) -> None:
         """Adds a point to the curve of expected accuracy, and drops any that an undo outdated."""
@@ -289,33 +245,63 @@ class _PartReader(io.RawIOBase):
         return len(data)
 
 
+def _migrate(database: sqlite3.Connection) -> None:
+    """It runs within the first write's transaction, so a kill leaves the old format or the new."""
+    if database.execute("PRAGMA user_version").fetchone()[0] < VERSION:
+        database.execute("ALTER TABLE steps ADD COLUMN time REAL")
+        database.execute("ALTER TABLE steps ADD COLUMN annotator TEXT")
+        database.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def open_part(database: sqlite3.Connection, name: str) -> IO[bytes]:
+    return io.BufferedReader(_PartReader(database, name))
+
+
+def part_names(database: sqlite3.Connection, prefix: str) -> list[str]:
+    query = "SELECT name FROM parts WHERE name GLOB ? AND piece = 0 ORDER BY name"
+    return [name for (name,) in database.execute(query, [f"{prefix} *"])]
+
+
 def read_steps(database: sqlite3.Connection, start: int) -> list[Step]:
-    query = "SELECT key, kind, answers, target FROM steps WHERE step > ? ORDER BY step"
-    rows = database.execute(query, [start])
-    return [Step(key, kind, json.loads(answers), target) for key, kind, answers, target in rows]
+    """No step is ever deleted, so they are numbered from 1 with no gap."""
+    rows = database.execute("SELECT * FROM steps WHERE step > ? ORDER BY step", [start])
+    return [
+        Step(key, kind, json.loads(answers), target, *time_and_annotator)
+        for _, key, kind, target, answers, *time_and_annotator in rows
+    ]
 
 
-def append(database: sqlite3.Connection, steps: Iterable[Step]) -> None:
-    """No step is ever deleted, so ``read_steps`` can rely on numbers from 1 with no gap."""
-    database.executemany(
-        "INSERT OR IGNORE INTO steps (key, kind, target, answers) VALUES (?, ?, ?, ?)",
-        [(step.key, step.kind, step.target, json.dumps(step.answers)) for step in steps],
-    )
-
-
-def _write(database: sqlite3.Connection, steps: Iterable[Step], notes: Mapping[str, Any]) -> None:
-    append(database, steps)
-    values = [(name, json.dumps(value)) for name, value in notes.items()]
-    database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", values)
-
-
-def _note(database: sqlite3.Connection, name: str) -> Any:
+def read_note(database: sqlite3.Connection, name: str) -> Any:
     rows = database.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
     return rows and json.loads(rows[0])
 
 
-def _write_part(database: sqlite3.Connection, name: str, data: bytes) -> None:
-    database.execute("DELETE FROM parts WHERE name = ?", [name])
-    starts, view = range(0, len(data), PIECE_BYTES), memoryview(data)
+def read_revision(database: sqlite3.Connection) -> int:
+    """How often rows have been added or encoded anew."""
+    return read_note(database, "revision") or 0
+
+
+def write(
+    database: sqlite3.Connection,
+    steps: Iterable[Step] = (),
+    notes: Mapping[str, Any] | None = None,
+    parts: Parts | None = None,
+) -> None:
+    now = time.time()
+    database.executemany(
+        "INSERT OR IGNORE INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+        [(s.key, s.kind, s.target, json.dumps(s.answers), now, s.annotator) for s in steps],
+    )
+    values = [(name, json.dumps(value)) for name, value in (notes or {}).items()]
+    database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", values)
+    for name, data in (parts or {}).items():
+        _write_part(database, name, data)
+
+
+def _write_part(database: sqlite3.Connection, name: str, data: bytes | None) -> None:
+    names = [name, *(part_names(database, name) if data is None else ())]
+    database.executemany("DELETE FROM parts WHERE name = ?", [[one] for one in names])
+    view = memoryview(data or b"")
+    starts = range(0, len(view), PIECE_BYTES)
     pieces = ((name, piece, view[at : at + PIECE_BYTES]) for piece, at in enumerate(starts))
     database.executemany("INSERT INTO parts VALUES (?, ?, ?)", pieces)

@@ -162,22 +162,25 @@ class GraphOptions:
             domain = self._of_weights(inputs, earlier)
         return GraphData(domain, inputs.node_features, inputs.recipe, self.seed, self.runtime)
 
+    def feature_space(self, table: Features) -> FeatureSpace:
+        index = Index(self.n_neighbors, self.metric, self.search, self.seed)
+        checksum = matrices.fingerprint(table, self.runtime.quiet())
+        return FeatureSpace(table, index, self.kernel, checksum)
+
     def _of_features(
         self, inputs: Inputs, codes: Integers | None, earlier: Domain | None
     ) -> Domain:
-        index = Index(self.n_neighbors, self.metric, self.search, self.seed)
-        checksum = matrices.fingerprint(inputs.features, self.runtime.quiet())
+        space = self.feature_space(inputs.features)
         if (
             earlier
-            and isinstance(space := earlier.space, FeatureSpace)
-            and space.checksum == checksum
-            and space.has_rule(index, self.kernel)
+            and isinstance(old := earlier.space, FeatureSpace)
+            and old.checksum == space.checksum
+            and old.has_rule(space.index, self.kernel)
         ):
-            space = replace(space, table=earlier.distinct.select(inputs.features))
-            return replace(earlier, space=space, ids=inputs.ids)
+            old = replace(old, table=earlier.distinct.select(inputs.features))
+            return replace(earlier, space=old, ids=inputs.ids)
         precomputed.warn_if_weights(inputs.features)
-        space = FeatureSpace(inputs.features, index, self.kernel, checksum)
-        return domain_of_features(space, inputs.ids, codes, self.runtime, self.device)
+        return domain_of_features(space, inputs.ids, codes, self.runtime, self.device)[0]
 
     def _of_weights(self, inputs: Inputs, earlier: Domain | None) -> Domain:
         space: Similarities | Distances | None = None

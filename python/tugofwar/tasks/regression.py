@@ -10,6 +10,7 @@ from .._base import arguments
 from .._base.arguments import Flags, Floats, Integers
 from .._base.runtime import serial_blas
 from ..auto.reach import bridged
+from ..auto.views import Views
 from ..methods.problem import Problem
 from ..solvers import solve
 from ..validation.accuracy import RegressionValidation
@@ -67,14 +68,25 @@ class FieldResult(Result):
     """A Gaussian process and trees on some columns, which quantities and several labels share."""
 
     def __init__(
-        self, data: GraphData, table: Floats, center: float = 0.0, unit: float = 1.0
+        self,
+        data: GraphData,
+        table: Floats,
+        center: float = 0.0,
+        unit: float = 1.0,
+        earlier: "FieldResult | None" = None,
     ) -> None:
-        """``table`` has a row for each row. The field is fitted in ``unit``, from ``center``."""
-        self.data, self._views = data, data.views(USUAL_CLASSES)
+        """``table`` has a row for each row. The field is fitted in ``unit``, from ``center``.
+
+        ``earlier`` is a result on the same data, whose views and kernels are kept.
+        """
+        self.data = data
+        self._views: Views = earlier._views if earlier else data.views(USUAL_CLASSES)
         self._nodes, given = copies.node_columns(table, data.distinct, data.domain.ids)
         self._given = (given - center) / unit
         with serial_blas():
-            self._kernels = node_kernels(self._views, data.seed)
+            self._kernels: Any = (
+                earlier._kernels if earlier else node_kernels(self._views, data.seed)
+            )
         super().__init__(data, self._reached_from(self._nodes), ~np.isnan(table.sum(axis=1)))
         self._field, self._trees = self._fitted_to(np.arange(self._nodes.size))
 

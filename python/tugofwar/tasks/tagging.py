@@ -1,21 +1,28 @@
 """Several labels a row, which are called tags here. Each is a yes, a no, or unknown."""
 
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from scipy.special import expit
 
-from .._base.arguments import Floats
+from .._base.arguments import Floats, Integers
 from .._base.messages import warn
+from ..auto.novelty import Novelty
+from ..auto.reach import bridged
 from ..graph.convert.matrices import plain
 from ..graph.ids import Ids, locate, pack
+from ..methods.problem import Problem
 from ..validation.calibration import TagCalibrator, thresholds
 from .data import GraphData
 from .new_rows.induction import Induction
 from .new_rows.outputs import Columns, Tags
 from .regression import FieldResult
+from .suggestions import ExcludedNodes, suggest
 
 FORM = "a row for each row and a column for each label, with 1, 0, or NaN for unknown"
 
@@ -26,11 +33,15 @@ class Tagging(FieldResult):
     output: Tags
 
     def __init__(
-        self, data: GraphData, tags: tuple[NDArray[Any], Floats], separator: str = ";"
+        self,
+        data: GraphData,
+        tags: tuple[NDArray[Any], Floats],
+        separator: str = ";",
+        earlier: FieldResult | None = None,
     ) -> None:
         """``tags`` is what ``read_tags`` gives."""
         self.targets = classes, given = tags
-        super().__init__(data, given)
+        super().__init__(data, given, earlier=earlier)
         by_node, nodes = self._given, self._nodes
         calibrator = TagCalibrator.fit(by_node, self._field.hidden)
         chances = calibrator(self._field.values)
@@ -47,6 +58,32 @@ class Tagging(FieldResult):
 
     def columns(self) -> Columns:
         return self.output.columns(self.answers, self.chances)
+
+    @cached_property
+    def problem(self) -> Problem:
+        """The labelled nodes, each with its likeliest tag as its class."""
+        codes = np.unique(np.nan_to_num(self._given).argmax(axis=1), return_inverse=True)[1]
+        problem = Problem(self._views.graph, self._nodes, codes, codes.max() + 1, self.data.runtime)
+        return bridged(self._views, replace(problem, seed=self.data.seed))
+
+    @cached_property
+    def novelty(self) -> Floats:
+        """For each row, the chance that it is unlike all the labelled ones."""
+        log_odds = Novelty(self._views, self.problem).log_odds(np.arange(self.reached_nodes.size))
+        return np.where(self.is_given, 0.0, self.data.distinct.expand(expit(log_odds), 1.0))
+
+    @property
+    def hidden_chances(self) -> Floats:
+        """For each labelled row, the chances of the tags while its own were hidden, or else NaN."""
+        chances = np.full(self._field.values.shape, np.nan)
+        chances[self._nodes] = self.output.chances(self._field.hidden)
+        return self.data.distinct.expand(chances, np.nan)
+
+    def suggest(self, n: int, excluded: ExcludedNodes | None = None) -> Integers:
+        """Nodes, chosen as for classes. A node is as sure as its least sure answer."""
+        problem, sureness = self.problem, self.confidence.min(axis=1)[self.data.distinct.firsts]
+        no_class = np.zeros(sureness.size, np.intp)
+        return suggest(problem, problem.graph, sureness.__getitem__, no_class, n, excluded)
 
     def _make_induction(self) -> Induction:
         return self._continued(self._field.values, self._field.values)

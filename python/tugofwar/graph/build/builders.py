@@ -83,12 +83,12 @@ def knn_graph(
         lists = given_lists(neighbors, k)
         if table is not None and table.shape[0] != len(lists.indices):
             raise ValueError(f"X has {table.shape[0]} rows, but neighbors {len(lists.indices)}.")
-        return _from_lists(lists, table, rule, runtime)
+        return graph_of_lists(lists, table, rule, runtime)
     if table is None:
         raise ValueError("knn_graph needs X, or neighbors=(indices, distances).")
     bits = arguments.seed("seed", seed)
     # No variable holds the index or the lists, so that their memory is freed as early as possible.
-    return _from_lists(
+    return graph_of_lists(
         _search(table, Index(k, metric, method, bits), runtime, device), table, rule, runtime
     )
 
@@ -98,7 +98,7 @@ def indexed_graph(
 ) -> tuple[Graph, NeighborLists]:
     """As ``knn_graph``, with an index that the caller keeps, and with the lists of neighbours."""
     lists = _search(table, index, runtime, device)
-    return _from_lists(lists, table, (index.k, index.metric, kernel, False), runtime), lists
+    return graph_of_lists(lists, table, (index.k, index.metric, kernel, False), runtime), lists
 
 
 def _search(table: Features, index: Index, runtime: Runtime, device: Any) -> NeighborLists:
@@ -109,7 +109,7 @@ def _search(table: Features, index: Index, runtime: Runtime, device: Any) -> Nei
     return index.neighbors(table, runtime, device)
 
 
-def _from_lists(
+def graph_of_lists(
     lists: NeighborLists,
     table: Features | None,
     rule: tuple[int, str, Kernel, bool],

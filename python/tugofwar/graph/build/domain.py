@@ -53,7 +53,7 @@ class Domain:
 
 def domain_of_features(
     space: FeatureSpace, ids: Ids | None, codes: Integers | None, runtime: Runtime, device: Any
-) -> Domain:
+) -> tuple[Domain, NeighborLists]:
     """The graph of nearest neighbours, in which copies and near copies of a row share a node.
 
     ``space`` holds all rows, copies included. ``codes`` holds their classes, or -1 if unknown.
@@ -69,8 +69,8 @@ def domain_of_features(
     if leaders is not None:
         distinct, index = distinct.merged(leaders), replace(index)
         nodes = distinct.select(table)
-        graph = indexed_graph(nodes, index, space.kernel, runtime, device)[0]
-    return Domain.of(graph, distinct, replace(space, table=nodes, index=index), ids)
+        graph, lists = indexed_graph(nodes, index, space.kernel, runtime, device)
+    return Domain.of(graph, distinct, replace(space, table=nodes, index=index), ids), lists
 
 
 def _group_leaders(

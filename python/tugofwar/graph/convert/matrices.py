@@ -173,3 +173,10 @@ def fingerprint(table: Features, runner: _core.Runner) -> int:
     return hash(
         (*table.shape, table.dtype.num, *(_core.fingerprint(data, runner) for data in flat))
     )
+
+
+def stacked(tables: list[Features]) -> Features:
+    """One below the other. The result is sparse if the first one is, and dense otherwise."""
+    if isinstance(tables[0], sp.csr_array):
+        return sp.vstack([sp.csr_array(table) for table in tables], format="csr")
+    return np.concatenate([as_dense(table) for table in tables])

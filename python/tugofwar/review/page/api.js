@@ -10,14 +10,22 @@ export class Refusal extends Error {
   }
 }
 
-export async function request(path, options = {}, seconds = TIMEOUT) {
-  const response = await fetch(`api/${path}`, { ...options, signal: AbortSignal.timeout(1000 * seconds) });
+// Who labels on this page. It stands in the address, so that a reload or a bookmark keeps it.
+// With none, the server takes the name that it was started with.
+export const annotator = new URLSearchParams(location.search).get("by") ?? "";
+
+export async function request(path, { query, ...options } = {}, seconds = TIMEOUT) {
+  const response = await fetch(`api/${path}?${new URLSearchParams({ ...query, by: annotator })}`, { ...options, signal: AbortSignal.timeout(1000 * seconds) });
   if (!response.ok) throw new Refusal(response.status, await response.text());
   return response;
 }
 
 export async function get(path, query = {}) {
-  return (await request(`${path}?${new URLSearchParams(query)}`)).json();
+  return (await request(path, { query })).json();
+}
+
+export async function post(path, body, seconds = TIMEOUT) {
+  return (await request(path, { method: "POST", body: JSON.stringify(body) }, seconds)).json();
 }
 
 export const beforeRetry = () => new Promise((resolve) => setTimeout(resolve, 1000 * RETRY));

@@ -11,6 +11,9 @@ const GREY = [150, 156, 168];
 
 let numbered = [];
 let inUse = new Set();
+let keys = null; // The class on each number key, or null for a free one. Past N_KEYS classes there are none.
+
+export const N_KEYS = 9;
 
 export const nameOf = (number) => numbered[number] ?? null;
 const numberOf = (name) => numbered.indexOf(name);
@@ -24,7 +27,28 @@ export function setInUse(names) {
   inUse = new Set(names);
 }
 
-export const use = (name) => inUse.add(name);
+export function setKeys(numbers) {
+  keys = numbers && numbers.map(nameOf);
+}
+
+// A class that the server has not heard of gets the key that the server will give it.
+export function use(name) {
+  inUse.add(name);
+  if (!keys || keys.includes(name)) return;
+  const place = keys.length < N_KEYS ? keys.length : keys.indexOf(null);
+  if (place < 0) keys = null;
+  else keys[place] = name;
+}
+
+export function moveKey(old, name) {
+  if (keys?.includes(old)) keys[keys.indexOf(old)] = keys.includes(name) ? null : name;
+}
+
+export const lastingKeys = () => keys && [...keys];
+
+// A row's label is a name, or where rows may have several, a list of names.
+export const namesIn = (label) => (label === null ? [] : [label].flat());
+export const inWords = (label) => namesIn(label).join(", ") || "no label";
 export const used = () => [...inUse];
 
 export function colorOf(number) {
@@ -56,11 +80,12 @@ export function underline(element, name, share) {
 // Gives the cards of a reply with the names of classes in place of their numbers.
 export function named(reply, cards) {
   learn(reply.names);
+  const asNames = (numbers) => (Array.isArray(numbers) ? numbers.map(nameOf) : nameOf(numbers));
   const convert = (card) => ({
     ...card,
     steps: reply.steps,
-    label: nameOf(card.label),
-    guess: nameOf(card.guess),
+    label: asNames(card.label),
+    guess: asNames(card.guess),
     favoured: nameOf(card.favoured),
     choices: card.choices?.map(([number, chance]) => [nameOf(number), chance]),
     neighbors: card.neighbors?.map(convert),

@@ -2,7 +2,7 @@
 // and the next row comes from a queue of suggestions in the browser, so no key waits for the server.
 
 import { coalesced, get } from "./api.js";
-import { named, use } from "./classes.js";
+import { inWords, learn, moveKey, named, namesIn, setKeys, use } from "./classes.js";
 import { $, say, some } from "./dom.js";
 import { Outbox } from "./outbox.js";
 import { RowPanel } from "./panel.js";
@@ -13,13 +13,14 @@ const [MIN_QUEUE, PRELOADED] = [20, 3];
 
 export class Controller {
   // `onShow(card)` is called when another row is shown, and `onSend()` when the outbox changes.
-  constructor(identity, { onShow, onSend }) {
+  constructor(session, { onShow, onSend }) {
     Object.assign(this, { onShow, queue: [], history: [], finished: false, fittedSteps: -1 });
     this.turn = 0; // It counts the rows shown, so that a late reply about an earlier one is dropped.
     this.source = null; // For a row that is not from the queue, this function gives the next one.
-    this.panel = new RowPanel({ choose: (name) => this.label(name), open: (row) => this.open(row) });
+    this.hasTags = session.mark !== null;
+    this.panel = new RowPanel({ choose: (name) => this.choose(name), open: (row) => this.open(row), hasTags: this.hasTags });
     const place = () => ({ row: this.card?.row ?? null, deliberate: this.source !== null });
-    this.outbox = new Outbox(identity, place, (refusals) => {
+    this.outbox = new Outbox(session, place, (refusals) => {
       if (refusals.length) say(`Not saved: ${refusals[0]}`, true);
       onSend();
     });
@@ -51,6 +52,8 @@ export class Controller {
   async start() {
     await this.outbox.flush();
     const reply = await this.#recall();
+    learn(reply.names);
+    setKeys(reply.keys);
     if (reply.card) this.show(named(reply, [reply.card])[0], reply.deliberate ? () => null : null);
     else this.panel.show(null, "Choosing the rows to label…");
   }
@@ -61,7 +64,7 @@ export class Controller {
     const cards = named(reply, reply.recent.map((step) => step.card));
     const before = (card) => ({ ...card, label: null, skipped: false, choices: card.choices.map(([name]) => [name]) });
     if (!this.history.length && !this.outbox.waiting.length && reply.steps >= this.outbox.steps) {
-      this.history = reply.recent.map(({ key, size }, place) => ({ key, size, card: before(cards[place]) }));
+      this.history = reply.recent.map(({ key, size, kind }, place) => ({ key, size, card: ["label", "skip"].includes(kind) ? before(cards[place]) : null }));
     }
     return reply;
   }
@@ -97,10 +100,32 @@ export class Controller {
     if (this.source) this.#present(this.queue[0] ?? null, null);
   }
 
-  label(name) {
-    if (name === null && this.card?.label === null) return say("This row has no label to take away.");
-    if (this.card && name !== null) use(name);
-    this.#answer({ kind: "label", label: name }, name === null ? "took the label away" : name);
+  // Gives the row that class, or where a row may have several, ticks or unticks it.
+  choose(name) {
+    if (!this.hasTags || !this.card) return this.label(name);
+    use(name);
+    this.panel.toggle(name);
+  }
+
+  // Gives the row the ticked labels, or else the class that is shown as the best.
+  confirm() {
+    const label = this.hasTags ? [...this.panel.ticked] : (this.card?.label ?? this.card?.guess ?? null);
+    if (label !== null) this.label(label);
+    else say("This row has no guess to agree with.");
+  }
+
+  label(label) {
+    if (label === null && this.card?.label === null) return say("This row has no label to take away.");
+    if (this.card) namesIn(label).forEach(use);
+    this.#answer({ kind: "label", label }, label === null ? "took the label away" : inWords(label));
+  }
+
+  // Takes note of a step in bulk, which the server has recorded already.
+  didInBulk(key, { size, steps }) {
+    this.outbox.steps = Math.max(this.outbox.steps, steps);
+    this.history.push({ key, size, card: null });
+    this.queue = [];
+    if (!this.source) this.#present(null, null);
   }
 
   skip() {
@@ -120,6 +145,7 @@ export class Controller {
 
   rename(old, label) {
     if (old === label) return;
+    moveKey(old, label);
     use(label);
     this.history.push({ key: this.outbox.add({ kind: "rename", old, label }), card: null });
     say(`The class ${old} is now ${label}.`);
@@ -128,10 +154,10 @@ export class Controller {
   undo() {
     const step = this.history.pop();
     if (!step) return say("There is nothing to undo.");
-    const isOne = step.size === 1;
+    const isOne = step.size === 1 && step.card !== null;
     this.outbox.add({ kind: "undo", target: step.key, row: isOne ? step.card.row : undefined });
     if (isOne) this.show(step.card, step.source ?? null);
-    say(isOne ? `Undone: row ${step.card.id}` : `Undone: ${step.size ? some(step.size, "answer") : "the renaming"}`);
+    say(isOne ? `Undone: row ${step.card.id}` : `Undone: ${step.size ? some(step.size, "row") : "the renaming"}`);
     if (!this.history.length) this.outbox.flush().then(() => this.#recall()).catch(console.warn);
   }
 
@@ -155,7 +181,8 @@ export class Controller {
     if (this.turn !== turn || this.outbox.isStale(fresh)) return;
     if (fresh.drawn !== card.drawn) return this.#present(fresh, this.source);
     this.panel.update(fresh);
+    if (this.hasTags) return;
     const reasons = await get(`rows/${card.row}/reasons`);
-    if (this.turn === turn) this.panel.explain(named(reasons, reasons.cards));
+    if (this.turn === turn) this.panel.explain(named(reasons, reasons.cards), reasons.columns);
   });
 }

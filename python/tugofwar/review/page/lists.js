@@ -12,6 +12,8 @@ export const TABS = {
   novel: { key: "V", title: "Novel", about: "that may be of no known class" },
   given: { key: "L", title: "Labelled", about: "with a given label" },
   skipped: { key: "P", title: "Skipped", about: "that were skipped" },
+  added: { key: "W", title: "New", about: "of the last add, the most unfamiliar first", isRare: true },
+  disputed: { key: "G", title: "Disputed", about: "on which annotators disagree", isRare: true },
   all: { key: "A", title: "All", about: "" },
 };
 
@@ -55,7 +57,7 @@ export class Lists {
         name in counts ? `${title} ${count(counts[name])} ` : `${title} `,
         h("kbd", {}, key),
       );
-    refill($("tabs"), Object.entries(TABS).map(tab));
+    refill($("tabs"), Object.entries(TABS).filter(([name, { isRare }]) => !isRare || counts[name] || name === this.name).map(tab));
     $("rename").hidden = this.classNumber < 0;
   }
 

@@ -1,24 +1,28 @@
 // Joins the parts of the page, binds the keys, and polls the server for each new fit.
 
-import { Refusal, beforeRetry, get, request } from "./api.js";
-import { learn, nameOf, setInUse, used } from "./classes.js";
+import { Refusal, annotator, beforeRetry, get, request } from "./api.js";
+import { Bulk } from "./bulk.js";
+import { learn, nameOf, setInUse, setKeys, use, used } from "./classes.js";
 import { Controller } from "./controller.js";
 import { $, count, h, some, withArrows } from "./dom.js";
+import { offerExports } from "./exports.js";
 import { Lists, TABS } from "./lists.js";
 import { RowMap } from "./map.js";
 import { Picker } from "./picker.js";
 import { showClasses, showAccuracy } from "./progress.js";
 import { askForTarget, showProof } from "./proof.js";
-
-// Judgements: the seconds that an export may take, and for which the browser keeps it for saving.
-const [EXPORT_TIMEOUT, EXPORT_KEPT] = [3600, 60];
+import { setRevision } from "./rows.js";
 
 let snapshot = null; // The server's latest overview of all rows.
 let failure = null; // Why the last request for one failed.
 
 const session = await retrying(() => get("session"));
-const map = new RowMap((row) => controller.open(row));
-const controller = new Controller(session.identity, {
+session.annotator = annotator || session.annotator;
+const map = new RowMap(
+  (row) => controller.open(row),
+  (lasso) => bulk.open(snapshot, { lasso }),
+);
+const controller = new Controller(session, {
   onShow(card) {
     map.setCurrent(card && !card.drawn ? card.row : null); // Its place would give a drawn row's class away.
     lists.mark(card?.row ?? null);
@@ -29,14 +33,18 @@ const lists = new Lists(controller, (number) => {
   map.setListed(number);
   drawClasses();
 });
-const picker = new Picker((name) => controller.label(name), session.maxName);
+const picker = new Picker($("class-box"), $("matches"), (name) => controller.choose(name), session.maxName);
+const bulk = new Bulk(controller, session.maxName);
 
 const BUTTONS = {
   n: ["new", () => picker.open({ prefersNew: true, placeholder: "Name the new class" })],
   s: ["skip", () => controller.skip()],
   u: ["undo", () => controller.undo()],
   r: ["rename", rename],
-  t: ["prove", askForTarget],
+  y: ["confirm", () => controller.confirm()],
+  b: ["bulk", () => bulk.open(snapshot, { list: lists.name, number: lists.classNumber, text: $("search").value })],
+  i: ["who", () => ($("who-dialog").showModal(), $("annotator").select())],
+  t: ["prove", () => controller.hasTags || askForTarget()],
   e: ["export", () => $("export-dialog").showModal()],
   "?": ["help", () => $("help-dialog").showModal()],
   escape: ["back", () => controller.resume()],
@@ -60,13 +68,14 @@ function rename() {
 
 function press(event) {
   const key = event.key.toLowerCase();
-  if (document.querySelector("dialog[open]")) return;
+  if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
   if (event.target.matches("input")) return key === "escape" && event.target.blur();
   const withCommand = event.metaKey || event.ctrlKey;
   if (event.altKey || (withCommand && (key !== "z" || event.shiftKey))) return;
   // On a French keyboard the digits need Shift, and the keys give other signs without it.
   const digit = /^[1-9]$/.test(key) ? key : !event.shiftKey && event.code.match(/^Digit([1-9])$/)?.[1];
-  const act = withCommand ? KEYS.get("u") : digit ? () => choose(digit - 1) : KEYS.get(key);
+  const confirms = key === "enter" && controller.hasTags && !event.target.matches("button:not(.choice)");
+  const act = withCommand ? KEYS.get("u") : digit ? () => choose(digit - 1) : KEYS.get(confirms ? "y" : key);
   if (!act) return;
   event.preventDefault();
   // A key that is held down would answer for rows that nobody saw.
@@ -74,21 +83,8 @@ function press(event) {
 }
 
 function choose(place) {
-  if (!controller.card || place < controller.panel.keys.length) controller.label(controller.panel.keys[place]);
-}
-
-async function download(file) {
-  const name = `${session.name.replace(/\.[^.]*$/, "")}.${file}`;
-  $("export-note").textContent = `Making ${name}…`;
-  try {
-    await controller.outbox.flush(); // The file must have the last label too.
-    const href = URL.createObjectURL(await (await request(`export/${file}`, {}, EXPORT_TIMEOUT)).blob());
-    h("a", { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 1000 * EXPORT_KEPT);
-    $("export-note").textContent = `${name} is in your downloads.`;
-  } catch (error) {
-    $("export-note").textContent = `Not exported: ${error.message}`;
-  }
+  const name = controller.panel.keys[place];
+  if (!controller.card || name) controller.choose(name);
 }
 
 function drawClasses() {
@@ -122,18 +118,25 @@ async function retrying(call) {
 async function apply(fresh) {
   const changed = (part) => fresh.versions[part] !== snapshot?.versions[part];
   const [isFitted, isSuggested, isListed] = [changed("fit"), changed("suggestions"), changed("lists") || !snapshot];
+  if (fresh.revision !== snapshot?.revision) map.clear();
   [snapshot, controller.fittedSteps] = [fresh, fresh.steps];
+  setRevision(snapshot.revision);
   learn(snapshot.names);
   const inUse = snapshot.inUse.map(nameOf);
+  if (controller.isCurrent) setKeys(snapshot.keys);
   setInUse(controller.isCurrent ? inUse : [...inUse, ...used()]);
+  controller.panel.ticked.forEach((name) => controller.hasTags && use(name));
   if (snapshot.colors) map.setColors(snapshot.colors, snapshot.steps);
-  $("count").textContent = `${count(snapshot.counts.given)} of ${some(session.rows, "row")} labelled`;
-  if ($("notices").textContent !== snapshot.notices.join("")) {
-    $("notices").replaceChildren(...snapshot.notices.map((text) => h("p", { className: "banner" }, text)));
+  $("count").textContent = `${count(snapshot.counts.given)} of ${some(snapshot.rows, "row")} labelled`;
+  const { unfamiliar, counts } = snapshot;
+  const news = `${count(unfamiliar)} of the ${some(counts.added, "new row")} may be of a new class. Press W to list them first.`;
+  const notices = [...snapshot.notices, ...(unfamiliar ? [news] : [])];
+  if ($("notices").textContent !== notices.join("")) {
+    $("notices").replaceChildren(...notices.map((text) => h("p", { className: "banner" }, text)));
   }
-  showAccuracy(snapshot, session.rows);
+  showAccuracy(snapshot, controller.hasTags);
   showProof(snapshot.proof);
-  controller.setPhase(snapshot.proof?.phase);
+  controller.setPhase(snapshot.proof?.uncovered ? "outgrown" : snapshot.proof?.phase);
   drawClasses();
   lists.showTabs(snapshot.counts);
   if (isFitted || isSuggested) controller.refill();
@@ -162,11 +165,15 @@ async function poll() {
 $("name").textContent = session.name;
 document.title = `${session.name} · tugofwar review`;
 for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();
-for (const button of document.querySelectorAll("[data-file]")) {
-  const { file } = button.dataset;
-  button.onclick = () => download(file);
-  if (file === "model.tow" && !session.hasModel) Object.assign(button, { disabled: true, textContent: "None, as the rows have no features" });
-}
+offerExports(session, controller.outbox);
+$("annotator-name").textContent = $("annotator").value = session.annotator;
+$("annotator").addEventListener("keydown", async (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  await controller.outbox.flush();
+  location.search = new URLSearchParams({ by: $("annotator").value.trim() });
+});
+$("confirm").hidden = !controller.hasTags;
+$("prove").hidden = $("why-title").hidden = $("why").hidden = controller.hasTags;
 withArrows($("classes"));
 map.setListed(lists.classNumber);
 for (const [id, act] of Object.values(BUTTONS)) $(id).onclick = act;

@@ -4,16 +4,19 @@ import { nameOf } from "./classes.js";
 import { $ } from "./dom.js";
 import { GIVEN, paint } from "./paint.js";
 
-const LEGEND = "paler is less sure · □ given · ◯ this row";
+const LEGEND = "paler is less sure · □ given · ◯ this row · Shift+drag selects";
+const LASSO_HELP = "Space adds a corner · Enter selects · Esc cancels";
 // These are judgements. Lengths are in CSS pixels, and a move shorter than DRAG is still a click.
 const FILL = 0.94; // The share of the frame that the whole map takes.
 const [MAX_ZOOM, KEY_ZOOM, WHEEL_PER_ZOOM] = [200, 1.5, 400];
 const [STEP, FINE_STEP, DRAG] = [14, 2, 4];
+const MAX_CORNERS = 400; // A longer lasso is thinned out, to stay within the server's limit.
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export class RowMap {
-  constructor(open) {
-    Object.assign(this, { open, canvas: $("map"), points: null, classes: null, confidence: null });
+  // `select(corners)` gets a lasso, in the unit square.
+  constructor(open, select) {
+    Object.assign(this, { open, select, lasso: [], canvas: $("map"), points: null, classes: null, confidence: null });
     Object.assign(this, { zoom: 1, center: [0.5, 0.5], cursor: null, current: null, listed: -1 });
     this.layer = document.createElement("canvas"); // It keeps the painted rows while only the cursor moves.
     new ResizeObserver(() => this.redraw()).observe(this.canvas);
@@ -25,6 +28,11 @@ export class RowMap {
     this.points = Float32Array.from(new Uint16Array(buffer), (value) => value / 0xffff);
     $("map-note").textContent = LEGEND;
     this.redraw();
+  }
+
+  // After an add, the points and the colours come anew, and must not be painted with the old.
+  clear() {
+    Object.assign(this, { points: null, classes: null, confidence: null });
   }
 
   setColors({ classes, confidence }, steps) {
@@ -55,9 +63,26 @@ export class RowMap {
     return { width, height, scale, left: width / 2 - scale * this.center[0], top: height / 2 - scale * this.center[1] };
   }
 
-  #pixelOf(row) {
+  #toPixels([x, y]) {
     const { scale, left, top } = this.view;
-    return [left + scale * this.points[2 * row], top + scale * this.points[2 * row + 1]];
+    return [left + scale * x, top + scale * y];
+  }
+
+  #fromPixels([x, y]) {
+    const { scale, left, top } = this.view;
+    return [(x - left) / scale, (y - top) / scale];
+  }
+
+  #addCorner(point) {
+    this.lasso.push(this.#fromPixels(point));
+    if (this.lasso.length > MAX_CORNERS) this.lasso = this.lasso.filter((_, place) => place % 2 === 0);
+    this.#schedule();
+  }
+
+  #endLasso(isKept) {
+    const corners = this.lasso.splice(0);
+    this.#schedule();
+    if (isKept && corners.length > 2) this.select(corners);
   }
 
   #schedule() {
@@ -75,7 +100,11 @@ export class RowMap {
     const pen = this.canvas.getContext("2d");
     pen.drawImage(this.layer, 0, 0);
     pen.scale(devicePixelRatio, devicePixelRatio);
-    if (this.current !== null) pen.arc(...this.#pixelOf(this.current), 8, 0, 2 * Math.PI);
+    if (this.current !== null) pen.arc(...this.#toPixels(this.points.subarray(2 * this.current)), 8, 0, 2 * Math.PI);
+    const corners = this.lasso.map((corner) => this.#toPixels(corner));
+    if (corners.length) pen.moveTo(...corners[0]);
+    for (const corner of [...corners, ...(corners.length && this.cursor ? [this.cursor] : [])]) pen.lineTo(...corner);
+    if (corners.length) pen.closePath();
     if (this.cursor) {
       const [x, y] = this.cursor;
       pen.moveTo(x - 10, y), pen.lineTo(x + 10, y), pen.moveTo(x, y - 10), pen.lineTo(x, y + 10);
@@ -86,9 +115,8 @@ export class RowMap {
     this.canvas.dataset.steps = this.steps ?? "";
   }
 
-  #nearest([x, y]) {
-    const { scale, left, top } = this.view;
-    const [across, down, { points }] = [(x - left) / scale, (y - top) / scale, this];
+  #nearest(point) {
+    const [[across, down], { points }] = [this.#fromPixels(point), this];
     let [best, least] = [0, Infinity];
     for (let row = 0; row < points.length / 2; row++) {
       const gap = (points[2 * row] - across) ** 2 + (points[2 * row + 1] - down) ** 2;
@@ -120,7 +148,8 @@ export class RowMap {
   #press(event) {
     const { width, height } = this.view;
     const [step, factor] = [ARROWS[event.key], { "+": KEY_ZOOM, "=": KEY_ZOOM, "-": 1 / KEY_ZOOM }[event.key]];
-    if (event.ctrlKey || event.metaKey || !(step || factor || event.key === "Enter")) return;
+    if (event.key === "Escape") return this.#endLasso(false);
+    if (event.ctrlKey || event.metaKey || !(step || factor || ["Enter", " "].includes(event.key))) return;
     event.preventDefault();
     this.cursor ??= [width / 2, height / 2];
     if (step) {
@@ -128,8 +157,13 @@ export class RowMap {
       this.cursor = moved.map((x, axis) => Math.max(0, Math.min(x, [width, height][axis])));
       if (this.zoom > 1) this.#pan(...moved.map((x, axis) => x - this.cursor[axis]));
     } else if (factor) this.#zoomAt(this.cursor, factor);
-    else this.open(this.#nearest(this.cursor));
-    this.#describe(this.cursor);
+    else if (event.key === " ") this.#addCorner(this.cursor);
+    else if (this.lasso.length) {
+      this.#addCorner(this.cursor);
+      this.#endLasso(true);
+    } else this.open(this.#nearest(this.cursor));
+    if (this.lasso.length) $("map-note").textContent = LASSO_HELP;
+    else if (this.cursor) this.#describe(this.cursor);
     this.#schedule();
   }
 
@@ -138,11 +172,18 @@ export class RowMap {
     const at = (event) => [event.offsetX, event.offsetY];
     let dragged = 0;
     on("keydown", (event) => this.#press(event));
-    on("pointerdown", () => (dragged = 0));
+    on("pointerdown", (event) => {
+      [dragged, this.lasso] = [0, []];
+      if (!event.shiftKey) return;
+      this.canvas.setPointerCapture(event.pointerId);
+      this.#addCorner(at(event));
+    });
+    on("pointerup", () => this.#endLasso(true));
     on("pointermove", (event) => {
       if (!event.buttons) return this.#describe(at(event));
       dragged += Math.hypot(event.movementX, event.movementY);
-      if (dragged > DRAG) this.#pan(-event.movementX, -event.movementY);
+      if (this.lasso.length) this.#addCorner(at(event));
+      else if (dragged > DRAG) this.#pan(-event.movementX, -event.movementY);
     });
     on("click", (event) => dragged <= DRAG && this.open(this.#nearest(at(event))));
     on("wheel", (event) => {
@@ -151,7 +192,7 @@ export class RowMap {
     }, { passive: false });
     on("pointerleave", () => ($("map-note").textContent = LEGEND));
     on("blur", () => {
-      this.cursor = null;
+      [this.cursor, this.lasso] = [null, []];
       $("map-note").textContent = LEGEND;
       this.#schedule();
     });

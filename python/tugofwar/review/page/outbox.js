@@ -1,15 +1,15 @@
 // Actions on their way to the server, in order. Each waits in the browser's storage until the
 // server has it on disk, and has a key by which the server ignores a second copy.
 
-import { Refusal, beforeRetry, request } from "./api.js";
+import { Refusal, beforeRetry, post } from "./api.js";
 
 // Judgements: the actions in one request, which fit the server's limit, and the seconds to wait for it.
 const [BATCH, TIMEOUT] = [200, 10];
 
 export class Outbox {
   // `place()` gives the row on the screen. `onChange(refusals)` is called as requests go and return.
-  constructor(identity, place, onChange) {
-    Object.assign(this, { prefix: `tugofwar ${identity} `, place, onChange });
+  constructor({ identity, annotator }, place, onChange) {
+    Object.assign(this, { prefix: `tugofwar ${identity} `, annotator, place, onChange });
     this.waiting = Object.keys(localStorage)
       .filter((name) => name.startsWith(this.prefix))
       .map((name) => JSON.parse(localStorage.getItem(name)))
@@ -24,7 +24,7 @@ export class Outbox {
 
   add(action) {
     this.time = Math.max(Date.now(), this.time + 1);
-    const entry = { ...action, key: crypto.randomUUID(), time: this.time };
+    const entry = { ...action, key: crypto.randomUUID(), time: this.time, by: this.annotator };
     this.waiting.push(entry);
     this.stepOf.set(entry.row, Infinity);
     try {
@@ -59,9 +59,7 @@ export class Outbox {
       this.moved = false;
       this.onChange([]);
       try {
-        const body = JSON.stringify({ actions, ...this.place() });
-        const reply = await (await request("actions", { method: "POST", body }, TIMEOUT)).json();
-        this.#taken(actions, reply);
+        this.#taken(actions, await post("actions", { actions, ...this.place() }, TIMEOUT));
       } catch (error) {
         [this.error, this.moved] = [error instanceof Refusal ? error : new Error("lost"), true];
         this.onChange([]);

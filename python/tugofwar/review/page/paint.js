@@ -85,7 +85,7 @@ function names(pen, { view, points, classes, listed }, style) {
   Object.assign(pen, { lineWidth: 4, strokeStyle: style.backgroundColor, fillStyle: style.color });
   const drawn = [];
   for (const cell of [...best.values()].sort((one, other) => other.size - one.size)) {
-    const name = nameOf(cell.number).replace(/^(.{20}).{2,}$/su, "$1…");
+    const name = (nameOf(cell.number) || "no label").replace(/^(.{20}).{2,}$/su, "$1…");
     const half = pen.measureText(name).width / 2 + 6;
     const [x, y] = [Math.max(half, Math.min(cell.x / cell.size, view.width - half)), Math.max(9, cell.y / cell.size - 9)];
     const covers = drawn.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 20);

@@ -1,7 +1,7 @@
 // The box that finds a class among many, or names a new one.
 
 import { chip, used } from "./classes.js";
-import { $, h } from "./dom.js";
+import { h } from "./dom.js";
 
 const PLACEHOLDER = "Find a class";
 const MAX_MATCHES = 50; // A judgement.
@@ -11,9 +11,10 @@ const folded = (text) =>
   text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_-]+/g, " ").replace(/(?<=\S)[.,;:! ]+$/, "").trim();
 
 export class Picker {
-  constructor(choose, maxLength) {
-    Object.assign(this, { choose, options: [], active: 0, box: $("class-box") });
-    Object.assign(this.box, { maxLength, placeholder: PLACEHOLDER });
+  // `box` is the input, and `list` the element that shows its matches.
+  constructor(box, list, choose, maxLength, placeholder = PLACEHOLDER) {
+    Object.assign(this, { box, list, choose, placeholder, options: [], active: 0 });
+    Object.assign(this.box, { maxLength });
     this.#reset();
     this.box.addEventListener("focus", () => this.#search());
     this.box.addEventListener("input", () => this.#search());
@@ -22,7 +23,7 @@ export class Picker {
   }
 
   // With `prefersNew`, Enter takes the text as it is typed, unless a class is spelled like it.
-  open({ prefersNew = false, placeholder = PLACEHOLDER, take = this.choose } = {}) {
+  open({ prefersNew = false, placeholder = this.placeholder, take = this.choose } = {}) {
     Object.assign(this, { prefersNew, take });
     this.box.placeholder = placeholder;
     this.box.focus();
@@ -30,8 +31,8 @@ export class Picker {
 
   #reset() {
     Object.assign(this, { prefersNew: false, take: this.choose });
-    Object.assign(this.box, { value: "", placeholder: PLACEHOLDER, ariaExpanded: "false" });
-    $("matches").hidden = true;
+    Object.assign(this.box, { value: "", placeholder: this.placeholder, ariaExpanded: "false" });
+    this.list.hidden = true;
   }
 
   #search() {
@@ -52,7 +53,7 @@ export class Picker {
   #activate(active) {
     this.active = active;
     const entries = this.options.map(({ name, isNew }, place) => {
-      const entry = h("li", { id: `match-${place}`, role: "option", ariaSelected: `${place === active}` });
+      const entry = h("li", { id: `${this.list.id}-${place}`, role: "option", ariaSelected: `${place === active}` });
       entry.append(isNew ? `New class “${name}”` : chip(name));
       entry.addEventListener("mousedown", (event) => {
         event.preventDefault();
@@ -60,8 +61,8 @@ export class Picker {
       });
       return entry;
     });
-    $("matches").replaceChildren(...entries);
-    $("matches").hidden = !entries.length;
+    this.list.replaceChildren(...entries);
+    this.list.hidden = !entries.length;
     this.box.ariaExpanded = `${entries.length > 0}`;
     this.box.setAttribute("aria-activedescendant", entries[active]?.id ?? "");
     entries[active]?.scrollIntoView({ block: "nearest" });

@@ -6,10 +6,10 @@ import { $, count, h, percent, refill, some } from "./dom.js";
 const [LEFT, RIGHT, TOP, BOTTOM] = [32, 236, 7, 94]; // The plot's edges in the view box of #curve.
 const [TREND_LABELS, TREND_PARTS] = [10, 5]; // A judgement: the trend spans 10 labels, or a fifth of all.
 
-export function showAccuracy({ expected, curve, counts }, nRows) {
+export function showAccuracy({ expected, curve, counts, rows }, hasTags) {
   const isKnown = expected && counts.given > 0;
   $("accuracy").textContent = isKnown ? percent(expected[1]) : "–";
-  const whyNone = expected ? "Unknown until you label some rows." : counts.given < nRows ? "Label rows of two classes." : "Every row has a label.";
+  const whyNone = hasTags ? "Not estimated for several labels a row." : expected ? "Unknown until you label some rows." : counts.given < rows ? "Label rows of two classes." : "Every row has a label.";
   $("range").textContent = isKnown ? `likely ${percent(expected[0])} to ${percent(expected[2])}` : whyNone;
   const last = curve.at(-1);
   const earlier = last && curve.findLast(([n]) => n <= last[0] - Math.max(TREND_LABELS, last[0] / TREND_PARTS));

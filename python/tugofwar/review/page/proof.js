@@ -1,6 +1,6 @@
 // The proof: the dialog that sets its target, and how far it is.
 
-import { request } from "./api.js";
+import { post } from "./api.js";
 import { $, some } from "./dom.js";
 
 const PHASES = {
@@ -17,13 +17,16 @@ export function showProof(proof) {
   const isOver = proof?.phase === "proven" || proof?.phase === "blocked";
   $("proof").hidden = $("stop-proof").hidden = $("proof-exports").hidden = !proof;
   $("expected").hidden = Boolean(proof);
-  $("verdict").hidden = !isOver;
+  $("verdict").hidden = !isOver && !proof?.uncovered;
+  $("proof-anew").hidden = !proof?.uncovered;
   if (!proof) return;
-  const verdict = proof.phase === "proven" ? `Proven: ${proof.message}. Press E for the labels and the report.` : proof.message;
+  const said = proof.phase === "proven" ? `Proven: ${proof.message}. Press E for the labels and the report.` : isOver ? proof.message : "";
+  const limit = proof.uncovered ? ` The proof does not cover the ${some(proof.uncovered, "row")} added since. Press T to prove all rows.` : "";
+  const verdict = (said + limit).trim();
   if ($("verdict").textContent !== verdict) $("verdict").textContent = verdict;
-  $("verdict").classList.toggle("good", proof.phase === "proven");
+  $("verdict").classList.toggle("good", proof.phase === "proven" && !proof.uncovered);
   $("bound").textContent = proof.shown;
-  $("goal").textContent = `of a target of ${inPercent(proof.accuracy)}%`;
+  $("goal").textContent = `of a target of ${inPercent(proof.accuracy)}%${proof.uncovered ? ", without the added rows" : ""}`;
   $("bar").style.setProperty("--bound", `${100 * proof.bound}%`);
   $("bar").style.setProperty("--target", `${100 * proof.accuracy}%`);
   // While the model learns, the estimate is for one that would learn no more.
@@ -34,7 +37,7 @@ export function showProof(proof) {
 
 async function setTarget(accuracy) {
   try {
-    await request("target", { method: "POST", body: JSON.stringify({ accuracy }) });
+    await post("target", { accuracy });
     $("proof-dialog").close();
   } catch (error) {
     $("proof-note").textContent = `Not set: ${error.message}`;

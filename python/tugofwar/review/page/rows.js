@@ -1,12 +1,15 @@
 // A row in full, and as one item of a list.
 
-import { chip } from "./classes.js";
+import { chip, inWords, namesIn } from "./classes.js";
 import { chanceOf, h, some } from "./dom.js";
 
 // Judgements, in characters: from PROSE on a field is set as a paragraph, and past LONG in smaller type.
 const [PROSE, LONG] = [48, 400];
 
-export const pictureAddress = (card, size) => `api/rows/${card.row}/picture/${size}`;
+let revision = 0; // Of the session's rows. An add may replace a picture that the browser has kept.
+
+export const setRevision = (latest) => (revision = latest);
+export const pictureAddress = (card, size) => `api/rows/${card.row}/picture/${size}?${revision}`;
 
 function picture(card, size) {
   const alt = size === "large" ? `The image of ${card.id}` : "";
@@ -50,14 +53,16 @@ function summary(card) {
 }
 
 function status(card) {
+  if (card.votes.length) return `or ${card.votes.map(([, label]) => inWords(label)).find((text) => text !== inWords(card.label))}?`;
+  if (card.label !== null && card.inBulk) return "in bulk";
   if (card.label !== null) return card.favoured !== null && card.favoured !== card.label ? `or ${card.favoured}?` : "given";
   return `${card.skipped ? "skipped · " : ""}${card.drawn ? "drawn at random" : card.guess === null ? "no guess" : chanceOf(card.confidence)}`;
 }
 
 export function item(card, onclick, remark = status(card)) {
-  const name = card.label ?? card.guess;
+  const chips = namesIn(card.label ?? card.guess).map(chip);
   const text = summary(card);
-  const about = h("span", { className: "about quiet" }, name !== null && chip(name), h("span", { className: "cut" }, remark));
+  const about = h("span", { className: "about quiet" }, ...chips, h("span", { className: "cut" }, remark));
   return h(
     "button",
     { className: "item", onclick, title: text },
