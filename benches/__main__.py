@@ -6,7 +6,7 @@ import importlib
 from .harness import machine
 
 SPEED = ["wait", "growth", "solver", "shapes", "scale", "search", "roofline", "memory", "learners"]
-SPEED += ["game", "figure4", "igt", "command", "raw", "review", "shards"]
+SPEED += ["game", "figure4", "igt", "command", "raw", "review", "project", "shards"]
 ALL = [*SPEED, "accuracy", "active", "default", "gains", "advice", "fine_tuning", "oracle", "jobs"]
 ALL += ["texts", "unseen", "audit", "hints"]
 

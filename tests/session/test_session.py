@@ -282,7 +282,7 @@ migrate = sessions._migrate
 def dying(database):
     database.execute("PRAGMA cache_size = 0")  # so that the changes reach the file itself
     migrate(database)
-    database.execute("UPDATE parts SET data = zeroblob(100000)")
+    database.execute("UPDATE parts SET data = zeroblob(5000000)")
     os.kill(os.getpid(), signal.SIGKILL)
 sessions._migrate = dying
 tow.Session(sys.argv[1]).skip("t5")
@@ -324,6 +324,6 @@ def test_the_stored_samples_of_format_3_open_whole(tmp_path):
     }
     assert session.disagreements().annotator.tolist() == ["a", "b"]
     assert session.history().time.dt.year.eq(2026).all()
-    assert session.add([[0.5001], [100.5001]]) == [2020, 2021]
+    assert session.add([[1.5001], [101.5001]]) == [2020, 2021]
     tags = tow.Session(tmp_path / "session-3-tags.tow")
     assert tags.table().label.tolist()[:3] == [["a"], ["a", "b"], []]

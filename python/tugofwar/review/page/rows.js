@@ -60,7 +60,8 @@ function status(card) {
 }
 
 export function item(card, onclick, remark = status(card)) {
-  const chips = namesIn(card.label ?? card.guess).map(chip);
+  const label = card.label ?? card.guess;
+  const chips = label?.length === 0 ? [chip(inWords(label))] : namesIn(label).map(chip);
   const text = summary(card);
   const about = h("span", { className: "about quiet" }, ...chips, h("span", { className: "cut" }, remark));
   return h(
