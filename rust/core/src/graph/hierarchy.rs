@@ -70,6 +70,43 @@ impl Hierarchy {
             levels.push(Coarse::new(fine, task)?);
         }
     }
+
+    /// The same aggregates, with each edge multiplied by the `factors` of its ends. There is a
+    /// factor for each aggregate of the first level, which its members share.
+    pub fn scaled(&self, factors: &[f64], task: &Task) -> Result<Self> {
+        let first = &self.levels[0];
+        let factor = |i: usize| factors.get(first.parent[i] as usize).unwrap_or(&1.0);
+        let degree = tabulate(self.degree.len(), |i| self.degree[i] * factor(i).powi(2));
+        let sums = Csr::from_rows(
+            factors.len(),
+            task,
+            || (),
+            |(), a, writer| {
+                for (b, chance) in first.rows.row(a).filter(|&(_, chance)| chance > 0.0) {
+                    writer.push(b as u32, first.degree[a] * chance * factors[a] * factors[b]);
+                }
+                Ok(())
+            },
+        )?;
+        let mut levels = vec![first.with_edges(&sums, task)?];
+        for like in &self.levels[1..] {
+            let Coarse { rows, degree, .. } = &levels[levels.len() - 1];
+            let fine = Fine {
+                rows,
+                degree,
+                weights: Weights::Given,
+            };
+            let sums = summed_edges(
+                &like.parent,
+                &like.starts,
+                &like.members,
+                |i| fine.edges(i),
+                task,
+            )?;
+            levels.push(like.with_edges(&sums, task)?);
+        }
+        Ok(Self { degree, levels })
+    }
 }
 
 /// The level that is being coarsened.
@@ -103,11 +140,23 @@ impl Coarse {
         let (parent, n) = aggregate(fine.rows, fine.degree, task)?;
         let (starts, members) = members_of(&parent, n);
         let sums = summed_edges(&parent, &starts, &members, |i| fine.edges(i), task)?;
-        let degree: Vec<f64> = tabulate(n, |a| sums.row_weights(a).iter().sum());
-        let rows = Rows::new(n, task, |a| {
-            let degree = degree[a];
-            sums.row(a).map(move |(b, sum)| (b, sum / degree))
-        })?;
+        let (rows, degree) = walk_of(&sums, task)?;
+        Ok(Self {
+            rows,
+            degree,
+            parent,
+            starts,
+            members,
+        })
+    }
+
+    fn with_edges(&self, sums: &Csr, task: &Task) -> Result<Self> {
+        let (rows, degree) = walk_of(sums, task)?;
+        let (parent, starts, members) = (
+            self.parent.clone(),
+            self.starts.clone(),
+            self.members.clone(),
+        );
         Ok(Self {
             rows,
             degree,
@@ -121,6 +170,16 @@ impl Coarse {
     pub fn members(&self, aggregate: usize) -> &[u32] {
         &self.members[self.starts[aggregate] as usize..self.starts[aggregate + 1] as usize]
     }
+}
+
+/// The random walk on these weights, and their degrees.
+fn walk_of(sums: &Csr, task: &Task) -> Result<(Rows, Vec<f64>)> {
+    let degree: Vec<f64> = tabulate(sums.n_rows(), |a| sums.row_weights(a).iter().sum());
+    let rows = Rows::new(sums.n_rows(), task, |a| {
+        let degree = degree[a];
+        sums.row(a).map(move |(b, sum)| (b, sum / degree))
+    })?;
+    Ok((rows, degree))
 }
 
 /// The nodes sorted by their `n` aggregates, after where each aggregate starts.

@@ -9,6 +9,9 @@ use crate::runtime::{Isa, Reg, parallel, prefetch};
 
 /// Memory latency limits a pass, so it prefetches values and edges this many groups ahead.
 const VALUES_AHEAD: usize = 16;
+/// The same for one or two columns, whose groups take less time. It pays only above `LARGE` nodes.
+const NARROW_VALUES_AHEAD: usize = 96;
+const LARGE: usize = 150_000;
 const EDGES_AHEAD: usize = 128;
 
 /// The values around a node. The compiler drops the parts that a caller leaves unused.
@@ -35,6 +38,8 @@ pub(crate) struct Block<'a, V: Value> {
     weights: &'a [[V::Real; 4]],
     wide_weights: &'a [[f64; 4]],
     field: *mut V,
+    /// Whether a field of one or two columns is too large for the cache.
+    is_large: bool,
     borrow: PhantomData<&'a mut [V]>,
 }
 
@@ -68,6 +73,7 @@ impl Rows {
             weights,
             wide_weights: f64::weights(self),
             field,
+            is_large: self.len() > LARGE,
             borrow: PhantomData,
         };
         self.blocks().iter().map(block).collect()
@@ -174,10 +180,16 @@ impl<V: Value> Block<'_, V> {
         let groups = self.targets[range.clone()]
             .iter()
             .zip(&weights[range.clone()]);
+        let far = range.start + NARROW_VALUES_AHEAD..range.end + NARROW_VALUES_AHEAD;
         let soon = self
             .targets
             .get(range.start + VALUES_AHEAD..range.end + VALUES_AHEAD)
             .unwrap_or(&self.targets[range]);
+        if V::N <= 2 && self.is_large {
+            for &target in self.targets.get(far).unwrap_or(&[]).as_flattened() {
+                prefetch(self.field.wrapping_add(target as usize));
+            }
+        }
         if const { V::N == 1 } {
             // With one column, the four lanes hold four neighbours instead.
             let mut part = Around::<Reg<F64x4, I>>::empty(isa, WEIGHTED);
@@ -199,6 +211,28 @@ impl<V: Value> Block<'_, V> {
                 mean: isa.load(join(part.mean.0, W::add)),
                 max: isa.load(join(part.max.0, W::max)),
                 min: isa.load(join(part.min.0, W::min)),
+            };
+        }
+        if const { V::N == 2 } {
+            // With two columns, they hold two neighbours.
+            let mut part = Around::<Reg<F64x4, I>>::empty(isa, WEIGHTED);
+            for (targets, weights) in groups {
+                read_ahead(targets, weights);
+                let [a, b, c, d] = self.values(targets);
+                let (a, b, c, d) = (map(a).0, map(b).0, map(c).0, map(d).0);
+                let first = isa.load(F64x4([a.get(0), a.get(1), b.get(0), b.get(1)]));
+                let second = isa.load(F64x4([c.get(0), c.get(1), d.get(0), d.get(1)]));
+                let e = first * isa.load(F64x4::from_fn(|k| weights[k / 2].into()));
+                let f = second * isa.load(F64x4::from_fn(|k| weights[2 + k / 2].into()));
+                let (first, second) = if WEIGHTED { (e, f) } else { (first, second) };
+                part.mean = part.mean + (e + f);
+                part.max = part.max.max(first.max(second));
+                part.min = part.min.min(first.min(second));
+            }
+            return Around {
+                mean: isa.load(join_halves(part.mean.0, W::add)),
+                max: isa.load(join_halves(part.max.0, W::max)),
+                min: isa.load(join_halves(part.min.0, W::min)),
             };
         }
         let mut around = Around::empty(isa, WEIGHTED);
@@ -257,4 +291,13 @@ fn read_ahead<T>(targets: *const [u32; 4], weights: *const [T; 4]) {
 #[inline(always)]
 fn join<V: Lanes>(F64x4([a, b, c, d]): F64x4, op: impl Fn(V, V) -> V) -> V {
     op(op(V::all(a), V::all(c)), op(V::all(b), V::all(d)))
+}
+
+/// Joins the two halves of a row that has two columns.
+#[inline(always)]
+fn join_halves<V: Lanes>(halves: F64x4, op: impl Fn(V, V) -> V) -> V {
+    op(
+        V::from_fn(|lane| halves.get(lane % 2)),
+        V::from_fn(|lane| halves.get(2 + lane % 2)),
+    )
 }

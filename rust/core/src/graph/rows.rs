@@ -15,7 +15,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::csr::balanced_ranges;
 use crate::error::Result;
-use crate::runtime::lanes::{Lanes, Real};
+use crate::runtime::halved::Halved;
+use crate::runtime::lanes::Lanes;
 use crate::runtime::{Task, parallel, split, tabulate};
 
 /// Blocks start at multiples of this, the bits in a word.
@@ -35,7 +36,7 @@ pub(crate) struct Rows {
 }
 
 /// A precision that weights are kept in.
-pub(crate) trait Weight: Real {
+pub(crate) trait Weight: Halved {
     fn weights(rows: &Rows) -> &[[Self; 4]];
 }
 

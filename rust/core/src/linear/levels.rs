@@ -5,11 +5,8 @@
 
 use super::direct::Direct;
 use super::level::Level;
-use crate::error::Result;
-use crate::graph::hierarchy::{Coarse, Weights};
-use crate::graph::renumbered::RenumberedGraph;
+use crate::graph::hierarchy::{Coarse, Hierarchy};
 use crate::graph::rows::Rows;
-use crate::runtime::Task;
 
 struct Diagonal {
     mass: Vec<f64>,
@@ -58,16 +55,10 @@ pub(crate) struct Levels<'a> {
 }
 
 impl<'a> Levels<'a> {
-    pub fn new(
-        renumbered: &'a RenumberedGraph,
-        weights: Weights,
-        free: Vec<bool>,
-        task: &Task,
-    ) -> Result<Self> {
-        let hierarchy = renumbered.hierarchy(weights, task)?;
+    pub fn new(walk: &'a Rows, hierarchy: &'a Hierarchy, free: Vec<bool>) -> Self {
         let coarse = &hierarchy.levels[..];
         let mut levels = Self {
-            walk: &renumbered.walk,
+            walk,
             degree: &hierarchy.degree,
             free,
             coarse,
@@ -80,7 +71,7 @@ impl<'a> Levels<'a> {
                 .push(Diagonal::new(levels.at(depth), coarse));
         }
         levels.direct = Direct::new(levels.at(coarse.len()));
-        Ok(levels)
+        levels
     }
 
     /// Depth 0 is the graph itself.

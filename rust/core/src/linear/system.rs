@@ -33,7 +33,11 @@ impl<'a> System<'a> {
     /// by the degrees, and a solution is known up to a constant.
     pub fn new(renumbered: &'a RenumberedGraph, free: Vec<bool>, task: &'a Task) -> Result<Self> {
         Ok(Self {
-            levels: Levels::new(renumbered, Weights::Given, free, task)?,
+            levels: Levels::new(
+                &renumbered.walk,
+                renumbered.hierarchy(Weights::Given, task)?,
+                free,
+            ),
             task,
         })
     }

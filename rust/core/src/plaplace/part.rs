@@ -95,7 +95,7 @@ impl Part {
                 let mut changes = ChangeSums::new(&self.rows, BLOCK_ALIGN);
                 for _ in 0..sweeps {
                     task.check()?;
-                    sweep(self.equations(task), &mut field, payoff, 0, &mut changes);
+                    sweep(self.equations(task), &mut field, payoff, V::all(1.0), &mut changes);
                 }
                 own.write(&field, &mut result);
             });

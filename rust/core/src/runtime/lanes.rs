@@ -165,6 +165,7 @@ macro_rules! lanes {
 }
 
 lanes!(F64x1, f64, 1, F64x1, align 8);
+lanes!(F64x2, f64, 2, F64x2, align 16);
 lanes!(F64x4, f64, 4, F64x4, align 32);
 lanes!(F64x16, f64, 16, F64x16, align 64);
 lanes!(F32x16, f32, 16, F64x16, align 64);

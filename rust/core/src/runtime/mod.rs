@@ -2,6 +2,7 @@
 
 mod clock;
 mod elementary;
+pub(crate) mod halved;
 mod isa;
 pub(crate) mod lanes;
 mod parallel;

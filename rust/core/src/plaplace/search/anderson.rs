@@ -5,21 +5,22 @@
 //! least-squares problem sees each change only as sums over runs of nodes, so the one pass over
 //! whole fields is the combination itself.
 
+use super::history::History;
+use crate::graph::rows::Value;
 use crate::runtime::lanes::{Lanes, Real};
-use crate::runtime::{Isa, Simd, parallel, tabulate, vectorize};
+use crate::runtime::{Isa, Simd, parallel, vectorize};
 
-/// The most differences that can be kept.
-pub(super) const MEMORY: usize = 10;
-const CHUNK: usize = 4096;
+/// How many differences are kept.
+const MEMORY: usize = 12;
+/// With fewer sums than this, their products are not worth a thread each.
+const FEW_SUMS: usize = 1024;
 
-pub(super) struct Anderson<V: Lanes> {
+pub(super) struct Anderson<V: Value> {
     simd: Simd,
-    memory: usize,
-    /// The last `g`, and the sums of the last `f` unless there has been a restart since.
-    last: Vec<V>,
+    /// The sums of the last `f`, unless there has been a restart since.
     last_change: Option<Vec<V>>,
     /// A ring of `Δg` and the sums of their `Δf`.
-    steps: Vec<Vec<V>>,
+    steps: History<V>,
     changes: Vec<Vec<V>>,
     next: usize,
     /// For each slot of the ring, the lanes that may use it.
@@ -27,15 +28,14 @@ pub(super) struct Anderson<V: Lanes> {
     gram: [[V::Wide; MEMORY]; MEMORY],
 }
 
-impl<V: Lanes> Anderson<V> {
-    pub fn new(n: usize, memory: usize, simd: Simd) -> Self {
+impl<V: Value> Anderson<V> {
+    /// Only the first `lanes` are ever mixed.
+    pub fn new(n: usize, lanes: usize, simd: Simd) -> Self {
         let gram = [[V::Wide::all(0.0); MEMORY]; MEMORY];
         Self {
             simd,
-            memory,
-            last: zeros(n),
             last_change: None,
-            steps: Vec::new(),
+            steps: History::new(n, lanes, simd),
             changes: Vec::new(),
             next: 0,
             usable: [0; MEMORY],
@@ -73,18 +73,17 @@ impl<V: Lanes> Anderson<V> {
                 .zip(solved)
                 .for_each(|(weight, solved)| weight.lanes_mut()[lane] = Real::of(solved));
         }
-        self.combine(field, slot, &weights);
+        self.steps.combine(field, slot, &weights);
         self.last_change = Some(change);
     }
 
     fn record(&mut self, change: &[V], mut last: Vec<V>, lanes: u16) -> usize {
         let slot = self.next;
-        self.next = (slot + 1) % self.memory;
+        self.next = (slot + 1) % MEMORY;
         last.iter_mut()
             .zip(change)
             .for_each(|(last, &change)| *last = change - *last);
-        if slot == self.steps.len() {
-            self.steps.push(zeros(self.last.len()));
+        if slot == self.changes.len() {
             self.changes.push(last);
         } else {
             self.changes[slot] = last;
@@ -105,7 +104,7 @@ impl<V: Lanes> Anderson<V> {
                 [with_a.0, with_b.0]
             })
         };
-        if self.last.len() > CHUNK {
+        if a.len() > FEW_SUMS {
             parallel(&self.changes, products)
         } else {
             self.changes.iter().map(products).collect()
@@ -115,7 +114,7 @@ impl<V: Lanes> Anderson<V> {
     /// Solves the normal equations by elimination from the newest slot to the oldest, leaving out
     /// any slot that the newer ones already span.
     fn least_squares(&self, lane: usize, target: impl Fn(usize) -> f64) -> [f64; MEMORY] {
-        let count = self.steps.len();
+        let count = self.changes.len();
         let slot = |age: usize| (self.next + count - 1 - age) % count;
         let (mut matrix, mut rhs) = ([[0.0; MEMORY]; MEMORY], [0.0; MEMORY]);
         for a in 0..count {
@@ -145,53 +144,4 @@ impl<V: Lanes> Anderson<V> {
             [0.0; MEMORY]
         }
     }
-
-    /// Stores the newest `Δg` in `slot`, and subtracts the weighted `Δg` from the field.
-    fn combine(&mut self, field: &mut [V], slot: Option<usize>, weights: &[V]) {
-        let mut fresh = slot.map(|slot| std::mem::take(&mut self.steps[slot]));
-        let mut fresh_chunks: Vec<_> = fresh
-            .iter_mut()
-            .flat_map(|step| step.chunks_mut(CHUNK))
-            .map(Some)
-            .collect();
-        fresh_chunks.resize_with(self.last.len().div_ceil(CHUNK), || None);
-        let older = || {
-            self.steps
-                .iter()
-                .zip(weights)
-                .filter(|(step, _)| !step.is_empty())
-        };
-        let fresh_weight = slot.map_or(V::all(0.0), |slot| weights[slot]);
-        let chunks = field
-            .chunks_mut(CHUNK)
-            .zip(self.last.chunks_mut(CHUNK))
-            .zip(fresh_chunks);
-        parallel(chunks.enumerate(), |(chunk, ((field, last), mut fresh))| {
-            let older: Vec<_> = older()
-                .map(|(step, &weight)| (&step[chunk * CHUNK..][..last.len()], weight))
-                .collect();
-            vectorize!(self.simd, |isa| {
-                for (i, (value, last)) in field.iter_mut().zip(last).enumerate() {
-                    let step = isa.load(*value) - isa.load(*last);
-                    let mut correction = step * isa.load(fresh_weight);
-                    for (step, weight) in &older {
-                        correction = correction + isa.load(step[i]) * isa.load(*weight);
-                    }
-                    if let Some(fresh) = &mut fresh {
-                        fresh[i] = step.0;
-                    }
-                    *last = *value;
-                    // Values lie within 1/2 of zero, so no useful step is longer than 1.
-                    *value = (isa.load(*value) - correction.min(isa.all(1.0)).max(isa.all(-1.0))).0;
-                }
-            });
-        });
-        if let Some((slot, fresh)) = slot.zip(fresh) {
-            self.steps[slot] = fresh;
-        }
-    }
-}
-
-fn zeros<V: Lanes>(n: usize) -> Vec<V> {
-    tabulate(n, |_| V::all(0.0))
 }

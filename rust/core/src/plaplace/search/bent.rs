@@ -3,7 +3,7 @@
 //! There `T` takes the mean of a maximum and a minimum, which a rising function leaves in place. So
 //! a concave function of the solution is a supersolution, by a margin of the squared local slope,
 //! and a convex one a subsolution. Where the slope is too small for that to outweigh rounding, the
-//! bound is pushed outward node by node.
+//! bound is pushed outward node by node. All this holds for the weighted form too.
 
 use std::collections::VecDeque;
 
@@ -24,6 +24,8 @@ pub(super) fn bounds<'a, V: Value>(
     budget: usize,
 ) -> Result<Option<ScaledBounds<'a, V>>> {
     let (rows, held) = (batch.rows(), batch.held());
+    let equations = batch.equations();
+    let degree = equations.weighted.map(|_| equations.degree);
     let initial = rows.field(|i| batch.initial::<V>(i));
     // The certificate adds what a label moves to every bound, so the bend gets under half of `tol`.
     let bend = 1.9 * tol.min(0.25);
@@ -33,7 +35,7 @@ pub(super) fn bounds<'a, V: Value>(
             .iter()
             .map(|own| own.get(lane))
             .collect();
-        if !steepest::solve(rows, &mut values, is_held, budget, batch.task)? {
+        if !steepest::solve(rows, degree, &mut values, is_held, budget, batch.task)? {
             return Ok(None);
         }
         // Each is an upper bound, the first of minus the solution.
@@ -42,7 +44,7 @@ pub(super) fn bounds<'a, V: Value>(
                 .iter()
                 .map(|u| sign * u + bend * (0.25 - u * u))
                 .collect();
-            push_up(rows, &mut bound, is_held);
+            push_up(rows, degree.is_some(), &mut bound, is_held);
             bound
         })))
     });
@@ -69,26 +71,34 @@ pub(super) fn bounds<'a, V: Value>(
 }
 
 /// Raises the nodes that are not clearly above the mean of their highest and lowest neighbour.
-fn push_up(rows: &Rows, bound: &mut [f64], is_held: impl Fn(usize) -> bool) {
+fn push_up(rows: &Rows, weighted: bool, bound: &mut [f64], is_held: impl Fn(usize) -> bool) {
     let mut waiting: Vec<_> = (0..rows.len()).map(|i| !is_held(i)).collect();
     let mut queue: VecDeque<_> = (0..rows.len()).filter(|&i| waiting[i]).collect();
     for _ in 0..PUSHES * rows.len() {
         let Some(i) = queue.pop_front() else { return };
         waiting[i] = false;
-        let steps = rows.row(i).map(|(j, _)| bound[j] - bound[i]);
-        let (up, down) = steps.fold((f64::MIN, f64::MAX), |(up, down), step| {
-            (up.max(step), down.min(step))
-        });
-        let margin = (8 * rows.width(i) + 64) as f64 * f64::EPSILON * up.max(-down);
-        if (up + down) / 2.0 + margin > 0.0 {
+        // The steepest step up and the steepest down, each with its weight.
+        let (mut up, mut down) = ((f64::MIN, 1.0), (f64::MAX, 1.0));
+        for (j, chance) in rows.row(i).filter(|&(_, chance)| chance > 0.0 || !weighted) {
+            let weight = if weighted { chance } else { 1.0 };
+            let step = (weight * (bound[j] - bound[i]), weight);
+            (up, down) = (
+                if step.0 > up.0 { step } else { up },
+                if step.0 < down.0 { step } else { down },
+            );
+        }
+        let margin = (16 * rows.width(i) + 128) as f64 * f64::EPSILON * up.0.max(-down.0);
+        let excess = up.0 + down.0 + margin;
+        if excess > 0.0 {
             // Among neighbours that differ by rounding alone, joining the highest makes a plateau.
-            let raised = (bound[i] + (up + down) / 2.0 + margin).next_up();
-            bound[i] = if up - down < 1e-13 {
-                bound[i] + up
+            bound[i] = if up.0 / up.1 - down.0 / down.1 < 1e-13 {
+                bound[i] + up.0 / up.1
             } else {
-                raised
+                (bound[i] + excess / (up.1 + down.1)).next_up()
             };
-            for (j, _) in rows.row(i).filter(|&(j, _)| !is_held(j)) {
+            // With weights, other edges may be the steepest from the new value.
+            let around = rows.row(i).map(|(j, _)| j).chain(weighted.then_some(i));
+            for j in around.filter(|&j| !is_held(j)) {
                 if !std::mem::replace(&mut waiting[j], true) {
                     queue.push_back(j);
                 }

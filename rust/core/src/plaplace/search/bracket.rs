@@ -6,7 +6,9 @@
 //! it finds, and the next one shrinks both `ε` and that gap in proportion.
 
 use super::coarse::CoarseCorrection;
+use super::focus;
 use super::relax::Relaxation;
+use super::stage::{Stage, Twin, upper_guess};
 use crate::error::Result;
 use crate::graph::rows::Value;
 use crate::linear::{Correction, Levels};
@@ -14,6 +16,13 @@ use crate::plaplace::batch::Batch;
 use crate::plaplace::certificate::{ScaledBound, ScaledBounds, Side};
 use crate::runtime::lanes::{F64x16, Lanes, Real, mask};
 use crate::runtime::parallel;
+
+/// With coarse levels, the first `ε` is this many tolerances over the length of the plain walk.
+const FIRST_PAYOFF: f64 = 3.0;
+/// Without them, a probe with this share of the tolerance as its payoff measures the game's length.
+/// The search then aims at this share of the widest gap that the tolerance allows.
+const PROBE: f64 = 0.3;
+const AIM: f64 = 0.8;
 
 pub(super) struct Bracket<'a, V> {
     pub bounds: ScaledBounds<'a, V>,
@@ -47,6 +56,8 @@ pub(super) struct Search<'a> {
     pub batch: &'a Batch<'a>,
     /// If present, each step starts with a coarse correction.
     pub levels: Option<&'a Levels<'a>>,
+    /// If present, these levels give the correction, and `levels` only the length of the game.
+    pub focused: Option<&'a Levels<'a>>,
     pub tol: f64,
     pub max_iter: usize,
 }
@@ -63,14 +74,19 @@ impl Search<'_> {
     pub fn tighten<V: Value>(&self, bracket: &mut Bracket<V>, spent: &mut usize) -> Result<()> {
         let floor = 2.0 * V::Real::EPSILON;
         let batch = self.batch;
-        let correction = self
-            .levels
-            .and_then(|levels| Correction::new(levels, batch.task));
-        let mut coarse = correction.map(|correction| CoarseCorrection::new(batch, correction));
+        let coarse_of = |levels, strength| {
+            Correction::new(levels, batch.task)
+                .map(|own| CoarseCorrection::new(batch, own, strength))
+        };
+        let mut coarse = self.levels.and_then(|levels| coarse_of(levels, 1.0));
         let first = F64x16::all(match &mut coarse {
-            Some(coarse) => self.tol / coarse.walk_length()?,
+            Some(coarse) => FIRST_PAYOFF * self.tol / coarse.walk_length()?,
             None => (self.tol / 32.0).clamp(1e-7, 1e-2),
         });
+        let mut aims = coarse.is_none() && bracket.bounds.proven() == 0;
+        if let Some(levels) = self.focused {
+            coarse = coarse_of(levels, focus::STRENGTH);
+        }
         let mut relaxation = Relaxation::<V>::new(batch, self.max_iter, self.tol, coarse);
         let mut improvable = u16::MAX;
         while *spent < self.max_iter {
@@ -79,7 +95,7 @@ impl Search<'_> {
             // bounds remain if a later stage fails.
             let shrink =
                 F64x16::from_fn(|lane| (1.6 * self.tol / bracket.gap.get(lane)).clamp(1e-3, 1.0));
-            let payoff = first
+            let mut payoff = first
                 .replace(proven, bracket.payoff * shrink)
                 .max(F64x16::all(floor));
             improvable &=
@@ -92,14 +108,19 @@ impl Search<'_> {
                 proven,
                 V::from_fn(|lane| payoff.get(lane) / bracket.payoff.get(lane)),
             );
-            let found = self.stage(
-                &mut relaxation,
-                &mut bracket.bounds,
-                payoff.cast(),
+            let twin = Twin::of::<V>(batch, lanes);
+            let mut upper = upper_guess(&bracket.bounds, shrink, lanes, twin);
+            if let Some(twin) = twin.filter(|_| std::mem::take(&mut aims)) {
+                let aimed = self.aim(&mut relaxation, &mut upper, twin, lanes, spent)?;
+                payoff = F64x16::all(aimed.max(floor));
+            }
+            let stage = Stage {
+                payoff: payoff.cast(),
                 shrink,
                 lanes,
-                spent,
-            )?;
+                twin,
+            };
+            let found = stage.run(&mut relaxation, &mut bracket.bounds, upper, spent)?;
             bracket.payoff = bracket.payoff.replace(found, payoff);
             bracket.gap = self.gap(&bracket.bounds);
             improvable &= found;
@@ -107,37 +128,30 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Looks for bounds at `payoff` in `lanes`, and returns the lanes in which it proved them.
-    fn stage<V: Value>(
+    /// Solves roughly, and measures the length of the game meanwhile. Returns the `ε` that will
+    /// meet the tolerance, and moves `field` to about where that `ε` will put it.
+    fn aim<V: Value>(
         &self,
         relaxation: &mut Relaxation<V>,
-        bounds: &mut ScaledBounds<V>,
-        payoff: V,
-        shrink: V,
+        field: &mut Vec<V>,
+        twin: Twin,
         lanes: u16,
         spent: &mut usize,
-    ) -> Result<u16> {
-        let (batch, half) = (bounds.batch(), V::all(0.5));
-        let (held, below, above) = (batch.held(), bounds.lower(), bounds.upper());
-        let gap = |i: usize| above[i] - below[i];
-        let upper = batch.rows().field(|i| {
-            let guess = above[i] - gap(i) * half * (V::all(1.0) - shrink);
-            if held[i] & lanes == 0 {
-                guess
-            } else {
-                guess.replace(held[i], batch.initial(i))
-            }
+    ) -> Result<f64> {
+        let (rows, held) = (self.batch.rows(), self.batch.held());
+        let probe = (PROBE * self.tol).clamp(1e-6, 1e-2);
+        let payoff = V::all(0.0).replace(twin.mask(), V::all(-probe));
+        relaxation.run(field, payoff, V::all(probe), lanes | twin.mask(), spent)?;
+        let length = |i: usize| twin.gap(field[i]).max(0.0) / probe;
+        let aimed = AIM * self.tol / (0..rows.len()).map(length).fold(1.0, f64::max);
+        // A far smaller ε is reached in stages, whose bounds remain if a later one fails.
+        let aimed = aimed.clamp(1e-3 * probe, 1e-2);
+        let shift = V::all(aimed).replace(twin.mask(), V::all(probe - aimed));
+        *field = rows.field(|i| match held[i] {
+            0 => field[i] + shift * V::all(length(i)),
+            held => field[i] + shift * V::all(length(i)) * V::gate(held),
         });
-        let mut upper = ScaledBound::new(batch, Side::Upper, upper);
-        let found = prove(relaxation, &mut upper, payoff, lanes, spent)?;
-        let field = upper.field();
-        let lower = batch.rows().field(|i| field[i] - gap(i) * shrink);
-        let mut lower = ScaledBound::new(batch, Side::Lower, lower);
-        let found = prove(relaxation, &mut lower, payoff, found, spent)?;
-        // A lane that had no proof loses nothing by taking the new fields, which are more accurate.
-        let taken = found | lanes & !bounds.proven();
-        bounds.replace(taken, ScaledBounds::new(lower, upper));
-        Ok(found)
+        Ok(aimed)
     }
 
     fn gap<V: Value>(&self, bounds: &ScaledBounds<V>) -> F64x16 {
@@ -150,27 +164,4 @@ impl Search<'_> {
         let gap = gaps.into_iter().fold(V::all(0.0), V::max);
         F64x16::from_fn(|lane| if lane < V::N { gap.get(lane) } else { 0.0 })
     }
-}
-
-/// Sweeps `lanes` of a bound at `payoff`, and returns those that then pass the check.
-fn prove<V: Value>(
-    relaxation: &mut Relaxation<V>,
-    bound: &mut ScaledBound<V>,
-    payoff: V,
-    lanes: u16,
-    spent: &mut usize,
-) -> Result<u16> {
-    let (signed, mut proven) = (payoff * V::all(bound.side().sign()), 0);
-    // A sweep that changes no value by more than ε leaves a residual below ε in exact arithmetic.
-    // Rounding can spoil that, so a lane that fails gets a second try with a stricter target.
-    for share in [1.0, 0.4] {
-        let failing = lanes & !proven;
-        if failing == 0 {
-            break;
-        }
-        let target = payoff * V::all(share);
-        relaxation.run(bound.field_mut(), signed, target, failing, spent)?;
-        proven = bound.check(lanes);
-    }
-    Ok(proven)
 }

@@ -20,11 +20,21 @@ const SAMPLE: usize = 256;
 pub(super) struct CoarseCorrection<'a, V> {
     batch: &'a Batch<'a>,
     correction: Correction<'a, V>,
+    strength: f64,
 }
 
 impl<'a, V: Value> CoarseCorrection<'a, V> {
-    pub fn new(batch: &'a Batch, correction: Correction<'a, V>) -> Self {
-        Self { batch, correction }
+    pub fn new(batch: &'a Batch, correction: Correction<'a, V>, strength: f64) -> Self {
+        Self {
+            batch,
+            correction,
+            strength,
+        }
+    }
+
+    /// The factor that these levels' corrections need.
+    pub fn strength(&self) -> f64 {
+        self.strength
     }
 
     /// Roughly the longest expected random walk to a label.

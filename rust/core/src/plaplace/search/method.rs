@@ -8,9 +8,10 @@
 use super::bent;
 use super::bracket::{Bracket, Search};
 use super::depth::depth;
+use super::focus::focused;
 use super::harmonic::Harmonic;
 use crate::error::Result;
-use crate::graph::hierarchy::Weights;
+use crate::graph::hierarchy::{Hierarchy, Weights};
 use crate::graph::rows::Value;
 use crate::linear::Levels;
 use crate::plaplace::batch::Batch;
@@ -18,6 +19,7 @@ use crate::plaplace::boundary::Boundary;
 use crate::plaplace::certificate::BoundsWriter;
 use crate::plaplace::problem::Params;
 use crate::runtime::Task;
+use crate::runtime::lanes::F64x2;
 
 /// Coarse levels save time at depths above `DEEP * sqrt(p - 1)`, and above `ALWAYS_DEEP` at any p.
 const DEEP: f64 = 25.0;
@@ -32,7 +34,8 @@ const SWEEPS_PER_READING: usize = 6;
 
 enum Method<'a> {
     Sweeps,
-    Multilevel(Levels<'a>),
+    /// With the plain levels, and any that are focused on the labels.
+    Multilevel(&'a Hierarchy, Option<Hierarchy>),
     /// Sweeps that give way to `Linear` if they are slow.
     SweepsThenLinear,
     Linear(Harmonic<'a>),
@@ -51,8 +54,7 @@ impl<'a> Solver<'a> {
     pub fn new(boundary: &'a Boundary, params: Params, task: &'a Task) -> Result<Self> {
         let deep = (DEEP * (params.p - 1.0).sqrt()).min(ALWAYS_DEEP) as usize;
         let depth = depth(boundary, if params.p == 2.0 { 2 } else { deep });
-        let exact =
-            params.p == f64::INFINITY && boundary.weighted.is_none() && depth >= EXACT_DEPTH;
+        let exact = params.p == f64::INFINITY && depth >= EXACT_DEPTH;
         let readings = (READINGS_PER_DEPTH * depth).min(params.max_iter / SWEEPS_PER_READING);
         let method = if params.p == 2.0 {
             if depth < 2 {
@@ -63,12 +65,8 @@ impl<'a> Solver<'a> {
         } else if depth < deep {
             Method::Sweeps
         } else {
-            Method::Multilevel(Levels::new(
-                boundary.renumbered,
-                Weights::Equal,
-                boundary.free(),
-                task,
-            )?)
+            let plain = boundary.renumbered.hierarchy(Weights::Equal, task)?;
+            Method::Multilevel(plain, focused(plain, boundary, task)?)
         };
         Ok(Self {
             boundary,
@@ -82,9 +80,10 @@ impl<'a> Solver<'a> {
     /// Hands the batch's bounds to `writer`, and returns the iterations that took.
     pub fn run<V: Value>(&mut self, batch: &Batch, writer: &mut BoundsWriter) -> Result<usize> {
         let (Params { tol, max_iter, .. }, mut spent) = (self.params, 0);
-        let mut search = Search {
+        let search = Search {
             batch,
             levels: None,
+            focused: None,
             tol,
             max_iter,
         };
@@ -106,26 +105,42 @@ impl<'a> Solver<'a> {
             }
             self.method = Method::Linear(Harmonic::new(self.boundary, max_iter, self.task)?);
         }
-        match &self.method {
+        let (plain, focused) = match &self.method {
             Method::Linear(harmonic) => {
                 let bounds = harmonic.bounds::<V>(batch, tol, max_iter, &mut spent)?;
                 return writer.write(&bounds).map(|()| spent);
             }
-            Method::Multilevel(levels) => search.levels = Some(levels),
-            Method::Sweeps | Method::SweepsThenLinear => {}
-        }
-        let mut narrow = Bracket::<V>::new(batch);
-        search.tighten(&mut narrow, &mut spent)?;
-        if size_of::<V>() == size_of::<V::Wide>()
-            || spent >= max_iter
-            || search.unconverged(&narrow) == 0
-        {
-            writer.write(&narrow.bounds)?;
+            Method::Multilevel(plain, focused) => (Some(*plain), focused.as_ref()),
+            Method::Sweeps | Method::SweepsThenLinear => (None, None),
+        };
+        let levels = |hierarchy| Levels::new(batch.rows(), hierarchy, self.boundary.free());
+        let (plain, focused) = (plain.map(levels), focused.map(levels));
+        let search = Search {
+            levels: plain.as_ref(),
+            focused: focused.as_ref(),
+            ..search
+        };
+        // A single column takes a second lane, for its lower bound.
+        if V::N == 1 {
+            by_sweeps::<F64x2>(search, writer, &mut spent)?;
         } else {
-            let mut wide = narrow.widen();
-            search.tighten(&mut wide, &mut spent)?;
-            writer.write(&wide.bounds)?;
+            by_sweeps::<V>(search, writer, &mut spent)?;
         }
         Ok(spent)
     }
+}
+
+/// Goes on in `f64` if `V` is too coarse for the tolerance.
+fn by_sweeps<V: Value>(search: Search, writer: &mut BoundsWriter, spent: &mut usize) -> Result<()> {
+    let mut narrow = Bracket::<V>::new(search.batch);
+    search.tighten(&mut narrow, spent)?;
+    if size_of::<V>() == size_of::<V::Wide>()
+        || *spent >= search.max_iter
+        || search.unconverged(&narrow) == 0
+    {
+        return writer.write(&narrow.bounds);
+    }
+    let mut wide = narrow.widen();
+    search.tighten(&mut wide, spent)?;
+    writer.write(&wide.bounds)
 }

@@ -5,25 +5,34 @@
 //! a stretch of plain sweeps that doubles each time. It also takes less of the coarse correction
 //! from then on, and in the end none.
 
-use super::anderson::{Anderson, MEMORY};
+use super::anderson::Anderson;
 use super::coarse::CoarseCorrection;
 use super::sweep::{ChangeSums, sweep};
 use crate::error::Result;
 use crate::graph::rows::{BLOCK_ALIGN, Value};
 use crate::plaplace::batch::Batch;
-use crate::runtime::lanes::{Lanes, Real, mask};
+use crate::runtime::lanes::{Real, mask};
 
 /// How many steps may pass without progress.
 const MAX_IDLE_STEPS: usize = 30;
 const MIN_DAMPING: f64 = 0.05;
+/// Only a move outward shows that a field is no bound yet. One inward just leaves it loose, so it
+/// counts for this much less.
+const INWARD: f64 = 0.3;
+/// A lane that has met its target is swept on with the others, which costs nothing, until its
+/// change is this share of the target. Its bound is then tighter, and surer to pass the check.
+const AMPLY_MET: f64 = 0.1;
+/// A rough solve lengthens its steps by this share of the walk's weight, up to half of it. More
+/// makes the sweeps unstable.
+const OVER_RELAXATION: f64 = 0.4;
 
-pub(super) struct Relaxation<'a, V: Lanes> {
+pub(super) struct Relaxation<'a, V: Value> {
     batch: &'a Batch<'a>,
     max_iter: usize,
     tol: f64,
     anderson: Anderson<V>,
     coarse: Option<CoarseCorrection<'a, V>>,
-    /// The factor on each lane's coarse correction, from 0 to 1.
+    /// The factor on each lane's coarse correction.
     damping: V,
     /// How many nodes share one sum in [`ChangeSums`].
     bucket: usize,
@@ -38,22 +47,29 @@ impl<'a, V: Value> Relaxation<'a, V> {
     ) -> Self {
         let n = batch.rows().len();
         // A coarse correction leaves errors that vary over a few nodes, so mixing needs shorter
-        // runs and more memory to see them. The correction is damped because it jumps between
+        // runs to see them. The correction is damped because it jumps between
         // aggregates, which distorts the maximum and the minimum over a node's neighbours.
-        let (coarsest, memory, damping) = match coarse {
-            Some(_) => (8, MEMORY, batch.operator().walk.sqrt().clamp(0.5, 0.7)),
-            None => (BLOCK_ALIGN, 5, 0.0),
+        let (coarsest, damping) = match &coarse {
+            Some(coarse) => (
+                16,
+                coarse.strength() * batch.operator().walk.sqrt().clamp(0.5, 0.7),
+            ),
+            None => (BLOCK_ALIGN, 0.0),
         };
         let bucket = (n / 1024).clamp(1, coarsest);
         Self {
             batch,
             max_iter,
             tol,
-            anderson: Anderson::new(n, memory, batch.task.simd),
+            anderson: Anderson::new(n, V::N.min(batch.width() + 1), batch.task.simd),
             bucket,
             coarse,
             damping: V::all(damping),
         }
+    }
+
+    pub fn batch(&self) -> &'a Batch<'a> {
+        self.batch
     }
 
     /// Sweeps each of `lanes` until a sweep changes it by no more than `target`, it stalls at the
@@ -71,11 +87,27 @@ impl<'a, V: Value> Relaxation<'a, V> {
         // Mixing after every sweep saves sweeps, but it reads several whole fields. That is only
         // worth it where a sweep reads still more, because rows are long.
         let rows = self.batch.rows();
-        let long_rows = rows.entries() > 4 * size_of::<V>() * rows.len();
+        let long_rows = rows.entries() > 2 * size_of::<V>() * rows.len();
         let sweeps = if long_rows && self.coarse.is_none() {
             1
         } else {
             2
+        };
+        let weight = |sign: f64| {
+            V::from_fn(|lane| {
+                if sign * payoff.get(lane) < 0.0 {
+                    INWARD
+                } else {
+                    1.0
+                }
+            })
+        };
+        let (of_rise, of_fall) = (weight(1.0), weight(-1.0));
+        // Only the rough solve that aims the search has no payoff in its first lane.
+        let over = if payoff.get(0) == 0.0 {
+            OVER_RELAXATION * self.batch.operator().walk.min(0.5)
+        } else {
+            0.0
         };
         let mut plain = 0;
         while *spent < self.max_iter {
@@ -86,19 +118,23 @@ impl<'a, V: Value> Relaxation<'a, V> {
             {
                 coarse.correct(field, payoff, weight, &mut changes)?;
             }
-            for _ in 0..sweeps.min(self.max_iter - *spent) {
+            for turn in 0..sweeps.min(self.max_iter - *spent) {
                 self.batch.task.check()?;
-                change = sweep(self.batch.equations(), field, payoff, !lanes, &mut changes);
+                let stride = V::all(if turn + 1 < sweeps { 1.0 + over } else { 1.0 });
+                let live = V::gate(!lanes) * stride.replace(plain, V::all(1.0));
+                let [rise, fall] = sweep(self.batch.equations(), field, payoff, live, &mut changes);
+                change = (rise * of_rise).max(fall * of_fall);
                 *spent += 1;
             }
             plain = 0;
-            let mut worst = 0.0_f64;
+            let (mut worst, mut done) = (0.0_f64, 0);
             for (lane, safeguard) in safeguards.iter_mut().enumerate() {
                 if lanes & 1 << lane == 0 {
                     continue;
                 }
                 worst = worst.max(change.get(lane));
                 match safeguard.next_step(change.get(lane), target.get(lane), V::Real::EPSILON) {
+                    NextStep::Met => done |= 1 << lane,
                     NextStep::Stop => lanes &= !(1 << lane),
                     NextStep::Plain => plain |= 1 << lane,
                     NextStep::Stalled => {
@@ -119,7 +155,7 @@ impl<'a, V: Value> Relaxation<'a, V> {
                     NextStep::Mix => {}
                 }
             }
-            if lanes == 0 || *spent == self.max_iter {
+            if lanes & !done == 0 || *spent == self.max_iter {
                 break;
             }
             self.batch
@@ -136,6 +172,8 @@ enum NextStep {
     /// Mixing has just been given up.
     Stalled,
     Plain,
+    /// The target is met, and the lane goes on only while others do.
+    Met,
     Stop,
 }
 
@@ -160,8 +198,11 @@ impl Safeguard {
     }
 
     fn next_step(&mut self, change: f64, target: f64, rounding: f64) -> NextStep {
-        if change <= target {
+        if change <= AMPLY_MET * target {
             return NextStep::Stop;
+        }
+        if change <= target {
+            return NextStep::Met;
         }
         if change < self.best {
             (self.best, self.idle) = (change, 0);

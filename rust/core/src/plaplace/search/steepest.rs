@@ -4,6 +4,12 @@
 //! fixed too, and then the next. After Kyng, Rao, Sachdeva and Spielman, "Algorithms for Lipschitz
 //! learning on graphs", the slope through a random node serves as a pivot: steeper paths lie among
 //! the nodes that feel more *pressure* than it, which are settled first, on their own.
+//!
+//! An edge has the length 1, or in the weighted form 1 over its weight. Distances then need a heap
+//! in place of a queue, and carry more rounding.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
 
 use crate::error::Result;
 use crate::graph::rows::Rows;
@@ -11,12 +17,14 @@ use crate::runtime::{Task, scramble};
 
 /// Envelopes that are this close touch. The values lie within 1/2 of zero.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
+const WEIGHTED_ROUNDING: f64 = 64.0 * f64::EPSILON;
 const FIXED: u32 = u32::MAX;
 
 /// Overwrites `values` where they are not `held`. False if that would read more than `budget` edges,
-/// and then some are left as they were.
+/// and then some are left as they were. The weighted form has the nodes' `degree`.
 pub(super) fn solve(
     rows: &Rows,
+    degree: Option<&[f64]>,
     values: &mut [f64],
     held: impl Fn(usize) -> bool,
     mut budget: usize,
@@ -25,6 +33,7 @@ pub(super) fn solve(
     let n = values.len();
     let mut search = Search {
         rows,
+        degree,
         marks: (0..n).map(|i| if held(i) { FIXED } else { 0 }).collect(),
         mark: 0,
         envelopes: [vec![0.0; n], vec![0.0; n]],
@@ -46,7 +55,10 @@ pub(super) fn solve(
                 continue;
             }
             task.check()?;
-            let edges = search.explore(pivot, inside);
+            let edges = match degree {
+                Some(degree) => search.explore_weighted(pivot, inside, degree),
+                None => search.explore(pivot, inside),
+            };
             let Some(left) = budget
                 .checked_sub(3 * edges)
                 .filter(|_| search.mark < FIXED - 9)
@@ -64,14 +76,44 @@ pub(super) fn solve(
 #[derive(Clone, Copy)]
 struct Border {
     node: u32,
-    /// The steps from the pivot to those neighbours.
+    /// The distance from the pivot to those neighbours, and that of its last edge alone.
     steps: f64,
+    last: f64,
     /// Their highest value, and minus their lowest.
     ends: [f64; 2],
 }
 
+/// A node in a heap, whose top has the largest `key`. It is `distance` from the value `origin`.
+struct Reached {
+    key: f64,
+    node: u32,
+    origin: f64,
+    distance: f64,
+}
+
+impl PartialEq for Reached {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Reached {}
+
+impl PartialOrd for Reached {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Reached {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.key.total_cmp(&other.key)
+    }
+}
+
 struct Search<'a> {
     rows: &'a Rows,
+    degree: Option<&'a [f64]>,
     values: &'a mut [f64],
     /// `FIXED`, or else the last search that reached the node.
     marks: Vec<u32>,
@@ -111,11 +153,98 @@ impl Search<'_> {
                 }
             }
             if ends[0] > f64::MIN {
-                self.borders.push(Border { node, steps, ends });
+                self.borders.push(Border {
+                    node,
+                    steps,
+                    last: 1.0,
+                    ends,
+                });
             }
             (next, edges) = (next + 1, edges + self.rows.width(node as usize) + 8);
         }
         edges
+    }
+
+    /// [`Self::explore`] by Dijkstra's method, with a border for each edge to a fixed node.
+    fn explore_weighted(&mut self, pivot: u32, inside: u32, degree: &[f64]) -> usize {
+        let (queued, seen, rows) = (self.next_mark(), self.next_mark(), self.rows);
+        self.part.clear();
+        self.borders.clear();
+        let at = |node, distance: f64| Reached {
+            key: -distance,
+            node,
+            origin: 0.0,
+            distance,
+        };
+        let (mut heap, mut edges) = (BinaryHeap::from([at(pivot, 0.0)]), 0);
+        let nearest = &mut self.envelopes[0];
+        while let Some(Reached { node, distance, .. }) = heap.pop() {
+            if std::mem::replace(&mut self.marks[node as usize], seen) == seen {
+                continue;
+            }
+            self.part.push(node);
+            for (j, last) in lengths(rows, degree, node) {
+                let (steps, mark) = (distance + last, self.marks[j]);
+                if mark == FIXED {
+                    let ends = [self.values[j], -self.values[j]];
+                    self.borders.push(Border {
+                        node,
+                        steps,
+                        last,
+                        ends,
+                    });
+                } else if mark == inside || mark == queued && steps < nearest[j] {
+                    (self.marks[j], nearest[j]) = (queued, steps);
+                    heap.push(at(j as u32, steps));
+                }
+            }
+            edges += rows.width(node as usize) + 8;
+        }
+        edges
+    }
+
+    /// [`Self::envelope`] by Dijkstra's method.
+    fn envelope_weighted(&mut self, side: usize, slope: f64, degree: &[f64]) {
+        let (inside, seen, rows) = (self.mark, self.next_mark(), self.rows);
+        let (envelope, mut heap) = (&mut self.envelopes[side], BinaryHeap::new());
+        self.part
+            .iter()
+            .for_each(|&i| envelope[i as usize] = f64::MIN);
+        let mut reach = |node: usize, origin: f64, distance: f64, heap: &mut BinaryHeap<_>| {
+            let key = origin - slope * distance;
+            if key > envelope[node] {
+                envelope[node] = key;
+                heap.push(Reached {
+                    key,
+                    node: node as u32,
+                    origin,
+                    distance,
+                });
+            }
+        };
+        for border in &self.borders {
+            reach(
+                border.node as usize,
+                border.ends[side],
+                border.last,
+                &mut heap,
+            );
+        }
+        while let Some(Reached {
+            node,
+            origin,
+            distance,
+            ..
+        }) = heap.pop()
+        {
+            if std::mem::replace(&mut self.marks[node as usize], seen) == inside {
+                for (j, length) in
+                    lengths(rows, degree, node).filter(|&(j, _)| self.marks[j] == inside)
+                {
+                    reach(j, origin, distance + length, &mut heap);
+                }
+            }
+        }
     }
 
     /// The steepest slope from a fixed node through the pivot to another, by Newton's method.
@@ -176,14 +305,18 @@ impl Search<'_> {
         }
         let own = self.pivot_slope();
         let slope = own.max(floor);
-        (0..2).for_each(|side| self.envelope(side, slope));
+        (0..2).for_each(|side| match self.degree {
+            Some(degree) => self.envelope_weighted(side, slope, degree),
+            None => self.envelope(side, slope),
+        });
+        let rounding = self.degree.map_or(ROUNDING, |_| WEIGHTED_ROUNDING);
         let [least, most] = &self.envelopes;
         let pressure = |i: u32| least[i as usize] + most[i as usize];
         let pressed: Vec<_> = self
             .part
             .iter()
             .copied()
-            .filter(|&i| pressure(i) > ROUNDING)
+            .filter(|&i| pressure(i) > rounding)
             .collect();
         if own <= floor {
             pending.push((pressed, floor));
@@ -194,9 +327,17 @@ impl Search<'_> {
             pending.push((pressed, slope));
             return;
         }
-        for &i in self.part.iter().filter(|&&i| pressure(i) >= -ROUNDING) {
+        for &i in self.part.iter().filter(|&&i| pressure(i) >= -rounding) {
             let i = i as usize;
             (self.values[i], self.marks[i]) = ((least[i] - most[i]) / 2.0, FIXED);
         }
     }
+}
+
+/// The neighbours of a node with the lengths of their edges. Padding has none.
+fn lengths(rows: &Rows, degree: &[f64], node: u32) -> impl Iterator<Item = (usize, f64)> {
+    let (edges, degree) = (rows.row(node as usize), degree[node as usize]);
+    edges
+        .map(move |(j, chance)| (j, 1.0 / (degree * chance)))
+        .filter(|(_, length)| *length < 1e100)
 }

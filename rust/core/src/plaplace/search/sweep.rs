@@ -31,18 +31,18 @@ impl<V: Value> ChangeSums<V> {
     }
 }
 
-/// Leaves the `frozen` lanes alone. Returns the largest change.
+/// Each lane moves by `live` times its change. Returns the largest rise and the largest fall.
 pub(in crate::plaplace) fn sweep<V: Value>(
     equations: Equations,
     field: &mut [V],
     payoff: V,
-    frozen: u16,
+    live: V,
     changes: &mut ChangeSums<V>,
-) -> V {
+) -> [V; 2] {
     // Each form has a loop of its own, so that neither takes registers from the other.
     match equations.weighted {
-        Some(local) => sweep_with::<V, true>(equations, local, field, payoff, frozen, changes),
-        None => sweep_with::<V, false>(equations, &[], field, payoff, frozen, changes),
+        Some(local) => sweep_with::<V, true>(equations, local, field, payoff, live, changes),
+        None => sweep_with::<V, false>(equations, &[], field, payoff, live, changes),
     }
 }
 
@@ -51,18 +51,18 @@ fn sweep_with<V: Value, const WEIGHTED: bool>(
     local: &[Operator],
     field: &mut [V],
     payoff: V,
-    frozen: u16,
+    live: V,
     changes: &mut ChangeSums<V>,
-) -> V {
+) -> [V; 2] {
     let (rows, held, operator) = (equations.rows, equations.held, equations.operator);
-    let (shift, live) = (changes.shift, V::gate(frozen));
+    let shift = changes.shift;
     let largest = parallel(
         rows.pass(field).into_iter().zip(changes.split(rows)),
         |(block, changes)| {
             vectorize!(equations.simd, |isa| {
                 let (mut block, operator, payoff, live) =
                     (block, operator, isa.load(payoff), isa.load(live));
-                let mut largest = isa.all(0.0);
+                let (mut rise, mut fall) = (isa.all(0.0), isa.all(0.0));
                 for i in block
                     .nodes(Direction::Forward)
                     .filter(|&i| held[i] != u16::MAX)
@@ -80,11 +80,11 @@ fn sweep_with<V: Value, const WEIGHTED: bool>(
                     block.set(i, (old + change).0);
                     let bucket = &mut changes[block.local(i) >> shift];
                     *bucket = (isa.load(*bucket) + change).0;
-                    largest = largest.max(change.abs());
+                    (rise, fall) = (rise.max(change), fall.min(change));
                 }
-                largest.0
+                [rise.0, fall.abs().0]
             })
         },
     );
-    largest.into_iter().fold(V::all(0.0), V::max)
+    [0, 1].map(|k| largest.iter().map(|own| own[k]).fold(V::all(0.0), V::max))
 }

@@ -19,6 +19,6 @@ pub fn sweep_seconds(graph: &Graph, problem: Problem, task: &Task) -> Result<f64
     Ok(with_lanes!(batch.width(), V => {
         let mut field = batch.first_guess::<V>();
         let mut changes = ChangeSums::new(batch.rows(), BLOCK_ALIGN);
-        median_seconds(|| sweep(batch.equations(), &mut field, V::all(0.0), 0, &mut changes))
+        median_seconds(|| sweep(batch.equations(), &mut field, V::all(0.0), V::all(1.0), &mut changes))
     }))
 }
