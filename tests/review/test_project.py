@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import tugofwar as tow
+from tugofwar.review.bulk import Selection, bulk_step
 
 from .test_page import expect, give, settle, shown, visit
 from .test_server import ask
@@ -266,3 +267,14 @@ def test_a_bad_filter_gets_a_message(table, body):
     while not json.loads(ask(table.address, "api/snapshot")[1])["hasMap"]:
         pass
     assert ask(table.address, "api/select", body)[0] == 400
+
+
+def test_a_label_given_in_bulk_leaves_later_and_checked_labels_as_they_are(tmp_path):
+    session = tow.Session.create(tmp_path / "tags.tow", np.arange(20.0)[:, None], multi_label=True)
+    session.label({0: ["a"], 1: ["a"]})
+    seen = session._work.answers()
+    selection = Selection(np.arange(2), seen.labels, seen, None)
+    session.label({0: ["a", "b"]})
+    session._work.file.write([bulk_step(session._work, "key", selection, selection.rows, "c")])
+    assert session.table().label[:2].tolist() == [["a", "b"], ["a", "c"]]
+    assert session._work.answers().checked.n_labels == 2

@@ -1,5 +1,6 @@
 """Rows that are added to a session, and rows that are encoded anew."""
 
+import json
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import networkx as nx
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 from PIL import Image
@@ -16,6 +18,7 @@ import tugofwar as tow
 from tugofwar.cli import main
 from tugofwar.graph.build.growth import REACH
 from tugofwar.session.newcomers import unfamiliar
+from tugofwar.session.notation import migrated
 from tugofwar.storage.session_data import read_lists
 
 
@@ -83,10 +86,10 @@ def test_an_edited_row_waits_for_a_decision(project, people):
     later = people.drop(columns="kind")
     later.loc[[0, 1, 3], ["age", "plan"]] = 65.0, "basic"
     with pytest.raises(
-        ValueError, match=r"(?s)3 of the rows.*'p0', labelled 'young': age was.*'65'"
+        ValueError, match=r"(?s)3 of the session's rows.*'p0', labelled 'young': age was.*'65'"
     ):
         project.add(later)
-    with pytest.raises(ValueError, match="1 of the rows"):
+    with pytest.raises(ValueError, match="1 of the session's rows"):
         project.add(later, edited={"p0": "keep", "p1": "replace"})
     assert len(project.table()) == 400
     assert len(project.add(later, edited={"p0": "keep", "p1": "replace", "p3": "relabel"})) == 200
@@ -360,3 +363,122 @@ def test_a_weekly_job_runs_one_command(tmp_path, monkeypatch, capsys, people):
     assert "--edited replace" in capsys.readouterr().err
     assert main(["review", "--reencode", "--ignore", "spend", *flags, "--export", "out.csv"]) == 0
     assert "spend" not in tow.Session("work.tow")._work.data.intake.recipe.columns
+
+
+GERMAN = {"sep": ";", "decimal": ",", "index": False, "date_format": "%d.%m.%Y"}
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+@pytest.mark.parametrize("formats", [(GERMAN, {"index": False}), ({"index": False}, GERMAN)])
+def test_rows_are_known_and_encoded_anew_across_notations(tmp_path, people, formats, has_ids):
+    rows = people.assign(day=pd.date_range("2026-01-01", periods=600))
+    rows = rows.drop(columns=["kind"] + ["name"] * (not has_ids))
+    rows[:400].to_csv(tmp_path / "first.csv", **formats[0])
+    rows.to_csv(tmp_path / "later.csv", **formats[1])
+    id_column = "name" if has_ids else None
+    session = tow.Session.create(tmp_path / "work.tow", tmp_path / "first.csv", id_column=id_column)
+    session.label(dict(zip(session.table().id[:12], people.kind[:12], strict=True)))
+    assert len(session.add(tmp_path / "later.csv")) == 200
+    session.reencode()
+    session.export(tmp_path / "out.parquet")
+    exported = pd.read_parquet(tmp_path / "out.parquet")
+    assert exported.age.tolist() == people.age.tolist()
+    assert exported.day.tolist() == rows.day.astype(str).tolist()
+    assert np.mean(exported.label == people.kind) > 0.95
+
+
+def test_fields_that_an_earlier_format_kept_as_written_are_respelt():
+    frame = pd.DataFrame(
+        {"a": ["1,5", "1.002,25", "", "3"], "day": ["31.01.2026", "", *2 * ["01.02.2026"]]}
+    )
+    recipe = tow.Encoder().fit(frame)._recipe
+    fields = migrated(pa.Table.from_pandas(frame), recipe)
+    assert fields.to_pydict() == {
+        "a": ["1.5", "1002.25", "", "3"],
+        "day": ["2026-01-31", "", "2026-02-01", "2026-02-01"],
+    }
+    assert migrated(fields, recipe) == fields
+
+
+def test_whole_ids_are_known_as_floats_and_a_slice_does_not_stand_in_for_them(tmp_path, people):
+    rows = people[["age", "spend"]].assign(id=np.arange(1001, 1601))
+    session = tow.Session.create(tmp_path / "work.tow", rows[:400], id_column="id")
+    with pytest.raises(ValueError, match="Give them ids in the column 'id'"):
+        session.add(rows[300:].drop(columns="id"))
+    assert session.add(rows[398:402].astype(float)) == [1401, 1402]
+
+
+def test_known_rows_under_another_index_are_not_added_twice(tmp_path, people):
+    rows = people[["age", "spend"]]
+    session = tow.Session.create(tmp_path / "work.tow", rows[:100])
+    assert session.add(rows[90:110].set_axis(range(500, 520))) == [*range(100, 110)]
+
+
+def test_imported_labels_follow_renamings_and_the_last_import(project, people):
+    project.rename("old", "senior")
+    project.add(people[:450])
+    assert set(given(project).values()) == {"young", "middle", "senior"}
+    for label in "middle", "young":
+        project.add(people[:1].assign(kind=label), overrule=True)
+        assert given(project)["p0"] == label
+
+
+def test_columns_that_cannot_be_taken_are_named(project, people, tmp_path):
+    people.rename(columns={"kind": "answer"}).to_csv(tmp_path / "more.csv", index=False)
+    with pytest.raises(ValueError, match="made without guesses from 'answer'"):
+        project.add(tmp_path / "more.csv", guess_column="answer")
+    with pytest.warns(UserWarning, match=r"\['answer'\] were left out"):
+        project.add(tmp_path / "more.csv")
+
+
+def test_later_dates_alone_make_no_new_class(tmp_path, people):
+    rows = people[["age", "spend"]].assign(day=pd.date_range("2026-01-01", periods=600))
+    session = tow.Session.create(tmp_path / "work.tow", rows[:500])
+    session.label(people.kind[:500:7])
+    session.add(rows)
+    answers = session._work.answers()
+    assert unfamiliar(session._work.data, answers, session._work.fit(answers)).size <= 10
+
+
+def test_a_pause_after_an_add_keeps_the_proof_and_other_content_ends_it(project, people):
+    truth, rows = people.set_index("name").kind, people.drop(columns="kind")
+    project.prove(0.9)
+    while not project.proven:
+        project.label(truth[project.suggest(20)])
+    project.add(rows)
+    project.prove(None)
+    project.prove(0.9)
+    project.reencode(rows)
+    assert project.audit().proven
+    with pytest.warns(UserWarning, match="changed the content of 600 of the rows"):
+        project.reencode(rows.assign(age=rows.age + 1))
+    assert not project.audit().proven
+
+
+@pytest.mark.parametrize("is_file", [False, True])
+def test_a_column_that_was_ignored_comes_back_only_on_request(tmp_path, people, is_file):
+    data = people[["age", "spend", "plan"]]
+    if is_file:
+        data.to_csv(data := tmp_path / "people.csv", index=False)
+    session = tow.Session.create(tmp_path / "work.tow", data, ignore="spend")
+    session.reencode(data)
+    assert "spend" not in session._work.fields.column_names
+    session.reencode(data, ignore=[])
+    assert "spend" in session._work.data.intake.recipe.columns
+
+
+def test_the_columns_stay_readable_beside_embeddings(project, tmp_path):
+    fields, embeddings = project._work.fields, blobs(400, 70)[0]
+    project.reencode(embeddings)
+    assert project._work.fields == fields
+    with pytest.raises(ValueError, match="Give the data again"):
+        project.reencode(n_neighbors=5)
+
+
+def test_small_numbers_survive_an_export_as_json(tmp_path, people):
+    rows = people[["age", "spend"]] * 1e-14
+    session = tow.Session.create(tmp_path / "work.tow", rows)
+    session.label(people.kind[:12])
+    session.export(tmp_path / "out.jsonl")
+    lines = (tmp_path / "out.jsonl").read_text().splitlines()
+    assert [json.loads(line)["age"] for line in lines] == rows.age.tolist()

@@ -1,12 +1,14 @@
 """Writes tables of results, in a form that a spreadsheet neither runs nor changes."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 
 from .._base.atomic import replacing
@@ -69,10 +71,8 @@ def write_as(tables: Iterable[pd.DataFrame], file: BinaryIO, path: Path) -> None
         case ".parquet":
             _write_parquet(tables, file)
         case ".jsonl":
-            for table in filter(len, tables):
-                table.to_json(
-                    file, orient="records", lines=True, force_ascii=False, double_precision=15
-                )
+            for table in tables:
+                _write_jsonl(table, file)
         case ".xlsx":
             _write_xlsx(tables, file, path)
         case suffix:
@@ -145,3 +145,12 @@ def _write_xlsx(tables: Iterable[pd.DataFrame], file: BinaryIO, path: Path) -> N
     for row in chain([checked[0].columns], *(table.itertuples(index=False) for table in checked)):
         sheet.append([as_cell(value) for value in row])
     book.save(file)
+
+
+def _write_jsonl(table: pd.DataFrame, file: BinaryIO) -> None:
+    """pandas' own writer rounds small numbers. JSON has no infinity, so that becomes a gap."""
+    table = table.apply(
+        lambda cells: cells.where(np.isfinite(cells)) if cells.dtype.kind == "f" else cells
+    )
+    for record in table.astype(object).where(table.notna(), None).to_dict("records"):
+        file.write(json.dumps(record, ensure_ascii=False, default=str).encode() + b"\n")

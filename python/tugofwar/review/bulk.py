@@ -11,7 +11,7 @@ import numpy as np
 
 from .._base.arguments import Integers
 from ..methods.problem import BLANK
-from ..session.answers import Answers, RowLabels, as_answer, classes_in
+from ..session.answers import Answers, RowLabels, as_answer, classes_in, widened
 from ..session.open_session import OpenSession
 from ..storage.sessions import Answer, Step, new_key
 from .refitter import Snapshot
@@ -50,7 +50,10 @@ def bulk_step(
     answers, seen = session.answers(), selection.answers
     if answers.renames != seen.renames:
         raise ValueError("a class was renamed meanwhile. Select the rows again.")
-    rows = np.sort(rows[answers.given[rows] == seen.given[rows]])
+    is_same = answers.given[rows] == seen.given[rows]
+    if answers.tags is not None and seen.tags is not None:
+        is_same &= (answers.tags[rows] == widened(seen.tags[rows], len(answers.names))).all(axis=1)
+    rows = np.sort(rows[is_same])
     if label is None:
         rows = rows[(seen.given[rows] == BLANK) & (selection.labels.numbers[rows] != BLANK)]
         labels = selection.labels.named(rows, seen.names)
@@ -59,8 +62,8 @@ def bulk_step(
         raise ValueError("name a class for the selected rows.")
     if rows.size and rows[0] < session.proof.n_frozen(answers):
         raise ValueError(
-            "the proof has frozen these rows' labels. Label them one by one, or pause the proof, "
-            "which then has to draw its rows again."
+            "the proof has frozen these rows' labels. Label them one by one, or pause the proof. "
+            "After a relabelling it has to draw its rows again."
         )
     pairs: list[tuple[int, Answer]] = []
     for row, old in zip(rows.tolist(), selection.labels.named(rows, seen.names), strict=True):

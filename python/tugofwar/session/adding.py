@@ -10,11 +10,13 @@ import pyarrow as pa
 from .._base import arguments
 from .._base.arguments import Integers
 from .._base.atomic import permissions_of
+from .._base.messages import Argument, Message, warn
 from ..features.part import Resources
 from ..graph.ids import Ids, pack
 from ..storage.sessions import Answer, Parts, Step, new_key
 from .creating import content_parts
 from .extending import data_parts
+from .importing import new_labels
 from .incoming import DECISIONS, Incoming, decided, match
 from .open_session import OpenSession
 from .reading import RawRows
@@ -55,7 +57,7 @@ def add(
             (int(places[k]), one) for k, one in rows.labels.items() if decisions.get(k) != "keep"
         ]
         cleared = [int(places[k]) for k, choice in decisions.items() if choice == "relabel"]
-        labels = session.new_labels(labels, keep_spellings, overrule, cleared)
+        labels = new_labels(session, labels, keep_spellings, overrule, cleared)
         blanks: list[tuple[int, Answer]] = [(row, None) for row in cleared]
         changes = {"add": places[new], "edit": places[replaced]}
         steps = [
@@ -74,6 +76,7 @@ def add(
         origin = session.origin | {"has_real_ids": session.has_real_ids}
         keep_private(session, rows)
         if session.file.revise(session.revision, steps, {"origin": origin}, parts):
+            _warn_of_other_columns(session, incoming)
             return Added(matches.ids[new], places.size - new.size, replaced.size, len(labels))
 
 
@@ -103,3 +106,13 @@ def _content_parts(session: OpenSession, incoming: Incoming, order: Integers) ->
         sources = replace(sources, images=[""] * n_new)
     sources = session.sources.followed_by(sources, order.tolist(), session.file.path)
     return content_parts(fields, checks) | {"sources": sources.dumps()}
+
+
+def _warn_of_other_columns(session: OpenSession, incoming: Incoming) -> None:
+    own = session.fields.column_names
+    if own and (others := [name for name in incoming.fields.column_names if name not in own]):
+        problem = f"the columns {others[:12]} were left out, as the session does not have them. "
+        cure = Message(
+            "If one holds labels, add the rows again with ", Argument("label_column"), "."
+        )
+        warn(Message(problem, cure))

@@ -1,7 +1,7 @@
 """Encodes a new session's rows, builds their graph, and writes its file."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,6 @@ from ..features.frames import is_frame
 from ..features.part import EncodingReport, Resources
 from ..features.recipe import Recipe
 from ..features.request import Request
-from ..features.tables.conventions import Conventions
 from ..features.tables.leaks import Targets
 from ..features.tables.vectors import Vectors
 from ..graph.build import precomputed
@@ -58,7 +57,7 @@ class Draft:
         images = row_images(rows, recipe)
         sources = SourceFiles.of(Path(path), rows.inputs, images)
         parts = whole_parts(*self.encoded) | {"sources": sources.dumps()}
-        parts |= content_parts(as_fields(rows.shown, recipe), rows.checks)
+        parts |= content_parts(as_fields(rows.shown, recipe, rows.conventions), rows.checks)
         steps = [Step(new_key(), "import", [*rows.labels.items()], annotator=annotator)]
         permissions = permissions_of([*rows.inputs, *rows.label_files, *images])
         notes = {"origin": self.origin | {"id_column": rows.id_column}, "mark": self.mark}
@@ -121,13 +120,12 @@ def from_files(job: LabelJob, mark: str | None) -> Draft:
 def encode_rows(
     rows: RawRows,
     request: Request,
-    kinds: Mapping[Hashable, str] | None,
     resources: Resources,
     options: GraphOptions,
 ) -> Encoded:
     if rows.links is not None and not (request.named or request.model):
         request = replace(request, table=True)
-    findings = EncodingReport(conventions=Conventions.of(kinds))
+    findings = EncodingReport(conventions=rows.conventions)
     contents, targets = (
         Contents(rows.table, rows.links, rows.ids),
         as_targets(rows.labels, rows.ids.size),

@@ -9,7 +9,6 @@ from .._base.arguments import Integers
 from ..features.frames import is_frame
 from ..features.images.pictures import Pictures
 from ..features.part import EncodingReport, Resources
-from ..features.tables.conventions import Conventions
 from ..features.texts.sentences import Sentences
 from ..graph import Graph
 from ..graph.build.copies import DistinctRows
@@ -45,11 +44,11 @@ def data_parts(
     old, n, runtime = session.data, session.ids.size, resources.runtime
     guesses = _joined_guesses(old.hints.guesses, rows.guesses, order, rows.ids.size)
     hints, taken = replace(old.hints, guesses=guesses), order[order >= n] - n
-    # Only the rows that are taken are encoded, so from here on ``order`` counts only those.
-    order = np.where(order >= n, n + np.cumsum(order >= n) - 1, order)
+    # Only the rows that are taken are encoded, so this order counts only those.
+    stacking = np.where(order >= n, n + np.cumsum(order >= n) - 1, order)
     stale: Parts = {TYPICAL: None}
     if old.space is None:
-        data = _grown_network(session, rows, ids, order, taken, places, resources)
+        data = _grown_network(session, rows, ids, stacking, taken, places, resources)
         return whole_parts(replace(data, hints=hints), None) | stale
 
     table, index = encode_some(session, rows, taken, resources), old.space.index
@@ -61,7 +60,7 @@ def data_parts(
             n_neighbors=index.k, metric=index.metric, seed=old.seed, runtime=runtime
         )
         built, lists = with_graph(
-            inputs._replace(features=stacked([by_row(old), table])[order]), options
+            inputs._replace(features=stacked([by_row(old), table])[stacking]), options
         )
         return whole_parts(replace(built, intake=old.intake, hints=hints), lists) | stale
     with counted_already(inputs):
@@ -83,9 +82,7 @@ def encode_some(
         return old[:0]
     if rows.table is None:
         return stacked([old[:0], intake.blank()])[np.zeros(taken.size, np.intp)]
-    settings = session.origin.get("settings", {})
-    kinds = dict(settings.get("kinds", ()))
-    findings = EncodingReport(conventions=Conventions.of(kinds, settings.get("decimal")))
+    findings = EncodingReport(conventions=rows.conventions)
     table = rows.table.iloc[taken] if is_frame(rows.table) else rows.table[taken]
     features = intake.recipe.encode(table, resources, findings)
     findings.warn()
@@ -138,6 +135,13 @@ def _grown_network(
 def _joined_guesses(
     old: RawGuesses | None, new: RawGuesses | None, order: Integers, n_new: int
 ) -> RawGuesses | None:
+    if unknown := [
+        name for name in (new.columns if new else ()) if not old or name not in old.columns
+    ]:
+        raise ValueError(
+            f"the session was made without guesses from {unknown[0]!r}, so new rows cannot bring "
+            "them. Leave that column out, or make a new session with it."
+        )
     if old is None:
         return None
     shape, values = (n_new, old.codes.shape[1]), old.values
@@ -146,11 +150,7 @@ def _joined_guesses(
         numbers, distinct = pd.factorize(np.array([*old.values, *new.values], object))
         values, recoded = distinct.tolist(), new.coded(numbers[len(old.values) :])
         for place, name in enumerate(new.columns):
-            if name in old.columns:
-                column = old.columns.index(name)
-                codes[:, column], confidence[:, column] = (
-                    recoded[:, place],
-                    new.confidence[:, place],
-                )
+            column = old.columns.index(name)
+            codes[:, column], confidence[:, column] = recoded[:, place], new.confidence[:, place]
     codes, confidence = np.r_[old.codes, codes][order], np.r_[old.confidence, confidence][order]
     return replace(old, values=values, codes=codes, confidence=confidence)

@@ -9,18 +9,23 @@ import pyarrow as pa
 from ..features.cells import as_text
 from ..features.images.pictures import Pictures
 from ..features.recipe import Recipe
+from ..features.tables.conventions import Conventions
 from ..features.texts.sentences import Sentences
 from ..features.texts.words import Words
+from .notation import respelt
 
 
-def as_fields(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
+def as_fields(frame: pd.DataFrame, recipe: Recipe, conventions: Conventions) -> pa.Table:
     """Every cell as text, with the encoded texts first. A plain list's one column has no name."""
+    frame = frame.rename(columns={str(name): name for name in recipe.columns})
 
     def cell(value: Any) -> str:
         return as_text(value).encode(errors="replace").decode()
 
     texts = recipe.columns_of(Sentences, Words)
-    pairs = sorted(frame.items(), key=lambda pair: pair[0] not in texts)
+    pairs = sorted(
+        respelt(frame, recipe, conventions).items(), key=lambda pair: pair[0] not in texts
+    )
     columns = [pa.array(list(map(cell, cells)), pa.large_string()) for _, cells in pairs]
     return pa.table(columns, ["" if k == 0 and len(pairs) == 1 else cell(k) for k, _ in pairs])
 

@@ -157,8 +157,10 @@ def _set_labels(answers: Answers, effect: _Effect) -> None:
             tags,
         )
     answers.confirmed[rows] = is_same & ~answers.in_bulk[rows]
+    # Where a row may have several labels, one more does not undo a person's check of the others.
+    stays_checked = (tags is not None) & (answers.given[rows] != BLANK) & ~answers.in_bulk[rows]
     answers.given[rows], answers.skipped[rows] = numbers, False
-    answers.in_bulk[rows], answers.is_example[rows] = step.kind in BULK, False
+    answers.in_bulk[rows], answers.is_example[rows] = (step.kind in BULK) & ~stays_checked, False
     if step.kind == "relabel" and rows.size:
         answers.is_example[rows[evenly(rows.size, N_EXAMPLES)]] = True
 

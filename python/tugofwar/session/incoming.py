@@ -18,6 +18,7 @@ from .creating import row_images
 from .extending import by_row, encode_some
 from .fields import as_fields
 from .matching import Matches, Side
+from .notation import values_in
 from .open_session import OpenSession
 from .reading import RawRows
 from .source_files import SourceFiles
@@ -44,12 +45,12 @@ class Incoming:
         recipe = session.data.intake.recipe
         images = row_images(rows, recipe) if rows.table is not None else []
         sources = SourceFiles.of(session.file.path, rows.inputs, images)
-        return cls(rows, as_fields(rows.shown, recipe), rows.checks, sources)
+        return cls(rows, as_fields(rows.shown, recipe, rows.conventions), rows.checks, sources)
 
 
 def match(session: OpenSession, incoming: Incoming, resources: Resources) -> Matches:
     old, new = _sides(session, incoming, resources)
-    has_ids = bool(incoming.rows.id_column) or not matching.counts_rows(new.ids)
+    has_ids = brings_ids(incoming.rows, session)
     if session.data.space is None:
         if not has_ids and incoming.rows.links is None and new.ids.size < old.ids.size:
             raise ValueError(
@@ -66,21 +67,29 @@ def match(session: OpenSession, incoming: Incoming, resources: Resources) -> Mat
         )
     # Numbers such as those of a frame's later slice are ids, unless the content says otherwise.
     may_be_ids = has_ids and len(set(new.ids.tolist())) == new.ids.size
-    if may_be_ids and not (matches := matching.by_ids(old, new)).is_edited.any():
-        return matches
-    return matching.by_content(old, new)
+    by_content = matching.by_content(old, new)
+    if may_be_ids and not (by_ids := matching.by_ids(old, new)).is_edited.any():
+        return by_ids if np.array_equal(by_ids.rows < 0, by_content.rows < 0) else by_content
+    return by_content
+
+
+def brings_ids(rows: RawRows, session: OpenSession) -> bool:
+    """A frame's nameless numbers are no ids where the session has a column of them, or texts."""
+    has_names = bool(session.id_column) or isinstance(session.ids[0], str)
+    is_numbered = rows.links is None and rows.ids.dtype == np.int64 and has_names
+    return bool(rows.id_column) or not (is_numbered or matching.are_row_numbers(rows.ids))
 
 
 def _sides(session: OpenSession, incoming: Incoming, resources: Resources) -> tuple[Side, Side]:
     # An image counts by its bytes, since its folder may have moved.
-    images = session.data.intake.recipe.columns_of(Pictures)
+    images = (recipe := session.data.intake.recipe).columns_of(Pictures)
     paths = {*map(str, images), ""} if images else set()
 
     def side(ids: Ids, fields: pa.Table, checks: Any, sources: SourceFiles) -> Side:
         columns = {name: fields[name] for name in fields.column_names if name not in paths}
         for name, texts in (IMAGE, sources.digests()), (NUMBERS, checks):
             columns |= {name: pa.array(texts).cast(pa.large_string())} if len(texts) else {}
-        return Side(ids, columns)
+        return Side(ids, columns, values_in(fields, recipe))
 
     old_checks, new_checks = session.checks, incoming.checks
     if not (old_checks.size or session.fields.num_columns or session.data.space is None):
@@ -132,8 +141,8 @@ def decided(
     more = f"\n  and {len(open_places) - MAX_LISTED:,} more" * (len(open_places) > MAX_LISTED)
     raise ValueError(
         Message(
-            f"nothing was added, as {len(open_places):,} of the rows were edited since the session "
-            f"read them:{''.join(lines)}{more}\nDecide with ",
+            f"nothing was added, as the data has edits to {len(open_places):,} of the session's "
+            f"rows:{''.join(lines)}{more}\nDecide with ",
             Message(Argument("edited", "keep"), " to leave them as they are in the session, "),
             Message(
                 Argument("edited", "replace"), " to take the new content and keep the labels, or "

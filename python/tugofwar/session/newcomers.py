@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from .._base.arguments import Floats, Integers
+from ..features.tables.dates import Dates
 from ..methods.problem import BLANK
 from ..storage.session_data import SessionData
 from ..tasks.classification import NOVEL
@@ -33,7 +34,8 @@ def unfamiliar(data: SessionData, answers: Answers, fit: Fit | None) -> Integers
     """The unlabelled ones among the added rows that look like a new class, the most so first."""
     if not (added := answers.added).size:
         return added
-    scores = crowding(data, added) / CROWDED
+    # Later dates bring all new rows together, so then their company says nothing.
+    scores = crowding(data, added) / CROWDED * (not data.intake.recipe.columns_of(Dates))
     if fit is not None:
         # Once one of them has a label, the others that follow it are explained.
         explained = answers.given[added[scores > 1]]

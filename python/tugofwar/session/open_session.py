@@ -11,7 +11,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._base.arguments import Flags, Floats, Integers, Singles
-from .._base.messages import Argument, Message
 from .._base.runtime import Runtime, serial_blas
 from ..audit.audit import Audit
 from ..graph.ids import Lookup
@@ -30,7 +29,8 @@ from .answers import Answers, RowLabels, as_label, classes_in, widened
 from .fields import from_parquet
 from .fit import Fit, TagFit, refit
 from .history import History
-from .matching import counts_rows
+from .matching import are_row_numbers
+from .notation import migrated
 from .proof import Proof
 from .source_files import SourceFiles
 
@@ -86,7 +86,9 @@ class OpenSession:
     @property
     def has_real_ids(self) -> bool:
         """Whether an id names a row, and does not just count the rows."""
-        return self.origin.get("has_real_ids", bool(self.id_column) or not counts_rows(self.ids))
+        return self.origin.get(
+            "has_real_ids", bool(self.id_column) or not are_row_numbers(self.ids)
+        )
 
     @property
     def keeps_spellings(self) -> bool:
@@ -159,45 +161,6 @@ class OpenSession:
         refuse_respellings(
             sorted(new - in_use), [str(answers.names[k]) for k in numbers if k != old]
         )
-
-    def new_labels(
-        self,
-        labels: list[tuple[int, Answer]],
-        keep_spellings: bool,
-        overrule: bool,
-        cleared: Collection[int] = (),
-    ) -> list[tuple[int, Answer]]:
-        """Of labels that come with data, those to import. ``cleared`` rows are losing theirs.
-
-        One that was imported before is passed over, as it may have been corrected since.
-        """
-
-        def texts(answer: Answer) -> frozenset[str]:
-            return frozenset(map(str, classes_in(answer)))
-
-        imports = (step for step in self.steps() if step.kind == "import")
-        seen = {
-            (row, texts(label))
-            for step in imports
-            for row, label in step.answers
-            if label is not None
-        }
-        new = [(row, label) for row, label in labels if (row, texts(label)) not in seen]
-        answers, cleared = self.answers(), set(cleared)
-        old = [pair for pair in new if pair[0] < self.ids.size and pair[0] not in cleared]
-        given = answers.checked.labels.named(np.array([k for k, _ in old], np.intp), answers.names)
-        for (row, label), own in zip(old, given, strict=True):
-            if own is not None and texts(own) != texts(label) and not overrule:
-                both = f"{own!r} in {self.file.name}, and {label!r} in the data"
-                cure = Message(
-                    "Keep one, or pass ", Argument("overrule", True), " to take the data's."
-                )
-                raise ValueError(
-                    Message(f"the id {self.ids.item(row)!r} has the label {both}. ", cure)
-                )
-        if not keep_spellings:
-            self.refuse_respellings(new)
-        return new
 
     def fit(self, answers: Answers) -> Fit | None:
         """Fits anew if the labels have changed. It is None until there is a label or a hint."""
@@ -323,7 +286,8 @@ class OpenSession:
     @cached_property
     def fields(self) -> Any:
         """What a person reads of each row, as an Arrow table of texts."""
-        return self.file.read_part("fields", from_parquet).slice(0, self.ids.size)
+        fields = self.file.read_part("fields", from_parquet).slice(0, self.ids.size)
+        return migrated(fields, self.data.intake.recipe)
 
     @cached_property
     def checks(self) -> NDArray[np.bytes_]:

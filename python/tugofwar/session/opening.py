@@ -12,6 +12,7 @@ from ..io.options import Columns
 from ..jobs.settings import LabelJob, MethodSettings, no_effect
 from ..storage.sessions import SessionFile, Step, new_key
 from .answers import as_answer
+from .importing import new_labels
 from .open_session import OpenSession
 from .options import stored_settings
 
@@ -63,9 +64,9 @@ def open_and_add(
             keep_spellings,
             job.labels.overrule,
         )
-    counts = f"{added.ids.size:,} new rows, and {added.n_present:,} that the session had"
+    counts = f"{_counted(added.ids.size, 'new row')}, and {added.n_present:,} that the session had"
     counts += f", of which {added.n_replaced:,} were edited and replaced" * bool(added.n_replaced)
-    return session.current(), [*rows.notes, counts, f"took {added.n_labels:,} new labels"]
+    return session.current(), [*rows.notes, counts, f"took {_counted(added.n_labels, 'new label')}"]
 
 
 def open_and_reencode(path: Path, job: LabelJob, annotator: str) -> tuple[OpenSession, list[str]]:
@@ -76,6 +77,8 @@ def open_and_reencode(path: Path, job: LabelJob, annotator: str) -> tuple[OpenSe
     if job.labels.labels:
         raise no_effect("labels", "with ", Argument("reencode"))
     options = {name: dict(value) if name == "kinds" else value for name, value in given.items()}
+    if "ignore" in options:  # An empty name stands for none.
+        options["ignore"] = list(filter(None, options["ignore"]))
     rows = read_for_reencoding(session, job.data.points, options) if job.data.points else None
     options = {name: value for name, value in options.items() if name in OPTIONS}
     reencode(session, rows, options, annotator, resources(job.run))
@@ -130,6 +133,10 @@ def _import_new_labels(session: OpenSession, job: LabelJob, annotator: str) -> l
         job.labels, job.data.keep_spellings, MethodSettings(multi_label=session.mark)
     )
     labels = [(row, as_answer(label, texts[row], session.mark)) for row, label in given.items()]
-    new = session.new_labels(labels, job.data.keep_spellings, job.labels.overrule)
+    new = new_labels(session, labels, job.data.keep_spellings, job.labels.overrule)
     session.file.write([Step(new_key(), "import", new, annotator=annotator)] * bool(new))
-    return [*data.notes, f"took {len(new):,} new labels"]
+    return [*data.notes, f"took {_counted(len(new), 'new label')}"]
+
+
+def _counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}" + "s" * (n != 1)

@@ -70,14 +70,14 @@ class Proof:
     def set_target(self, accuracy: float | None, alpha: float | None = None) -> None:
         """With no ``accuracy`` it pauses. With no ``alpha`` it keeps the last, or the usual one.
 
-        If rows were added since the freeze, a new proof begins, which is about all rows.
+        If rows were added since the freeze, a new proof begins, unless this ends a pause.
         """
         while True:
             old = self._file.note()
             kept = old.alpha if old else USUAL_ALPHA
             accuracy, risk = read_target(accuracy, kept if alpha is None else alpha)
             is_outgrown = old and old.frozen and self._file.frozen(old).labels.size < self._n_rows
-            if old and accuracy is not None and is_outgrown:
+            if old and accuracy is not None and is_outgrown and not old.paused:
                 if self._file.replace(old, ProofNote(accuracy, risk, n_freezes=old.n_freezes)):
                     return
                 continue

@@ -1,6 +1,6 @@
 """Reads rows for a session, from files or from memory. Nothing is encoded here."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..features.frames import as_table, is_frame, select
+from ..features.tables.conventions import Conventions
 from ..graph import Graph
 from ..graph.convert.containers import unpack
 from ..graph.convert.matrices import features
@@ -23,8 +24,7 @@ from ..tasks.targets.guesses import RawGuesses, read_guesses
 from ..tasks.targets.labels import read_classes
 from ..tasks.targets.slips import check_classes, refuse_respellings
 from .answers import as_answer, classes_in
-
-INTEGER = r"0|-?[1-9][0-9]{0,17}"  # It is written back with the same digits, and fits in 64 bits.
+from .matching import INTEGER
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,12 @@ class RawRows:
     inputs: list[Path] = field(default_factory=list)  # the files and folders that were read
     label_files: tuple[Path, ...] = ()
     notes: list[str] = field(default_factory=list)  # what was assumed about them
+    kinds: Mapping[Hashable, str] = field(default_factory=dict)  # as they were declared
+    decimal: str | None = None  # the mark that was declared for the whole file
+
+    @property
+    def conventions(self) -> Conventions:
+        return Conventions.of(self.kinds, self.decimal)
 
     @property
     def checks(self) -> list[str]:
@@ -75,6 +81,8 @@ def read_files(job: LabelJob, mark: str | None) -> tuple[RawRows, Data]:
         table, data.graph, ids, data.id_column, shown, data.content, labels, data.guesses
     )
     rows.inputs, rows.label_files, rows.notes = job.data.paths, job.labels.labels, data.notes
+    if isinstance(raw := data.table, RawTable):
+        rows.kinds, rows.decimal = raw.kinds, raw.source.format.decimal if raw.source else None
     return rows, data
 
 

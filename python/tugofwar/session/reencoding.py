@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.arguments import Integers
+from .._base.messages import warn
 from ..features.frames import is_frame
 from ..features.images.pictures import Pictures
 from ..features.part import Resources
@@ -20,8 +21,10 @@ from ..tasks.data import GraphOptions
 from ..tasks.targets.hints import read_names
 from . import matching
 from .adding import keep_private
-from .creating import content_parts, encode_rows, row_images
+from .creating import Encoded, content_parts, encode_rows, row_images
 from .fields import as_fields
+from .incoming import brings_ids
+from .notation import kinds_of_fields, values_in
 from .open_session import TYPICAL, OpenSession
 from .options import as_stored, is_file
 from .reading import RawRows
@@ -35,11 +38,10 @@ OPTIONS = (*COLUMNS, "encoder", "prefix", "standardize", "n_neighbors", "metric"
 def read_for_reencoding(session: OpenSession, data: Any, options: dict[str, Any]) -> RawRows:
     """The data is read with the columns that ``options`` name, and not with the session's."""
     if not is_file(data, None):
-        return read_again(
-            session, data, None, {k: v for k, v in options.items() if k not in OPTIONS}
-        )
+        reading = {k: v for k, v in options.items() if k not in OPTIONS or k == "ignore"}
+        return replace(read_again(session, data, None, reading), kinds=options.get("kinds") or {})
     named = {name: options.get(name) or () for name in ("text_column", "kinds")}
-    reading = {k: v for k, v in options.items() if k not in ("ignore", "n_neighbors", "metric")}
+    reading = {k: v for k, v in options.items() if k not in ("n_neighbors", "metric")}
     unset = {"image_column": None, "encoder": None}
     return read_again(session, data, None, unset | reading | named)
 
@@ -52,58 +54,72 @@ def reencode(
     resources: Resources,
 ) -> None:
     """``rows`` is the data, read again. Without it, the session's own copy is encoded."""
-    old, given = session.data, as_stored(options)
+    old, given, path = session.data, as_stored(options), session.file.path
     for name in ("n_neighbors", "metric") if old.space is None else ():
         if name in given:
             raise no_effect(name, "on a graph that is given")
-    settings = _current_settings(session, has_new_data=rows is not None)
+    settings = _current_settings(session, has_new_data := rows is not None)
     if "encoder" in given:
         settings.pop("prefix", None)
     settings |= given
-    has_new_data, rows = rows is not None, _in_order(session, rows) if rows else _own_rows(session)
-    links = None if old.space else old.domain.graph
-    answers = session.answers().taught
-    labeled = np.flatnonzero(answers.given >= 0)
-    labels = dict(zip(labeled.tolist(), answers.labels.named(labeled, answers.names), strict=True))
-    table = _without(rows.table, settings.get("ignore", []), must_exist="ignore" in given)
+    # What is ignored in data is no part of the session. In its own copy, it is only not encoded.
+    not_encoded, edited = [] if has_new_data else settings.pop("ignore"), np.empty(0, np.intp)
+    if rows is None:
+        rows = _own_rows(session, names_columns=bool(given.keys() & {*COLUMNS, "encoder"}))
+        rows.table = _without(rows.table, not_encoded, must_exist="ignore" in given)
+        rows.kinds = kinds_of_fields(dict(settings.get("kinds", ())))
+    else:
+        rows, edited = _in_order(session, rows)
+    data, lists = _encoded(session, rows, settings, resources)
 
-    request = Request.of(*map(settings.get, ("encoder", "text_column", "image_column", "prefix")))
-    if not request.table:
-        request = replace(request, scaling=scaling_for(settings.get("standardize")))
-    rule = {name: settings[name] for name in ("n_neighbors", "metric") if name in settings}
-    graph_options = GraphOptions(**rule, seed=old.seed, runtime=resources.runtime)
-    kinds = dict(settings.get("kinds", ()))
-    to_encode = replace(rows, table=table, links=links, labels=labels)
-    data, lists = encode_rows(to_encode, request, kinds, resources, graph_options)
     recipe = data.intake.recipe
-    hints = _hints(session, recipe if data.features is not None else None, resources)
-    data = replace(data, intake=replace(old.intake, recipe=recipe), hints=hints)
-
-    path = session.file.path
     sources = SourceFiles.of(path, rows.inputs, row_images(rows, recipe))
+    if sources.images and session.sources.images:
+        changed = np.flatnonzero(np.not_equal(sources.digests(), session.sources.digests()))
+        edited = np.union1d(edited, changed)
     sources = replace(session.sources, images=[]).followed_by(
         sources, [*range(len(sources.images))], path
     )
     if not has_new_data:
         kept = {k: v for k, v in session.sources.marks.items() if k in session.sources.inputs}
         sources = replace(session.sources, images=sources.images, marks=sources.marks | kept)
-    checks = rows.checks if has_new_data else session.checks
-    parts = whole_parts(data, lists) | content_parts(as_fields(rows.shown, recipe), checks)
-    parts |= {"sources": sources.dumps(), "map": None, TYPICAL: None}
-    # The columns that were ignored at first are no part of the session. These are only not encoded.
-    stored = {
-        k: v
-        for k, v in session.origin.get("settings", {}).items()
-        if k not in OPTIONS or k == "ignore"
-    }
-    origin = {"settings": stored | {k: v for k, v in settings.items() if k != "ignore"}}
-    origin["not_encoded"] = settings.get("ignore", [])
+    # Embeddings give a person nothing to read, so the session's fields stay beside them.
+    fields = as_fields(rows.shown, recipe, rows.conventions) if rows.shown.size else session.fields
+    parts = whole_parts(data, lists) | {"sources": sources.dumps(), "map": None, TYPICAL: None}
+    parts |= content_parts(fields, rows.checks if has_new_data else session.checks)
+    stored = session.origin.get("settings", {})
+    stored = {k: v for k, v in stored.items() if k not in OPTIONS or k == "ignore"}
+    origin = session.origin | {"settings": stored | settings, "not_encoded": not_encoded}
+    edit = Step(new_key(), "edit", [(row, None) for row in edited.tolist()], annotator=annotator)
+    steps = [edit] * bool(edited.size) + [Step(new_key(), "encode", [], annotator=annotator)]
     keep_private(session, rows)
-    step = Step(new_key(), "encode", [], annotator=annotator)
-    if not session.file.revise(
-        session.revision, [step], {"origin": session.origin | origin}, parts
-    ):
+    if not session.file.revise(session.revision, steps, {"origin": origin}, parts):
         raise OSError(f"another process changed the rows of {session.file.name}. Try again.")
+    if edited.size:
+        warn(
+            f"the data changed the content of {edited.size:,} of the rows, such as the one with "
+            "the "
+            f"id {session.ids.item(edited[0])!r}. Their labels stay. The history lists them as "
+            "edits."
+        )
+
+
+def _encoded(
+    session: OpenSession, rows: RawRows, settings: dict[str, Any], resources: Resources
+) -> Encoded:
+    old, answers = session.data, session.answers().taught
+    labeled = np.flatnonzero(answers.given >= 0)
+    labels = dict(zip(labeled.tolist(), answers.labels.named(labeled, answers.names), strict=True))
+    request = Request.of(*map(settings.get, ("encoder", "text_column", "image_column", "prefix")))
+    if not request.table:
+        request = replace(request, scaling=scaling_for(settings.get("standardize")))
+    rule = {name: settings[name] for name in ("n_neighbors", "metric") if name in settings}
+    options = GraphOptions(**rule, seed=old.seed, runtime=resources.runtime)
+    rows = replace(rows, links=None if old.space else old.domain.graph, labels=labels)
+    data, lists = encode_rows(rows, request, resources, options)
+    recipe = data.intake.recipe
+    hints = _hints(session, recipe if data.features is not None else None, resources)
+    return Encoded(replace(data, intake=replace(old.intake, recipe=recipe), hints=hints), lists)
 
 
 def _current_settings(session: OpenSession, has_new_data: bool) -> dict[str, Any]:
@@ -126,13 +142,14 @@ def _current_settings(session: OpenSession, has_new_data: bool) -> dict[str, Any
     return settings
 
 
-def _own_rows(session: OpenSession) -> RawRows:
+def _own_rows(session: OpenSession, names_columns: bool) -> RawRows:
     recipe, sources = session.data.intake.recipe, session.sources
     shown = session.fields.to_pandas().rename(columns={"": 0} | {str(k): k for k in recipe.inputs})
     table = shown.reindex(range(session.ids.size))
     for name in recipe.columns_of(Pictures):
         table[name] = [path and sources.locate(path, session.file.path) for path in sources.images]
-    if not table.shape[1] or not set(recipe.columns) <= set(table):
+    has_encoded_columns = bool(recipe.columns) and set(recipe.columns) <= set(table)
+    if not table.shape[1] or not (has_encoded_columns or (names_columns and not recipe.columns)):
         raise ValueError(
             "the session keeps only the features of these rows, and not their columns. Give the "
             "data again, with every row of the session."
@@ -140,17 +157,23 @@ def _own_rows(session: OpenSession) -> RawRows:
     return RawRows(table, None, session.ids, None, shown, None, {}, None)
 
 
-def _in_order(session: OpenSession, rows: RawRows) -> RawRows:
-    """The session's rows among these: by id, by the columns that both have, or else by position."""
-    n, has_ids = session.ids.size, rows.id_column or not matching.counts_rows(rows.ids)
-    fields = session.fields, as_fields(rows.shown, session.data.intake.recipe)
+def _in_order(session: OpenSession, rows: RawRows) -> tuple[RawRows, Integers]:
+    """The session's rows among these, and those of them whose content differs here.
+
+    They are found by id, by the columns that both sides have, or else by position.
+    """
+    n, recipe, edited = session.ids.size, session.data.intake.recipe, np.empty(0, np.intp)
+    fields = session.fields, as_fields(rows.shown, recipe, rows.conventions)
     old, new = (
-        matching.Side(ids, {name: own[name] for name in own.column_names})
+        matching.Side(ids, {name: own[name] for name in own.column_names}, values_in(own, recipe))
         for ids, own in zip((session.ids, rows.ids), fields, strict=True)
     )
     found: Integers
-    if has_ids and session.has_real_ids:
-        found = matching.by_ids(old, new).rows
+    if brings_ids(rows, session) and session.has_real_ids:
+        for name in recipe.columns_of(Pictures):  # Their folder may have moved.
+            old.columns.pop(str(name), None)
+        found = (matches := matching.by_ids(old, new)).rows
+        edited = np.sort(found[matches.is_edited])
     elif old.columns.keys() & new.columns.keys():
         found = matching.by_content(old, new).rows
     elif rows.ids.size == n:
@@ -172,7 +195,7 @@ def _in_order(session: OpenSession, rows: RawRows) -> RawRows:
     content = rows.content
     if content and (checks := content.checks):
         content = replace(content, checks=lambda some: checks(places[some]))
-    return replace(rows, table=table, ids=session.ids, shown=shown, content=content)
+    return replace(rows, table=table, ids=session.ids, shown=shown, content=content), edited
 
 
 def _rows_of(table: Any, places: Integers) -> Any:

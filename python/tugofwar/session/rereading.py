@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..features.frames import as_table, is_frame
+from ..features.frames import as_table, is_frame, select
 from ..features.request import several
 from ..features.tables.numbers import Numbers
 from ..features.tables.vectors import Vectors
@@ -106,13 +106,15 @@ def _present(stored: dict[str, Any], names: list[str], options: tuple[str, ...])
 def _from_memory(
     session: OpenSession, data: Any, graph: Any, stored: dict[str, Any], options: dict[str, Any]
 ) -> RawRows:
-    if unknown := options.keys() - {"id_column", "label_column", "keep_spellings"}:
+    if unknown := options.keys() - {"id_column", "label_column", "keep_spellings", "ignore"}:
         raise TypeError(f"there is no option {min(unknown)!r} for data in memory.")
     data, graph = (graph, None) if data is None else (as_pandas(data), graph)
     names: dict[str, Hashable] = {}
     if isinstance(data, pd.DataFrame):
         names = {str(name): name for name in data}
     present = _present(stored, list(names), OPTIONAL)
+    if options.get("ignore") is not None:
+        present["ignore"] = list(map(str, select(data, list(several(options["ignore"])))))
 
     def own(option: str) -> Any:
         found = [
@@ -128,7 +130,8 @@ def _from_memory(
         columns = replace(columns, id_column=None)
     directed, n_jobs = session.data.arcs is not None or None, session.runtime.n_jobs
     has_links = graph is not None or not isinstance(data, pd.DataFrame | np.ndarray | list)
-    return read_memory(data, graph, columns, session.mark, directed if has_links else None, n_jobs)
+    rows = read_memory(data, graph, columns, session.mark, directed if has_links else None, n_jobs)
+    return replace(rows, kinds=dict(stored.get("kinds", ())))
 
 
 def _with_linked_rows(frame: pd.DataFrame, id_column: Hashable | None, graph: Any) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from .._base.runtime import Runtime
 from ..audit.audit import Audit
 from ..features.part import Resources
 from ..features.request import Request, scaling_for, several
+from ..features.tables.conventions import Conventions
 from ..graph.ids import as_list
 from ..io.targets import check_targets
 from ..jobs.settings import RunSettings
@@ -200,7 +201,8 @@ class Session:
             neighbors = {name: value for name, value in neighbors.items() if value is not None}
             graph_options = GraphOptions(**neighbors, seed=seed, runtime=resources.runtime)
             rows = read_memory(data, graph, roles, mark, options.get("directed"), n_jobs)
-            encoded = encode_rows(rows, request, kinds, resources, graph_options)
+            rows.kinds = Conventions.of(kinds).kinds
+            encoded = encode_rows(rows, request, resources, graph_options)
             settings = as_stored(options | named | {"seed": seed})
             draft = from_memory(rows, encoded, classes, settings, mark, resources)
         draft.write(path, annotator)
@@ -283,7 +285,8 @@ class Session:
         **options : dict
             ``encoder``, ``text_column``, ``image_column``, ``ignore``, ``kinds``, ``prefix``,
             ``standardize``, ``n_neighbors`` and ``metric``, as in :meth:`create`. Without ``data``,
-            those that you leave out stay as they are. With it, only the last two do.
+            those that you leave out stay as they are. With it, only the last two do, and the
+            columns that were ignored at first. ``ignore=[]`` uses every column.
 
         Examples
         --------
