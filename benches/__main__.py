@@ -6,7 +6,8 @@ import importlib
 from .harness import machine
 
 SPEED = ["wait", "growth", "solver", "shapes", "scale", "search", "roofline", "memory", "learners"]
-SPEED += ["game", "figure4", "igt", "command", "raw", "review", "project", "shards"]
+SPEED += ["game", "figure4", "igt", "command", "overhead", "raw", "review", "project"]
+SPEED += ["shards"]
 ALL = [*SPEED, "accuracy", "active", "default", "gains", "advice", "fine_tuning", "oracle", "jobs"]
 ALL += ["texts", "unseen", "audit", "hints"]
 

@@ -7,6 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 import tugofwar as tow
 from reference.equation import exact
 from reference.gallery import blobs, path, random_connected
+from tugofwar.auto.blend import FOLD_TOL, Blend
 
 
 @pytest.mark.parametrize("n", [5, 6])
@@ -80,3 +81,20 @@ def test_stopping_early_follows_a_tie_down_to_tol():
     model = tow.PLaplaceClassifier(tol=1e-8, stop_early=True).fit(path(5), [0, -1, -1, -1, 1])
     assert model.status_.tolist() == ["given", "predicted", "tied", "predicted", "given"]
     assert model.error_bound_ <= 1e-8
+
+
+def test_a_coarse_graph_judges_points_in_the_plane_as_the_fine_one_does():
+    points = np.random.default_rng(0).random((40_000, 2))
+    truth = 1 * (points[:, 0] > 0.5)
+    model = tow.PLaplaceClassifier().fit(points, np.where(np.arange(40_000) < 30, truth, -1))
+    result, is_right = model._result, model.transduction_ == truth
+    assert result.fit._judge.coarse.n_nodes < 10_000
+    fine = Blend(result.fit.problem, FOLD_TOL).confidence()
+    errors = [
+        np.mean((chances - is_right) ** 2)
+        for chances in (model.confidence_, fine.chance_of(np.arange(40_000), result.codes))
+    ]
+    assert errors[0] < errors[1] + 0.01
+    assert np.isfinite(result.agreement).nonzero()[0].tolist() == [*range(30)]
+    rough, exact = (result.cross_validate(3, may_coarsen=flag) for flag in (True, False))
+    assert abs(rough.accuracy - exact.accuracy) <= 0.1

@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import preprocessing
 from sklearn.neighbors import NearestNeighbors
 
 import tugofwar as tow
 from reference.chance import SEED, assert_binomial
 from reference.search import distances, knn_weights
+from tugofwar.graph.convert.matrices import normalize
 
 X = np.random.default_rng(SEED).random((120, 3))
 
@@ -102,3 +104,17 @@ def test_block_model_limits():
         tow.sbm_graph([2, 3], 1.5, 0)
     with pytest.raises(MemoryError, match="GB"):
         tow.sbm_graph([10**8], 0.5, 0.5)
+
+
+@pytest.mark.parametrize("norm", ["l1", "l2"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+def test_rows_are_normalised_as_by_scikit_learn(form, dtype, norm):
+    table = form(
+        (np.random.default_rng(0).integers(-3, 4, (20, 5)) * (np.arange(20) > 1)[:, None]).astype(
+            dtype
+        )
+    )
+    ours, theirs = normalize(table, norm), preprocessing.normalize(table, norm)
+    assert (ours.dtype, sp.issparse(ours)) == (theirs.dtype, sp.issparse(theirs))
+    assert abs(ours - theirs).max() < 1e-6

@@ -2,13 +2,16 @@
 
 import json
 import re
+import threading
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import tugofwar as tow
+from tugofwar.review import last_guesses
 from tugofwar.review.bulk import Selection, bulk_step
+from tugofwar.session.open_session import OpenSession
 
 from .test_page import expect, give, settle, shown, visit
 from .test_server import ask
@@ -278,3 +281,24 @@ def test_a_label_given_in_bulk_leaves_later_and_checked_labels_as_they_are(tmp_p
     session._work.file.write([bulk_step(session._work, "key", selection, selection.rows, "c")])
     assert session.table().label[:2].tolist() == [["a", "b"], ["a", "c"]]
     assert session._work.answers().checked.n_labels == 2
+
+
+def test_a_reopened_page_shows_the_last_labels_before_its_fit(page, table, monkeypatch):
+    visit(page, table)
+    settle(page)
+    table.stop()
+    session, has_shown = table.session._work, threading.Event()
+    recalled = last_guesses.recall(session, session.answers())
+    assert recalled.labels.named(np.arange(300), session.answers().names) == [
+        *table.session.table().label
+    ]
+    fit = OpenSession.fit
+    monkeypatch.setattr(OpenSession, "fit", lambda *both: has_shown.wait() and fit(*both))
+    table.start()
+    try:
+        page.goto(table.address)
+        expect(page.locator("#map")).to_have_attribute("data-steps", "1")
+    finally:
+        has_shown.set()
+    table.session.label({200: "z"})
+    assert last_guesses.recall(session, session.answers()) is None

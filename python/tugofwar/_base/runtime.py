@@ -44,14 +44,22 @@ def serial_blas() -> Iterator[None]:
     Idle BLAS threads spin, which slows the core's threads, and BLAS rounds its sums differently for
     each number of threads.
     """
-    with _blas().limit(limits=1, user_api="blas"):
+    import scipy.linalg  # noqa: F401  # The controller sees SciPy's BLAS only once it is loaded.
+
+    with _blas("SciPy").limit(limits=1, user_api="blas"):
+        yield
+
+
+@contextmanager
+def serial_numpy_blas() -> Iterator[None]:
+    """The same for work that needs only NumPy's BLAS, and should not wait for SciPy's to load."""
+    with _blas("NumPy").limit(limits=1, user_api="blas"):
         yield
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  # The controller sees SciPy's BLAS only once it is loaded.
-
+def _blas(loaded: str) -> ThreadpoolController:
+    """``loaded`` only serves as the cache's key."""
     return ThreadpoolController()
 
 

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.arguments import Floats, Integers
+from ..graph.coarse import CoarseGraph, coarsened
+from ..graph.prepared import PreparedGraph
 from ..methods import registry
 from ..methods.arrays import soft_labels, standardized
 from ..methods.decision import balanced, best_allowed, priced
@@ -25,6 +27,9 @@ LARGE, FOLDS, LARGE_FOLDS = 10**6, 5, 3
 # A rival must lead on hidden labels by this many standard errors, which takes at least 5 of them.
 LEAD = 2.2
 LEAST_VALIDATED = 0.75  # the share of the classes that must have a label to hide
+# A coarse graph judges as well as the fine one if its groups have at most this many times as many
+# neighbours as the nodes do. That holds for points in two or three dimensions, and not for images.
+MAX_DEGREE_GROWTH = 1.5
 SHARPNESS, SUPPORT_STEPS = 2.0, 3.0  # of the soft labels, and of the walk that averages them
 
 
@@ -77,7 +82,8 @@ class Blend:
     @cached_property
     def winner(self) -> Winner:
         problem = self.problem
-        is_large = problem.graph.n_edges * problem.n_classes > LARGE
+        graph = problem.graph
+        is_large = graph.n_edges * problem.n_classes > LARGE or graph.n_rows > graph.n_nodes
         candidates = (MIXTURE, *PARTS) if is_large else CANDIDATES
 
         def predict(rest: Problem, nodes: Integers) -> list[Prediction]:
@@ -113,6 +119,53 @@ class Blend:
         chosen = self.winner.candidate
         parts = {chosen.method: self.scores} if chosen in PARTS else self.scores.parts
         return {name: scores.values for name, scores in parts.items()}
+
+
+class Judge:
+    """The blend's view of how sure each class is. It uses a coarse graph where that is as good."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+
+    def confidence(self) -> MarginConfidence:
+        return MarginConfidence(self._problem, self._predict_all, self._hold_out)
+
+    @cached_property
+    def coarse(self) -> CoarseGraph | None:
+        fine = self._problem.graph
+        # Known class sizes count rows, which a group's one vote would not.
+        if self._problem.shares is not None or not (coarse := coarsened(fine, self._problem.nodes)):
+            return None
+        growth = (coarse.n_edges / coarse.n_nodes) / (fine.n_edges / fine.n_nodes)
+        return coarse if growth <= MAX_DEGREE_GROWTH else None
+
+    def merged(self, problem: Problem) -> Problem:
+        """The fitted problem or one of its folds, on the coarse graph if there is one."""
+        if (coarse := self.coarse) is None:
+            return problem
+        graph = coarse.derived(_as_plain_graph)
+        return replace(
+            problem, graph=graph, nodes=coarse.groups[problem.nodes], space=None, start=None
+        )
+
+    @cached_property
+    def _blend(self) -> Blend:
+        return Blend(self.merged(self._problem), FOLD_TOL)
+
+    def _predict_all(self) -> Prediction:
+        rows = slice(None) if self.coarse is None else self.coarse.groups
+        return _predict(self._blend.problem, self._blend.scores, rows)
+
+    def _hold_out(self) -> HeldOut[Prediction]:
+        hidden, coarse = self._blend.winner.held_out, self.coarse
+        return hidden if coarse is None else replace(hidden, nodes=coarse.members[hidden.nodes])
+
+
+def _as_plain_graph(coarse: PreparedGraph) -> PreparedGraph:
+    """The solvers need the degrees of the edges between groups, and no walk that stays in one."""
+    graph = PreparedGraph(coarse.original, coarse.n_jobs)
+    graph.sizes, graph.n_rows = coarse.sizes, coarse.n_rows
+    return graph
 
 
 def _solve(

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 from scipy.special import expit, logit
 
 from .._base.arguments import Flags, Floats, Integers
@@ -152,7 +152,9 @@ class ScoreConfidence(ABC):
         """It gives the classes without a label their estimated share, mostly among novel rows."""
         strangeness = self._strangeness(evenly(self._problem.graph.n_nodes, SAMPLE))
         unseen = self._unseen.estimate
-        return brentq(lambda middle: expit(strangeness - middle).mean() - unseen, -50, 50)
+        return scipy.optimize.brentq(
+            lambda middle: expit(strangeness - middle).mean() - unseen, -50, 50
+        )
 
 
 class AutoConfidence(ScoreConfidence):

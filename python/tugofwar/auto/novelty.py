@@ -9,12 +9,12 @@ where the strange ones are more numerous than the known classes can account for.
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import ndtr, ndtri, stdtr
-from sklearn.preprocessing import normalize
 
 from .._base.arguments import Flags, Floats, Integers, Singles
 from .._base.runtime import Runtime, serial_blas
 from .._base.series import chebyshev
 from ..graph.coarse import coarsened
+from ..graph.convert.matrices import normalize
 from ..methods.arrays import BLOCK, evenly
 from ..methods.problem import Problem
 from ..validation.folds import fold_numbers

@@ -2,11 +2,11 @@
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils.extmath import randomized_svd
 
 from .. import _core
 from .._base.arguments import Floats, Singles
 from ..graph.prepared import PreparedGraph
+from ..graph.principal import randomized_svd
 
 MAX_VECTORS = 4  # of the net flow between nodes. A cycle of groups shows in two of them.
 # By these factors the nodes' squared imbalance, or a singular value, must exceed what chance gives.

@@ -6,7 +6,6 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.preprocessing import normalize
 
 from .. import _core
 from .._base.arguments import Flags, Floats, Singles
@@ -16,7 +15,7 @@ from ..graph import Graph
 from ..graph.build.builders import knn_graph
 from ..graph.build.space import FeatureSpace
 from ..graph.coarse import LARGE, CoarseGraph
-from ..graph.convert.matrices import Features
+from ..graph.convert.matrices import Features, normalize
 from ..graph.prepared import PreparedGraph
 from ..graph.principal import DenseAxes, WordAxes, fit_axes, has_dominant_column
 from .columns import NODE_COLUMNS, Scaler, has_categories, node_columns, suits_trees

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit, logit
 
 from .._base.arguments import Flags, Floats, Integers, Singles
@@ -112,7 +112,7 @@ def updated_weights(
 
     lowest = prior * (FLOOR_LABELS / (FLOOR_LABELS + rows.size) / 2 - 1) / spread
     bounds = [(step, None) for step in lowest]
-    steps = minimize(loss, 0 * prior, jac=True, bounds=bounds, tol=1e-5).x
+    steps = scipy.optimize.minimize(loss, 0 * prior, jac=True, bounds=bounds, tol=1e-5).x
     weights, (chances, _, pulls) = prior + spread * steps, evaluate(steps)
 
     deviations = scores - np.einsum("srk,rk->sr", scores, chances)[:, :, None]

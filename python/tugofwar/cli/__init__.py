@@ -1,5 +1,6 @@
 """The ``tugofwar`` command. It imports only the parser at first, so that ``--help`` is quick."""
 
+import gc
 import os
 import sys
 import warnings
@@ -19,6 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return INTERRUPTED
+    finally:
+        if argv is None:  # The process ends now, and need not search its modules for garbage.
+            gc.freeze()
 
 
 def _run(flags: Namespace) -> int:

@@ -6,10 +6,10 @@ Both start from random vectors that are smoothed along the edges, which makes ne
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.preprocessing import normalize
 
 from .. import _core
 from .._base.arguments import Floats, Integers, Singles
+from .convert.matrices import normalize
 from .graph import Graph
 from .prepared import PreparedGraph
 

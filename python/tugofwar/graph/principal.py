@@ -9,14 +9,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import scipy.linalg
+import scipy
 import scipy.sparse as sp
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from .._base.arguments import Floats, Integers, Singles
 from .._base.runtime import Runtime
-from .convert.matrices import Features, as_dense, sample_rows
+from .convert.matrices import Features, as_dense, normalize, sample_rows
 
 # These are judgements.
 WORDS_WIDTH, WORDS_DENSITY = 100, 0.1  # A bag of words is at least this wide, and less dense.
@@ -174,3 +172,9 @@ def _float_rows(rows: Any, unit_rows: bool) -> Floats:
         block /= np.maximum(np.abs(block).max(axis=1, keepdims=True), 1e-300)
         block /= np.maximum(np.linalg.norm(block, axis=1, keepdims=True), 1.0)
     return block
+
+
+def randomized_svd(table: Any, count: int, n_iter: int, **options: Any) -> Any:
+    from sklearn.utils import extmath  # It is slow to import, and dense tables seldom need it.
+
+    return extmath.randomized_svd(table, count, n_iter=n_iter, **options)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from .._base.arguments import Integers
 from .._base.messages import Argument, Message
@@ -22,7 +23,12 @@ COUNTED_IDS = 1000  # a judgement of how many first ids show that all of them co
 
 
 def row_numbers(n: int, first: int = 0) -> pd.Index:
-    return pd.Index(pd.array(np.arange(first, first + n), "int64[pyarrow]").astype(str), dtype=str)
+    return pd.Index(
+        pa.array(np.arange(first, first + n))
+        .cast(pa.string())
+        .to_pandas(deduplicate_objects=False),
+        dtype=str,
+    )
 
 
 @dataclass(frozen=True)
@@ -146,7 +152,8 @@ def require_distinct(source: InputFile, ids: pd.Series) -> None:
 
 def as_integers(texts: pd.Index) -> pd.Index:
     """Respells whole numbers that are written as floats, so that 7.0 becomes 7. 007 stays."""
-    if not (floats := texts.str.fullmatch(AS_FLOAT)).any():
+    joined = "".join(texts.tolist())  # One search rules out most sets of ids.
+    if not ("." in joined or "+" in joined) or not (floats := texts.str.fullmatch(AS_FLOAT)).any():
         return texts
     whole = {text: str(int(float(text))) for text in texts[floats] if float(text).is_integer()}
     return pd.Index([whole.get(text, text) for text in texts.tolist()], dtype=str)

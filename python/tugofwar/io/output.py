@@ -22,6 +22,7 @@ RESULT_COLUMNS = ("id", "label", "confidence", "status", "novelty")
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # the characters that XML 1.0 forbids
 # A spreadsheet runs such a cell as a formula, unless it is a plain number or starts with '.
 FORMULA = re.compile(r"(?![-+]?\d*\.?\d+([eE][-+]?\d+)?$)'*[=+\-@\t\r]")
+RISKY_START = r"['=+\-@\t\r]"
 # Excel reads _x0041_ as the letter A, unless it is split between two runs of text.
 BEFORE_CODE = re.compile(r"(?<=_)(?=x[0-9A-Fa-f]{4}_)")
 
@@ -93,13 +94,15 @@ def _text_columns(table: pd.DataFrame) -> list[str]:
 def write_text(tables: Iterable[pd.DataFrame], file: BinaryIO, separator: str) -> None:
     for place, table in enumerate(tables):
         safe = table.copy()
-        for name in _text_columns(table):
-            risky = table[name].str.match(r"['=+\-@\t\r]")
-            safe.loc[risky, name] = table[name][risky].map(escape)
         # Before Python 3.13, a lone carriage return gets no quotes of its own accord.
-        returns = any(
-            safe[name].str.contains("\r", regex=False).any() for name in _text_columns(safe)
-        )
+        returns = False
+        for name in _text_columns(table):
+            # One search through all of a column's cells shows that most columns need no care.
+            joined = "\0" + "\0".join(table[name].tolist())
+            returns |= "\r" in joined
+            if re.search(f"\0{RISKY_START}", joined):
+                risky = table[name].str.match(RISKY_START)
+                safe.loc[risky, name] = table[name][risky].map(escape)
         quoting = csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL
         header = False if place else list(map(escape, table.columns))
         safe.to_csv(

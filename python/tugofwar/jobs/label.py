@@ -26,8 +26,9 @@ from ..tasks.targets import as_classes
 from ..tasks.targets.slips import blank_or_class, dominant_class
 from .data import Data, counted_already, load
 from .methods import choose_task, graph_options, method_name
-from .results import Summary, abstaining, results_table, summarize, with_doubts
+from .results import Summary, results_table, summarize
 from .settings import LabelJob, OutputSettings, no_effect
+from .tables import abstaining, with_doubts
 
 PICTURES = (".png", ".pdf", ".svg", ".jpg")
 

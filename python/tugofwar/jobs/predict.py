@@ -32,8 +32,8 @@ from ..tasks.new_rows.predictor import Predictor
 from ..tasks.targets.guesses import RawGuesses
 from .encoding import naming_file, report, resources
 from .hints import guesses_in, without_aside
-from .results import abstaining, with_ids
 from .settings import PredictJob, no_effect
+from .tables import abstaining, with_ids
 
 
 class Prediction:

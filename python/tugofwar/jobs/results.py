@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._base.arguments import Floats
-from ..tasks.classification import NOVEL, Classification, ExplainedClassification
+from ..tasks.classification import Classification, ExplainedClassification
+from ..tasks.new_rows.novelty import NOVEL
 from ..tasks.new_rows.outputs import framed
 from ..tasks.regression import Regression
 from ..tasks.result import Result
@@ -14,39 +14,14 @@ from ..tasks.tagging import Tagging
 from ..validation.accuracy import RegressionValidation
 from .methods import exponent, method_name
 from .settings import MethodSettings
+from .tables import with_ids
 
-CHANCES = ("confidence", "chance_")  # how the names of such columns start
 ENOUGH = 10  # labels, for a cross-validated accuracy to mean anything
 FOLDS = 3  # for a single method, each of whose folds costs a whole solve
 
 
 def results_table(result: Result, ids: pd.Index) -> pd.DataFrame:
     return with_ids(framed(result.columns(), result.status), ids)
-
-
-def with_ids(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
-    """With the ids first, and no more digits than a chance or a score deserves."""
-    table = table.round({"score": 4} | {name: 3 for name in table if name.startswith(CHANCES)})
-    table.insert(0, "id", ids)
-    return table
-
-
-def with_doubts(table: pd.DataFrame, doubts: pd.DataFrame) -> pd.DataFrame:
-    """The two columns are empty for the rows that were not given."""
-    doubts = doubts.set_index("row").reindex(table.index)
-    likelier = doubts.likelier_label.fillna("").astype(str)
-    return table.assign(chance_wrong=doubts.chance_wrong.round(3), likelier_label=likelier)
-
-
-def abstaining(table: pd.DataFrame, novelty: Floats, least: float) -> pd.DataFrame:
-    """With no label where it is too unsure or, if the model can tell, too novel."""
-    guessed, novelty = table.status.isin(["predicted", "tied"]), novelty.round(3)
-    novel, unsure = guessed & (novelty > NOVEL), guessed & (table.confidence < least)
-    return table.assign(
-        label=table.label.mask(novel | unsure, ""),
-        status=table.status.mask(unsure, "unsure").mask(novel, "novel"),
-        novelty=novelty,
-    )
 
 
 @dataclass(frozen=True)
@@ -116,7 +91,9 @@ def _class_summary(
     explained = result if isinstance(result, ExplainedClassification) else None
     n_hidden, validation = np.count_nonzero(~np.isnan(result.agreement)), None
     if n_hidden >= ENOUGH:
-        validation = explained.validation if explained else result.cross_validate(FOLDS)
+        validation = (
+            explained.validation if explained else result.cross_validate(FOLDS, may_coarsen=True)
+        )
     default, rows = explained if method == "auto" else None, result.doubtful
     return ClassSummary(
         names=list(map(str, result.classes.tolist())),

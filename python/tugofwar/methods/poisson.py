@@ -1,7 +1,6 @@
 """Poisson learning: ``L u = B``, with the labels as sources."""
 
 import numpy as np
-from scipy.ndimage import median
 
 from .._base.arguments import Flags, Floats
 from ..solvers import TOL
@@ -45,8 +44,10 @@ def _typical_sizes(problem: Problem, values: Floats) -> Floats:
     medians = np.zeros(counts.size)
     if places.size:
         owners = parts[rows[places]]
-        index = np.unique(owners)
-        medians[index] = median(sizes[rows[places], classes], owners, index)
+        sample = sizes[rows[places], classes]
+        index, starts, lengths = np.unique(owners, return_index=True, return_counts=True)
+        sample = sample[np.lexsort((sample, owners))]
+        medians[index] = (sample[starts + (lengths - 1) // 2] + sample[starts + lengths // 2]) / 2
     return np.maximum(medians, 1e-6 * problem.graph.component_maxima(row_maxima(sizes)[:, 0]))[
         parts, None
     ]

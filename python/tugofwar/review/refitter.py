@@ -16,7 +16,8 @@ from ..session.fit import Fit
 from ..session.newcomers import unfamiliar
 from ..session.open_session import N_TYPICAL, Guesses, OpenSession
 from ..storage.proofs import ProofNote
-from ..tasks.classification import NOVEL
+from ..tasks.new_rows.novelty import NOVEL
+from . import last_guesses
 from .progress import progress
 
 # All these constants are judgements.
@@ -65,6 +66,7 @@ class Refitter:
     def __exit__(self, *_: object) -> None:
         self.stop()
         self._thread.join()
+        self._store_guesses()
 
     @property
     def session(self) -> OpenSession:
@@ -127,14 +129,16 @@ class Refitter:
     def _update(self, answers: Answers) -> None:
         """Publishes each result as soon as it has it, with the most urgent first."""
         session = self.session
+        if self.snapshot.answers is None and (guesses := last_guesses.recall(session, answers)):
+            self._publish("fit", answers=answers, guesses=guesses)
+        # A stored map is quick to read. A new one is slow, and so comes after the suggestions.
+        if self.snapshot.map_points is None and session.has_map():
+            self._publish(map_points=session.map_points())
         # Frozen labels do not follow the fit, so it can wait for a pause.
         self._publish_fit(
             answers,
             self.snapshot.fit if session.proof.covers_all(answers) else session.fit(answers),
         )
-        # A stored map is quick to read. A new one is slow, and so comes after the suggestions.
-        if self.snapshot.map_points is None and session.has_map():
-            self._publish(map_points=session.map_points())
         n = N_SUGGESTIONS if self.snapshot.fit or self._note else N_TYPICAL
         rows = {}
         for name in self._annotators:
@@ -155,6 +159,11 @@ class Refitter:
         old, new = self.snapshot.guesses, self.session.guesses(answers, fit)
         is_same = fit is self.snapshot.fit and old and old.equals(new)
         self._publish(None if is_same else "fit", answers=answers, fit=fit, guesses=new, error=None)
+
+    def _store_guesses(self) -> None:
+        last = self.snapshot
+        if last.answers and last.guesses and last.fit and last.fit.is_for(last.answers.taught):
+            last_guesses.store(last.session, last.answers, last.guesses)
 
     def _wait_for_pause(self, answers: Answers) -> bool:
         """Returns False as soon as a new step comes, and True if the pause passes without one."""

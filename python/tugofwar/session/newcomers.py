@@ -6,13 +6,13 @@ classes overlap too much for the model's own novelty.
 """
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from .._base.arguments import Floats, Integers
 from ..features.tables.dates import Dates
+from ..graph.convert.matrices import normalize
 from ..methods.problem import BLANK
 from ..storage.session_data import SessionData
-from ..tasks.classification import NOVEL
+from ..tasks.new_rows.novelty import NOVEL
 from .answers import Answers
 from .fit import Fit
 

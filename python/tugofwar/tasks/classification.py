@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.preprocessing import normalize
 
 from .._base import arguments
 from .._base.arguments import Floats, Integers
 from .._base.messages import warn, warn_unconverged
+from ..graph.convert.matrices import normalize
 from ..methods.arrays import evenly
 from ..methods.decision import Decision
 from ..methods.problem import BLANK, Problem
@@ -30,7 +30,6 @@ from .targets import copies
 from .targets.labels import Labels
 
 DOUBT = 0.3  # a given label is doubtful if the others put its chance below this share of a guess
-NOVEL = 0.5  # the novelty above which a row is more likely than not of no known class
 # The confidence of new rows is calibrated on a sample of unlabelled rows. With too few of those,
 # the labelled rows count too.
 CALIBRATION_SAMPLE, ENOUGH_UNLABELED = 4096, 30
@@ -157,8 +156,10 @@ class Classification(Result):
     def suggest(self, n: int) -> Integers:
         return self.data.distinct.firsts[self.fit.suggest(arguments.count("n", n, least=0))]
 
-    def cross_validate(self, n_folds: int) -> CrossValidation:
+    def cross_validate(self, n_folds: int, *, may_coarsen: bool = False) -> CrossValidation:
         def predict(rest: Problem, nodes: Integers) -> Integers:
+            if may_coarsen and (codes := self.fit.coarse_labels(rest, nodes)) is not None:
+                return codes
             _warn_if_unconverged(decision := self.fit.relabel(rest), self.fit)
             return decision.codes[nodes]
 

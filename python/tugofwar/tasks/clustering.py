@@ -9,9 +9,6 @@ import warnings
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import pairwise_distances_argmin
-from sklearn.preprocessing import normalize
 
 from .._base import arguments
 from .._base.arguments import Integers, Singles
@@ -19,7 +16,7 @@ from .._base.messages import Argument, Message, warn
 from .._base.runtime import serial_blas
 from ..auto.columns import MAX_COLUMNS
 from ..auto.views import Views
-from ..graph.convert.matrices import Features
+from ..graph.convert.matrices import Features, normalize
 from ..graph.prepared import PreparedGraph
 from ..graph.spectral import eigenvectors, large_component_nodes
 from ..methods.arrays import evenly
@@ -127,6 +124,8 @@ def _node_clusters(views: Views, n: int, is_cut: bool, seed: int) -> Integers:
     both = np.c_[features[rows], points]
     clusters[rows], centers = k_means(both, n, max(SAMPLE, PER_CLUSTER * n), random)
     if (rest := clusters == BLANK).any():
+        from sklearn.metrics import pairwise_distances_argmin  # slow to import
+
         clusters[rest] = pairwise_distances_argmin(features[rest], centers[:, : features.shape[1]])
     return clusters
 
@@ -136,6 +135,7 @@ def k_means(
 ) -> tuple[Integers, Singles]:
     """Each point's cluster, and the centres, which are fitted to ``size`` of the points."""
     from sklearn.cluster import KMeans  # slow to import
+    from sklearn.exceptions import ConvergenceWarning
 
     model = KMeans(n, n_init=max(1, 100 // (n + 10)), random_state=random.integers(2**31))
     with warnings.catch_warnings():

@@ -1,7 +1,7 @@
 """The learners that give a class to every node: one method, the blend, or the default."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Protocol
@@ -13,7 +13,7 @@ from scipy.special import expit
 from .._base import arguments
 from .._base.arguments import Floats, Integers
 from .._base.messages import Argument, Message
-from ..auto.blend import FOLD_TOL, Blend
+from ..auto.blend import FOLD_TOL, Blend, Judge
 from ..auto.confidence import AutoConfidence
 from ..auto.fit import AutoFit, fit_auto, influence
 from ..auto.novelty import Novelty
@@ -52,6 +52,10 @@ class NodeFit(ABC):
     def relabel(self, problem: Problem) -> Decision:
         """For the fitted problem with some labels hidden."""
 
+    def coarse_labels(self, problem: Problem, nodes: Integers) -> Integers | None:
+        """About what ``relabel`` gives these nodes, if a coarse graph tells that much sooner."""
+        return None
+
     def warm_start(self) -> Floats | None:
         """Scores from which a refit with the same graph and classes can start."""
         return self.decision.make_scores()
@@ -83,7 +87,9 @@ def learner_named(name: str, balance: bool = False, **options: Any) -> Learner:
     if name in registry.AUTOMATIC:
         return DefaultLearner(balance) if name == "auto" else partial(BlendFit, balance=balance)
     max_iter = (defaults | options).get("max_iter", MAX_STEPS)
-    return MethodLearner(partial(registry.find(name), **options), balance, max_iter)
+    method = partial(registry.find(name), **options)
+    rough = partial(method, tol=FOLD_TOL) if name == "p-laplace" else None
+    return MethodLearner(method, balance, max_iter, rough)
 
 
 @dataclass(frozen=True)
@@ -91,11 +97,10 @@ class MethodLearner:
     method: Method
     balance: bool
     max_iter: int
+    rough: Method | None = None  # the same with a loose tolerance, if it suits a coarse graph
 
     def __call__(self, problem: Problem, data: GraphData, earlier: NodeFit | None) -> NodeFit:
-        return MethodFit(
-            problem, lambda part: decide(part, self.method(part), self.balance), self.max_iter
-        )
+        return MethodFit(problem, self)
 
 
 class MethodFit(NodeFit):
@@ -104,14 +109,19 @@ class MethodFit(NodeFit):
     So a method is unsure where it departs from the best one at hand, even if its scores are not.
     """
 
-    def __init__(
-        self, problem: Problem, label: Callable[[Problem], Decision], max_iter: int
-    ) -> None:
-        self.problem, self._label, self.max_iter = problem, label, max_iter
-        self.decision, self.confidence = label(problem), Blend(problem, FOLD_TOL).confidence()
+    def __init__(self, problem: Problem, learner: MethodLearner) -> None:
+        self.problem, self._learner, self.max_iter = problem, learner, learner.max_iter
+        self.decision, self._judge = self.relabel(problem), Judge(problem)
+        self.confidence = self._judge.confidence()
 
     def relabel(self, problem: Problem) -> Decision:
-        return self._label(problem)
+        return decide(problem, self._learner.method(problem), self._learner.balance)
+
+    def coarse_labels(self, problem: Problem, nodes: Integers) -> Integers | None:
+        if (method := self._learner.rough) is None or (coarse := self._judge.coarse) is None:
+            return None
+        merged = self._judge.merged(problem)
+        return decide(merged, method(merged), self._learner.balance).codes[coarse.groups[nodes]]
 
 
 class ExplainedFit(NodeFit):

@@ -8,13 +8,13 @@ a positive that was hidden. On a table, trees are then mixed in by the same rule
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.preprocessing import normalize
 
 from .._base.arguments import Floats, Integers, Singles
 from .._base.runtime import serial_blas
 from .._base.series import chebyshev
 from ..auto.views import Views
 from ..features.tables.vectors import IMAGE_COLUMNS
+from ..graph.convert.matrices import normalize
 from ..graph.prepared import PreparedGraph
 from ..methods.arrays import evenly
 from ..validation.folds import fold_numbers

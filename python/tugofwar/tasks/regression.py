@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import r2_score
 
 from .._base import arguments
 from .._base.arguments import Flags, Floats, Integers
@@ -186,5 +185,7 @@ class Regression(FieldResult):
         unit = float(np.nanmax(np.abs(self.targets))) or 1.0  # so that squares stay in range
         pair = self.targets[rows] / unit, predicted[rows] / unit
         error = unit * float(np.sqrt(np.mean(np.subtract(*pair) ** 2)))
+        from sklearn.metrics import r2_score  # slow to import
+
         r2 = float(r2_score(*pair)) if rows.size > 1 else np.nan
         return RegressionValidation(r2, error, rows, predicted[rows])

@@ -11,13 +11,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from .._base import arguments
 from .._base.arguments import Flags, Floats, Integers, Singles
 from .._base.runtime import serial_blas
 from ..auto.views import make_views, with_weak_bridges
 from ..graph.coarse import coarsened
+from ..graph.convert.matrices import normalize
 from ..graph.prepared import PreparedGraph
 from ..graph.spectral import eigenvectors, large_component_nodes
 from ..methods.problem import Problem

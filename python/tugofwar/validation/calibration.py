@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit, logit, stdtrit
 
 from .._base.arguments import Flags, Floats
@@ -56,7 +56,9 @@ class MarginCalibrator:
             misfit = weights @ (np.logaddexp(0, odds) - right * odds)
             return float(misfit + gaps @ gaps / 2), gradient
 
-        self.line = minimize(loss, prior, jac=True, bounds=[(None, None), (LEAST_SLOPE, None)]).x
+        self.line = scipy.optimize.minimize(
+            loss, prior, jac=True, bounds=[(None, None), (LEAST_SLOPE, None)]
+        ).x
         odds = design @ self.line
         self._precision = (design.T * (weights * expit(odds) * expit(-odds))) @ design
         self._dependence = DEPENDENCE if margins.size else 1.0

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.preprocessing import normalize
 
 from ..._base.arguments import Flags, Floats, Integers, Singles
 from ..._base.runtime import serial_blas
 from ...graph.build.copies import DistinctRows
-from ...graph.convert.matrices import Features, as_dense
+from ...graph.convert.matrices import Features, as_dense, normalize
 from ...methods.arrays import centered, class_counts, evenly, floored_log, softmax
 from ...methods.problem import BLANK, BridgedProblem, Problem
 from ...validation.folds import HeldOut, importance_weights

@@ -7,12 +7,11 @@ and then each class moves to the mean of the rows that it has attracted.
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from ..._base.arguments import Flags, Singles
 from ..._base.runtime import Runtime
 from ..._base.series import chebyshev
-from ...graph.convert.matrices import Features
+from ...graph.convert.matrices import Features, normalize
 from ...methods.arrays import distances, evenly, product, softmax
 from ..roles import ONE_STEP
 from ..views import MANY_AXES, Views

@@ -5,8 +5,7 @@ mistakes are learned too, so beside a row's own guess this has little weight unt
 """
 
 import numpy as np
-import scipy.linalg
-from scipy.optimize import minimize
+import scipy
 
 from ..._base.arguments import Flags, Floats, Integers, Singles
 from ..._base.runtime import Runtime
@@ -42,7 +41,9 @@ def by_other_rows(views: Views, chances: Singles, has_guess: Flags, runtime: Run
         return float(misfit + scales @ scales / SCALE_SPREAD**2 / 2), gradient
 
     bounds = [(0, None)] * len(tables)
-    scales = minimize(loss, np.full(len(tables), 3.0), jac=True, bounds=bounds, tol=1e-3).x
+    scales = scipy.optimize.minimize(
+        loss, np.full(len(tables), 3.0), jac=True, bounds=bounds, tol=1e-3
+    ).x
     return np.tensordot(scales.astype(np.float32), tables, 1)
 
 

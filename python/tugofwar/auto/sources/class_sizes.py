@@ -2,8 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, gammaln
-from scipy.stats import chi2
+from scipy.special import chdtr, expit, gammaln
 
 from ..._base.arguments import Flags, Floats, Integers, Singles
 from ...validation.folds import importance_weights
@@ -93,7 +92,7 @@ def chance_of_random(counts: Integers, belief: Floats) -> float:
     Otherwise someone chose about as many of each class, or any numbers that they liked.
     """
     unevenness = np.sum((counts - counts.mean()) ** 2) / counts.mean()
-    if not unevenness or chi2.cdf(unevenness, counts.size - 1) < TOO_EVEN:
+    if not unevenness or chdtr(counts.size - 1, unevenness) < TOO_EVEN:
         return 0.0
     even = -counts.sum() * np.log(counts.size)
     chosen = np.logaddexp(even, _log_evidence(counts, np.ones(counts.size))) - np.log(2)

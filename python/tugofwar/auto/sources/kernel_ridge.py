@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import scipy.linalg
+import scipy
 import scipy.sparse as sp
 
 from ..._base.arguments import Floats, Integers, Singles

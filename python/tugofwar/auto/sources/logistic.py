@@ -6,7 +6,7 @@ scikit-learn's does the same job, but takes longer to start than this takes to f
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from ..._base.arguments import Floats, Integers, Singles
 from ...methods.arrays import balanced_weights, product, sample_of_labels, softmax
@@ -73,7 +73,7 @@ def _fit(points: Singles, problem: Problem, scales: Singles | None) -> tuple[Sin
 
     start = np.zeros(design.shape[1] * problem.n_classes)
     options: Any = {"maxiter": STEPS, "maxcor": 5}
-    solution = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
+    solution = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
     coefficients = solution.reshape(-1, problem.n_classes).astype(np.float32)
     coefficients = coefficients if basis is None else basis @ coefficients
     slopes = coefficients[:-1] / unit

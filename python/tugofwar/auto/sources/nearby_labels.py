@@ -1,8 +1,8 @@
 """The shares of the labels close by, by PageRank. This finds classes made of many clusters."""
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import dijkstra, shortest_path
 
 from ..._base.arguments import Floats, Integers, Singles
 from ..._base.series import chebyshev
@@ -41,7 +41,7 @@ class NearbyLabels(Source):
         if views.graph.n_nodes >= LARGE and ranks.any():
             return ranks  # the search below would take longer than all the rest
         # Labels beyond the reach of any likely walk still count, by their distance in steps.
-        steps = shortest_path(views.graph.matrix, "D", unweighted=True, indices=node)
+        steps = sp.csgraph.shortest_path(views.graph.matrix, "D", unweighted=True, indices=node)
         return ranks + 1e-9 / (1 + steps[problem.nodes])
 
     def shortlist_weight(self, views: Views) -> float:
@@ -79,7 +79,7 @@ def sparse_shares(context: Context) -> SparseChances:
     classes, ranks = start.walked(graph, (1 - SPARSE_DAMPING, 0, SPARSE_DAMPING), SPARSE_STEPS)
     context.solves.iterations = SPARSE_STEPS
     if (far := np.flatnonzero(problem.reachable & (ranks[:, 0] == 0))).size:
-        *_, nearest = dijkstra(
+        *_, nearest = sp.csgraph.dijkstra(
             graph.matrix,
             indices=problem.nodes,
             return_predecessors=True,

@@ -39,7 +39,10 @@ class Ranges:
         sample = sample_rows(table, SAMPLE_CELLS, SAMPLE_ROWS)
         with np.errstate(all="ignore"):
             scale = np.maximum(np.maximum(-least, most), 1e-300)
-            deviations = np.ma.masked_invalid(sample / scale).std(axis=0).filled(0.0) * scale
+            scaled = sample / scale
+            deviations = scaled.std(axis=0) * scale
+            if not np.isfinite(deviations).all():
+                deviations = np.ma.masked_invalid(scaled).std(axis=0).filled(0.0) * scale
             slack = 1 + FEW_ROWS / len(table)
             margins = slack * np.maximum(deviations, (most - least) / 10) + 1e-6 * scale
             if table.shape[1] >= MANY_COLUMNS:  # A pixel that was always black may still light up.
@@ -67,9 +70,9 @@ def _sizes(table: Floats, shares: list[float]) -> Floats:
     columns = [table.ravel()] if table.shape[1] >= MANY_COLUMNS else table.T
     sizes = np.full((len(shares), len(columns)), np.nan)
     for place, column in enumerate(columns):
-        values = np.abs(column[(column != 0) & ~np.isnan(column)])
-        if np.unique(values[:10_000]).size >= FEW_ROWS:
-            sizes[:, place] = np.quantile(values, shares, method="nearest")
+        values = np.sort(np.abs(column[(column != 0) & ~np.isnan(column)], dtype=np.float64))
+        if 1 + np.count_nonzero(values[1:] != values[:-1]) >= FEW_ROWS:
+            sizes[:, place] = values[np.rint(np.multiply(shares, values.size - 1)).astype(np.intp)]
     return sizes
 
 

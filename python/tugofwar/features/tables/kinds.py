@@ -108,7 +108,9 @@ def _fit_numbers(
         return CONSTANT
     known = numerals.values[~np.isnan(numerals.values)]
     # Only a column with a name can hold ids or codes. We assume that an array holds quantities.
-    if isinstance(name, str) and not (np.any(known % 1) or is_known_unit(numerals.notation.unit)):
+    if isinstance(name, str) and not (
+        np.any(known != np.floor(known)) or is_known_unit(numerals.notation.unit)
+    ):
         could_be_dates = known.min() > 19e6 and known.max() < 21e6 and not ids.is_named_id(name)
         if could_be_dates and matches(filled_cells(frame[name]), COMPACT_DATE).all():
             return _fit_dates(frame, name, conventions)

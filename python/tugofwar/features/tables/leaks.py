@@ -19,8 +19,8 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import scipy
 import scipy.sparse as sp
-from scipy.stats import hypergeom
 
 from ..._base.arguments import Flags, Floats, Integers
 from ..._base.messages import Message, warn
@@ -101,7 +101,7 @@ def _leaks(column: pd.Series, is_labelled: Flags, targets: Targets) -> bool:
     if not n_both or is_set[~is_labelled].mean() > (MAX_FILLED if has_only_gaps else MAX_SET):
         return False
     # Fisher's exact test: would rows chosen at random for a label hold so many set ones?
-    if hypergeom.sf(n_both - 1, is_set.size, n_set, is_labelled.sum()) > MAX_CHANCE:
+    if scipy.stats.hypergeom.sf(n_both - 1, is_set.size, n_set, is_labelled.sum()) > MAX_CHANCE:
         return False
     readings = [values]
     if column.dtype.kind in "iuf":

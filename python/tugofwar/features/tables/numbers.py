@@ -91,7 +91,8 @@ class Numbers(SingleColumn):
         known = numerals.values[~np.isnan(numerals.values) & ~is_placeholder]
         usual, knee = without_outliers(known), None
         center, unit = moments(usual)
-        is_skewed = abs(np.mean((usual / unit - center / unit) ** 3)) > MAX_SKEWNESS
+        scores = usual / unit - center / unit
+        is_skewed = abs(np.mean(scores * scores * scores)) > MAX_SKEWNESS
         if is_skewed and np.unique(usual).size > 2:
             knee = float(np.quantile(np.abs(usual[usual != 0]), 0.5, method="lower"))
         return cls(

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from ..._base.arguments import Singles
 from ..._base.runtime import serial_blas
+from ...graph.convert.matrices import normalize
+from ...graph.principal import randomized_svd
 from .words import STEMS, Terms, sample
 
 # These are judgements.
@@ -41,4 +41,4 @@ class Topics:
 
     def appended_to(self, vectors: Singles, texts: list[str]) -> Singles:
         topics = self.length * normalize(self.terms.matrix(texts) @ self.axes)
-        return normalize(np.hstack([vectors, topics]), copy=False)
+        return normalize(np.hstack([vectors, topics]))

@@ -9,10 +9,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.preprocessing import normalize
 
 from ..._base.arguments import Singles
+from ...graph.convert.matrices import normalize
 from ..part import EncodingReport, Resources
 from .cleaning import Cleaning
 from .languages import languages_of, report_unknown_languages
@@ -33,8 +32,10 @@ SAMPLE_TEXTS, BLOCK_TEXTS = 20_000, 4096  # So many choose the terms, and are co
 MAX_CHARACTERS = 10**5  # The rest of a text is ignored.
 
 
-def _counter(kind: str, **options: Any) -> CountVectorizer:
+def _counter(kind: str, **options: Any) -> Any:
     """Runs of letters let a misspelt word still match."""
+    from sklearn.feature_extraction.text import CountVectorizer  # slow to import
+
     if kind == LETTERS:
         return CountVectorizer(analyzer="char_wb", ngram_range=(3, 4), dtype=np.float32, **options)
     return CountVectorizer(

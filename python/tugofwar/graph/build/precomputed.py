@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from sklearn.preprocessing import normalize
 
 from ..._base.arguments import Flags, Floats, Integers
 from ..._base.extras import is_instance
 from ..._base.messages import Advice, Argument, Message, warn
 from ..._base.runtime import Runtime
 from .. import ids as naming
-from ..convert.matrices import Features, Matrix, canonical, entry_position
+from ..convert.matrices import Features, Matrix, canonical, entry_position, normalize
 from ..graph import Graph
 from ..search.neighbors import NeighborLists
 from .builders import knn_graph

@@ -180,3 +180,25 @@ def stacked(tables: list[Features]) -> Features:
     if isinstance(tables[0], sp.csr_array):
         return sp.vstack([sp.csr_array(table) for table in tables], format="csr")
     return np.concatenate([as_dense(table) for table in tables])
+
+
+def normalize(table: Any, norm: str = "l2") -> Any:
+    """A copy whose rows have the length 1, or with "l1" that sum of sizes. Zero rows stay.
+
+    scikit-learn has this too, but importing it takes longer than a small job.
+    """
+    dtype: Any = table.dtype if table.dtype in (np.float32, np.float64) else np.dtype(np.float64)
+    if sp.issparse(table):
+        unit = sp.csr_array(table, dtype=dtype, copy=True)
+        counts, sizes = np.diff(unit.indptr), np.abs(unit.data, dtype=np.float64)
+        rows = np.repeat(np.arange(counts.size), counts)
+        sums = np.bincount(rows, sizes if norm == "l1" else sizes**2, counts.size)
+        lengths = sums if norm == "l1" else np.sqrt(sums)
+        unit.data /= np.where(lengths > 0, lengths, 1.0)[rows]
+        return unit
+    table = np.asarray(table, dtype)
+    lengths = (
+        np.abs(table).sum(axis=1) if norm == "l1" else np.sqrt(np.einsum("ij,ij->i", table, table))
+    )
+    # A row that is zero but for rounding has no direction.
+    return table / np.where(lengths < 10 * np.finfo(dtype).eps, 1, lengths)[:, None]

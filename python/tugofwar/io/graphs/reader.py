@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.io
+import scipy
 import scipy.sparse as sp
 
 from ...graph import Graph

@@ -12,7 +12,7 @@ from ..._base.arguments import Flags, Floats, Integers
 from ..._base.atomic import replacing
 from ...io.output import write_tables
 from ...io.tables.arrow import arrow_texts
-from ...jobs.results import with_ids
+from ...jobs.tables import with_ids
 from ...methods.decision import best_classes
 from ...methods.problem import BLANK, Scores, by_class
 from ...storage import checkpoints

@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import Self
 
 import numpy as np
-import scipy.linalg
+import scipy
 from scipy.special import softmax
 
 from ..._base.arguments import Floats

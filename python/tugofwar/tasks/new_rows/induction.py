@@ -12,17 +12,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import softmax
-from sklearn.preprocessing import normalize
 
 from ..._base.arguments import Flags, Floats, Integers, Singles
-from ..._base.runtime import Runtime, serial_blas
+from ..._base.runtime import Runtime, serial_blas, serial_numpy_blas
 from ...auto.columns import Scaler
 from ...auto.sources.kernel_ridge import KernelRidge
 from ...auto.sources.trees import TreeScores
 from ...auto.views import Views, directions
 from ...graph.build.domain import Space
 from ...graph.build.space import FeatureSpace, interpolation
-from ...graph.convert.matrices import Features
+from ...graph.convert.matrices import Features, normalize
 from ...graph.prepared import PreparedGraph
 from ...graph.principal import DenseAxes, WordAxes
 from ...graph.search.neighbors import paired_distances, query
@@ -120,7 +119,7 @@ class Extension:
             return None
         return cls(views.axes, views.kind != "features", views.points, *parts)
 
-    @serial_blas()
+    @serial_numpy_blas()
     def place(self, table: Features, runtime: Runtime) -> Singles:
         points = self.axes.project(table, runtime)
         return directions(points) if self.unit_points else points
@@ -132,7 +131,7 @@ class Extension:
         lists = query(self.points, points, NEIGHBORS, "euclidean", runtime, distinct=distinct)
         return interpolation(lists, "gaussian", usable)
 
-    @serial_blas()
+    @serial_numpy_blas()
     def values(
         self, rows: Placed, neighbors: sp.csr_array, means: Floats, runtime: Runtime
     ) -> Floats:

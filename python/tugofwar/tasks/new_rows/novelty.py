@@ -10,18 +10,19 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit
-from sklearn.preprocessing import normalize
 
 from ..._base.arguments import Floats, Singles
-from ..._base.runtime import Runtime, serial_blas
+from ..._base.runtime import Runtime, serial_blas, serial_numpy_blas
 from ...auto.novelty import TYPICAL_ODDS, Novelty
 from ...auto.views import MANY_AXES, Views
 from ...graph.build.space import FeatureSpace, interpolation
-from ...graph.convert.matrices import Features, as_dense
+from ...graph.convert.matrices import Features, as_dense, normalize
 from ...graph.search.neighbors import paired_distances, query
 from ...methods.arrays import class_means, evenly
 from ...methods.problem import Problem
 from .induction import NEIGHBORS, Induced
+
+NOVEL = 0.5  # the novelty above which a row is more likely than not of no known class
 
 # These were set by hand, on tables, images and texts from which one class was left out.
 SAMPLE, FEW_ROWS = 1000, 20  # fitted rows that are measured as if new, and too few to go by
@@ -84,7 +85,7 @@ class Isolation:
         slope = TYPICAL_ODDS / (middle - level)
         return cls(angles, slope * weights, float(-slope * level))
 
-    @serial_blas()
+    @serial_numpy_blas()
     def log_odds(self, rows: Induced) -> Floats:
         assert rows.origin is not None
         assert rows.points is not None

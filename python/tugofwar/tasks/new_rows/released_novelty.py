@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from ..._base.arguments import Floats, Singles
-from ..._base.runtime import Runtime, serial_blas
+from ..._base.runtime import Runtime, serial_numpy_blas
 from ...methods.arrays import BLOCK
 from .induction import Induced
 
@@ -20,7 +20,7 @@ class Nearness:
     means: Singles
     weights: Floats
 
-    @serial_blas()
+    @serial_numpy_blas()
     def of(self, points: Singles, runtime: Runtime) -> Floats:
         squares = np.vecdot(self.means, self.means)[:, None]
 

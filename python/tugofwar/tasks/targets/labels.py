@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import column_or_1d
 
 from ..._base import arguments
 from ..._base.arguments import Flags, Floats, Integers
@@ -99,7 +98,10 @@ def _column(name: str, values: Any, n: int, ids: Ids | None) -> tuple[NDArray[An
             f"{name} is a {type(values).__name__}, but must have an entry for each row, or map "
             "ids to entries."
         )
-    array = column_or_1d(array, warn=True) if array.ndim > 1 else array
+    if array.ndim > 1:
+        from sklearn.utils import column_or_1d  # slow to import
+
+        array = column_or_1d(array, warn=True)
     if places is None and len(array) != n:
         raise ValueError(
             f"{name} has {len(array)} entries for {n} rows. Give one for each row, with None where "
@@ -123,13 +125,15 @@ def _distinct(y: object, column: NDArray[Any]) -> tuple[list[Any], Integers]:
     if column.dtype.kind in "biufUS":
         values, inverse = np.unique(column, return_inverse=True)
         return [None if _is_blank(value) else value for value in values.tolist()], inverse
-    seen: dict[Hashable, int] = {}
-    places = []
-    for row, value in enumerate(column.tolist()):
+    # Most rows hold None, and are passed over quickly.
+    filled = [(row, value) for row, value in enumerate(column.tolist()) if value is not None]
+    seen: dict[Hashable, int] = {None: 0} if len(filled) < column.size else {}
+    places = np.zeros(column.size, np.intp)
+    for row, value in filled:
         if not isinstance(value, Hashable):
             raise ValueError(f"{_entry(y, row)} is {value!r}, but a row can hold only one label.")
-        places.append(seen.setdefault(None if _is_blank(value) else value, len(seen)))
-    return [v.item() if isinstance(v, np.generic) else v for v in seen], np.array(places, np.intp)
+        places[row] = seen.setdefault(None if _is_blank(value) else value, len(seen))
+    return [v.item() if isinstance(v, np.generic) else v for v in seen], places
 
 
 def _check_unambiguous(values: list[Any], dtype: np.dtype[Any], unlabeled: Hashable) -> None:
