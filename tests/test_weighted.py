@@ -47,3 +47,16 @@ def test_the_estimators_take_it():
     assert (model.transduction_[1], model.certified_.all()) == ("b", True)
     with pytest.raises(ValueError, match="weighted is 'no', but must be True or False"):
         tow.solve(path, [0], [0.0], weighted="no")
+
+
+@pytest.mark.parametrize("shape", [(400, 1), (120, 4)])
+def test_steepest_paths_solve_a_deep_graph_at_once(shape):
+    grid = np.arange(np.prod(shape)).reshape(shape)
+    starts = np.r_[grid[:-1].ravel(), grid[:, :-1].ravel()]
+    ends = np.r_[grid[1:].ravel(), grid[:, 1:].ravel()]
+    weights = np.random.default_rng(0).uniform(0.1, 1, starts.size)
+    graph = tow.Graph.from_edges(starts, ends, weights, ids=range(grid.size))
+    nodes, values = np.array([0, 20 * shape[1]]), np.array([0.0, 1.0])
+    solution = tow.solve(graph, nodes, values, p=np.inf, weighted=True)
+    assert (solution.converged, solution.iterations) == (True, 1)
+    assert_certificate(graph, nodes, values, np.inf, solution, weighted=True)

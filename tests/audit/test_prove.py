@@ -103,17 +103,30 @@ def test_alpha_stays_once_rows_are_drawn(session):
         until_drawing(session).prove(0.95, alpha=0.2)
 
 
-def test_labels_that_were_frozen_too_early_are_thawed(tmp_path):
-    """A third of one clean cluster is a class of its own, which the first labels miss."""
-    X = RANDOM.random((N, 2)) + 5 * (CODES[:, None] > 0)
-    truth = np.where(CODES == 0, "a", np.where(X[:, 0] < 5.4, "c", "b"))
-    session = tow.Session.create(tmp_path / "work.tow", X)
-    session.label({row: truth[row] for row in np.flatnonzero(truth != "c")[:300].tolist()})
-    session.prove(0.9)
-    while not session.proven:
-        session.label({row: truth[row] for row in session.suggest(20)})
-    assert session.audit()._record.state.void_alphas
-    assert session.audit().n_answers < 300 + np.sum(truth == "c")
+def test_labels_that_were_frozen_too_early_are_thawed(tmp_path, monkeypatch):
+    """A third of one clean cluster is a class of its own, which the first labels miss.
+
+    The draws follow from the last bits of the confidences, and so differ between processors. One
+    scout may miss the errors by chance, so several proofs are compared with some that never thaw.
+    """
+
+    def proofs(folder):
+        folder.mkdir()
+        for seed in range(6):
+            X = np.random.default_rng(seed).random((N, 2)) + 5 * (CODES[:, None] > 0)
+            truth = np.where(CODES == 0, "a", np.where(X[:, 0] < 5.4, "c", "b"))
+            session = tow.Session.create(folder / f"{seed}.tow", X)
+            session.label({row: truth[row] for row in np.flatnonzero(truth != "c")[:300].tolist()})
+            session.prove(0.9)
+            while not session.proven:
+                session.label({row: truth[row] for row in session.suggest(20)})
+            yield bool(session.audit()._record.state.void_alphas), session.audit().n_answers - 300
+
+    thawed, n_answers = zip(*proofs(tmp_path / "usual"), strict=True)
+    monkeypatch.setattr("tugofwar.session.teaching.MAX_FREEZES", 1)
+    never, n_without = zip(*proofs(tmp_path / "never"), strict=True)
+    assert (sum(thawed) > 3, any(never)) == (True, False)
+    assert np.median(n_answers) < 0.6 * np.median(n_without)
 
 
 def test_skips_that_block_the_proof_are_named(session):

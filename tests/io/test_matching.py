@@ -73,7 +73,7 @@ def test_an_answer_for_a_deleted_row_is_refused(run, kind):
 def test_a_session_s_labels_follow_their_rows(run, kind):
     kind, data = ("array", POINTS) if kind == "memory" else (kind, save(kind, np.arange(N)))
     (session := tow.Session.create("s.tow", data)).label({k: TRUTH[k] for k in (3, 4, 59)})
-    files = {"k.csv": export(session._work, "labels.csv")}
+    files = {"k.csv": export(session._work, "labels.csv", 0.0)}
     given = run(f"label {save(kind, MOVED)} --labels k.csv", files).given
     assert given == {"4": "b", "5": "a", "1": "b"}
 

@@ -1,6 +1,6 @@
 """Users' matrices in the forms that the core reads. The originals are never changed."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -185,12 +185,13 @@ def stacked(tables: list[Features]) -> Features:
 def normalize(table: Any, norm: str = "l2") -> Any:
     """A copy whose rows have the length 1, or with "l1" that sum of sizes. Zero rows stay.
 
-    scikit-learn has this too, but importing it takes longer than a small job.
+    scikit-learn has this too, but importing it takes longer than a small job. The two round alike,
+    so a text that a saved model was fitted on still meets its own row exactly.
     """
     dtype: Any = table.dtype if table.dtype in (np.float32, np.float64) else np.dtype(np.float64)
     if sp.issparse(table):
-        unit = sp.csr_array(table, dtype=dtype, copy=True)
-        counts, sizes = np.diff(unit.indptr), np.abs(unit.data, dtype=np.float64)
+        unit = sp.csr_array(cast(Any, table)).astype(dtype)  # a copy
+        counts, sizes = np.diff(unit.indptr), np.abs(unit.data)
         rows = np.repeat(np.arange(counts.size), counts)
         sums = np.bincount(rows, sizes if norm == "l1" else sizes**2, counts.size)
         lengths = sums if norm == "l1" else np.sqrt(sums)

@@ -32,6 +32,7 @@ export class Outbox {
     } catch (error) {
       console.warn(error); // The storage is full, but the action is still sent.
     }
+    this.onChange([]); // An earlier request may still be under way, and this action is not saved yet.
     this.flush();
     return entry.key;
   }
