@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
 )
 EDGES = "label --edges in --labels y.csv --method p-laplace --parts 3"
-OFTEN = "from tugofwar.sharded.edges import solver; solver.CHECKPOINT_SECONDS = 0"
+OFTEN = "from tugofwar.sharded.edges import solving; solving.CHECKPOINT_SECONDS = 0"
 
 
 @pytest.fixture

@@ -196,7 +196,9 @@ def shards(result: "ShardsResult") -> Lines:
         yield "graph", f"{proof.n_edges:,} edges in {proof.n_parts:,} parts, with {borders}"
         yield "rounds", f"{proof.rounds:,} in {proof.seconds:.1f} s, which exchanged {size}"
         yield _error_bound(proof.error_bound, proof.n_certified)
-        if proof.n_certified is not None:
+        if proof.n_hidden:
+            yield "confidence", f"calibrated on {proof.n_hidden:,} hidden labels"
+        elif proof.n_certified is not None:
             yield "confidence", "a rough guess from each row's lead, as no label was hidden"
     elif not result.had_labels:
         yield "expected", UNKNOWN

@@ -12,15 +12,12 @@ from tqdm import tqdm
 
 from .._base import cluster
 from .._base.messages import warn
+from .peers import ClusterPeers, Peers, WorkerLostError, listen
 
 T = TypeVar("T")
 
 # Judgements, in seconds: how often a wait checks on the workers, and how long one may stay paused.
 POLL_SECONDS, MAX_PAUSE = 1.0, 30.0
-
-
-class WorkerLostError(Exception):
-    """A worker has died, and what it held in memory is gone."""
 
 
 class Pool:
@@ -36,9 +33,12 @@ class Pool:
     def workers(self) -> list[str]:
         return [""]
 
-    def run_on(self, workers: Sequence[str], calls: Sequence[Callable[[], T]]) -> list[T]:
-        """Runs each call on the worker at its place, and raises ``WorkerLostError`` if one dies."""
-        return [call() for call in calls]
+    def lead(self, task: Callable[[Peers, list[str]], T]) -> T:
+        """Runs ``task`` on one worker, with the means to call all workers and their addresses.
+
+        It raises ``WorkerLostError`` if one of them dies.
+        """
+        return task(Peers(), self.workers())
 
     def everywhere(self, call: Callable[[], None]) -> None:
         """Runs the call on every worker. It is meant for tidying up, so failures are ignored."""
@@ -104,33 +104,35 @@ class ClusterPool(Pool):
                     )
         return addresses
 
-    def run_on(self, workers: Sequence[str], calls: Sequence[Callable[[], T]]) -> list[T]:
+    def lead(self, task: Callable[[Peers, list[str]], T]) -> T:
         from distributed import KilledWorker, wait
 
-        futures = [
-            self._client.submit(call, workers=[worker], pure=False)
-            for worker, call in zip(workers, calls, strict=True)
-        ]
+        workers = self.workers()
+        self._client.run(listen, on_error="ignore")
+        future = self._client.submit(_lead, task, workers, workers=workers[:1], pure=False)
         try:
             while True:
                 with suppress(TimeoutError):
-                    wait(futures, POLL_SECONDS)
+                    wait([future], POLL_SECONDS)
                     self._paused_since = None
-                    return self._client.sync(self._gathered, futures)
-                if not self._client.nthreads().keys() >= set(workers):
-                    raise WorkerLostError
-                pairs = zip(workers, futures, strict=True)
-                self._check_paused([worker for worker, future in pairs if not future.done()])
+                    return self._client.sync(self._gathered, future)
+                if lost := set(workers) - self._client.nthreads().keys():
+                    raise WorkerLostError(f"the worker {min(lost)} died")
+                # A paused worker starts no task, but it goes on with one and answers its calls.
+                if not self._client.run(_runs, future.key, on_error="ignore").get(workers[0]):
+                    self._check_paused(workers[:1])
         except KilledWorker:
-            raise WorkerLostError from None
+            raise WorkerLostError(f"the worker {workers[0]} died") from None
+        finally:
+            future.release()
 
-    async def _gathered(self, futures: list[Any]) -> list[Any]:
-        """Fetches the results. Dask alone would wait for ever if a worker died holding one."""
+    async def _gathered(self, future: Any) -> Any:
+        """Fetches the result. Dask alone would wait for ever if a worker died holding it."""
         import asyncio
 
-        task = asyncio.ensure_future(self._client.gather(futures, asynchronous=True))
+        task = asyncio.ensure_future(self._client.gather(future, asynchronous=True))
         while not (await asyncio.wait([task], timeout=POLL_SECONDS))[0]:
-            if any(future.status != "finished" for future in futures):
+            if future.status != "finished":
                 task.cancel()
                 raise TimeoutError
         return task.result()
@@ -139,6 +141,14 @@ class ClusterPool(Pool):
         if self._client.status == "running":
             with suppress(OSError):
                 self._client.run(call, on_error="ignore")
+
+
+def _lead(task: Callable[[Peers, list[str]], T], workers: list[str]) -> T:
+    return task(ClusterPeers(), workers)
+
+
+def _runs(key: str, dask_worker: Any) -> bool:
+    return key in dask_worker.active_keys
 
 
 def _status(dask_worker: Any) -> str:

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import scipy.sparse as sp
-
 from .._base.arguments import Flags, Floats, Integers, Singles
 from .._base.atomic import ANYONE, replacing
 from .archive import ArchiveFormat
@@ -24,10 +22,22 @@ class Proof:
     n_parts: int
     n_boundary: int  # the nodes with a neighbour in another part
     rounds: int
-    exchanged: int  # bytes, to and from the workers
+    exchanged: int  # bytes, of the borders that the parts sent one another
     seconds: float  # of the rounds since the run was last resumed
     error_bound: float
     n_certified: int | None  # None for quantities
+    n_hidden: int  # the labels that were hidden to calibrate the confidence
+
+
+@dataclass(frozen=True)
+class Solved:
+    """The summary of one solve, whose bounds are in the parts' files."""
+
+    errors: list[float]  # the proven error of each column
+    n_boundary: int
+    sweeps: int
+    rounds: int
+    exchanged: int
 
 
 @dataclass(frozen=True)
@@ -47,8 +57,6 @@ class Partition:
     is_free: Flags  # for each cell, whether the equation applies in it
     component: Integers  # of each cell, or -1 if no label reaches it
     label_cells: Integers  # the cell of each label, which holds only that node
-    counts: sp.csr_array  # the number of edges between two cells
-    weights: sp.csr_array  # the sum of their weights, divided by ``unit``
     rows: list[Spill]  # the nodes' ids and edges, to be read by part
     n_edges: int
     unit: float  # the largest weight
@@ -104,8 +112,8 @@ class SolverState:
 
 
 RECORDS: dict[str, type] = {"plan": Partition, "spill": Spill, "fields": PartState}
-RECORDS |= {"history": MixingState, "progress": SolverState}
-CHECKPOINT = ArchiveFormat("tugofwar checkpoint", 1, RECORDS)
+RECORDS |= {"history": MixingState, "progress": SolverState, "solved": Solved}
+CHECKPOINT = ArchiveFormat("tugofwar checkpoint", 2, RECORDS)
 
 
 def save(path: Path, value: object, permissions: int = ANYONE) -> None:
@@ -119,3 +127,8 @@ def load(path: Path) -> Any:
         path.open("rb") as file,
     ):
         return CHECKPOINT.read(file)
+
+
+def load_proof(path: Path) -> Proof:
+    """Format 1 has no ``n_hidden``, as its runs hid no label."""
+    return Proof(**{"n_hidden": 0} | load(path))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .._base.atomic import replacing
 from .errors import check_version, reading
 
-VERSION = 2
+VERSION = 3
 NAME = "_run.json"
 END_BYTES = 2**16  # The format's quick digest of a shard covers this much at each end of the file.
 

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from .._base.arguments import Floats, Integers
 from ..methods.problem import Problem
 from .accuracy import UnseenShare, accuracy_range
-from .calibration import MarginCalibrator, chance_by_line
+from .calibration import MarginCalibrator
 from .folds import HeldOut
 
 # The prior of the line from a margin to the log odds of being right: its intercept and slope, and
@@ -69,14 +69,13 @@ class Prediction(NamedTuple):
         best = self.support[np.arange(self.codes.size), self.codes]
         return best - self.rival_support.max(axis=1, initial=-1e9)
 
-    def prior_confidence(self, n_labels: int) -> Floats:
-        """The confidence where no label can be hidden."""
-        n_classes = self.support.shape[1]
-        return chance_by_line(_prior_line(n_classes, n_labels), self.margins, n_classes)
 
-
-def _prior_line(n_classes: int, n_labels: int) -> Floats:
-    return PRIOR_LINE - [max(0.0, n_classes / n_labels - 1 / FEW_LABELS), 0.0]
+def margin_calibrator(hidden: Prediction, codes: Integers, n_labels: int) -> MarginCalibrator:
+    """From what was predicted for hidden labels of the classes ``codes``. There may be none."""
+    n_classes = hidden.support.shape[1]
+    prior = PRIOR_LINE - [max(0.0, n_classes / n_labels - 1 / FEW_LABELS), 0.0]
+    right = hidden.codes == codes
+    return MarginCalibrator(right, hidden.margins, np.ones(right.size), prior, PRIOR_SPREAD)
 
 
 class MarginConfidence:
@@ -126,9 +125,7 @@ class MarginConfidence:
     @cached_property
     def _calibrator(self) -> MarginCalibrator:
         hidden = self._held_out
-        right, margins = hidden.answers.codes == hidden.codes, hidden.answers.margins
-        prior = _prior_line(self._problem.n_classes, self._problem.nodes.size)
-        return MarginCalibrator(right, margins, np.ones(right.size), prior, PRIOR_SPREAD)
+        return margin_calibrator(hidden.answers, hidden.codes, self._problem.nodes.size)
 
     def _calibrated(self, prediction: Prediction) -> Floats:
         """The predicted class gets its calibrated chance, and its rivals share the rest."""

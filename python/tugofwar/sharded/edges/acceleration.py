@@ -6,6 +6,7 @@ coarse level solves a random walk on the cells, which carries a change across al
 """
 
 import numpy as np
+import scipy.sparse as sp
 from scipy.sparse import csgraph
 
 from ..._base.arguments import Floats
@@ -61,15 +62,14 @@ def mixing_weights(state: MixingState, changes: Floats, residuals: Floats) -> Fl
     return weights
 
 
-def is_deep(partition: Partition) -> bool:
+def is_deep(counts: sp.csr_array, partition: Partition) -> bool:
     labels = partition.label_cells
-    steps = csgraph.dijkstra(partition.counts, indices=labels, unweighted=True, min_only=True)
+    steps = csgraph.dijkstra(counts, indices=labels, unweighted=True, min_only=True)
     return steps.max(where=partition.is_free, initial=0) >= MIN_DEPTH
 
 
 class CoarseLevel:
-    def __init__(self, partition: Partition, follows_weights: bool, runtime: Runtime) -> None:
-        matrix = partition.weights if follows_weights else partition.counts
+    def __init__(self, matrix: sp.csr_array, partition: Partition, runtime: Runtime) -> None:
         self._masses, self._runtime = matrix.sum(axis=1)[:, None], runtime
         graph = Graph(matrix, symmetrize="mean", n_jobs=runtime.n_jobs)
         self._graph = PreparedGraph(graph, runtime.n_jobs)

@@ -2,17 +2,15 @@
 
 import shutil
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
 from ..._base import arguments
 from ..._base.messages import Argument, Message, warn, warn_unconverged
-from ..._base.runtime import Runtime
 from ...io.options import Columns
 from ...jobs.methods import OPTIONS, SOLVER_OPTIONS, method_name
 from ...jobs.settings import LabelJob, no_effect
@@ -23,13 +21,13 @@ from ..inputs import LabelFiles, Shard, list_shards
 from ..output import Folder, ShardsResult, Tally, digest, output_folder, run_record
 from ..pools import Pool, pool_at
 from . import spills
-from .acceleration import CoarseLevel, is_deep
+from .confidence import calibrate
 from .numbering import Numbering
 from .part import Equation, PartFiles
 from .partition import partition
 from .reading import EdgeColumns
 from .results import BOUNDS, ResultWriter
-from .solver import Coordinator
+from .solving import solve
 
 SCRATCH, PROOF, PLAN = "_work", "_proof", "plan"
 MAX_PARTS = 4096  # A judgement.
@@ -57,7 +55,8 @@ def label_edges(job: LabelJob, scheduler: str | None, n_parts: int | None) -> Sh
             tally = sum(pool.map("Counting", Tally.of_file, paths), Tally())
         else:
             # The folder is named after the release, so that another's checkpoints are not resumed.
-            scratch = folder.path / SCRATCH / metadata.version("tugofwar")
+            release = f"{metadata.version('tugofwar')}-{checkpoints.CHECKPOINT.version}"
+            scratch = folder.path / SCRATCH / release
             if not (is_resumed and (scratch / PLAN).exists()):
                 _prepare(pool, folder, scratch, shards, columns, files, job, n_parts)
                 folder.write_record(record)
@@ -72,7 +71,7 @@ def label_edges(job: LabelJob, scheduler: str | None, n_parts: int | None) -> Sh
 def _finished_proof(folder: Folder) -> Proof | None:
     if not (folder.path / PROOF).exists():
         return None
-    proof = Proof(**checkpoints.load(folder.path / PROOF))
+    proof = checkpoints.load_proof(folder.path / PROOF)
     return proof if all(folder.part(k).exists() for k in range(proof.n_parts)) else None
 
 
@@ -141,24 +140,23 @@ def _solve(pool: Pool, folder: Folder, scratch: Path, job: LabelJob) -> tuple[Ta
     equation = Equation(given, **(registry.defaults("p-laplace") | options))
     if names.size == 1 and not method.regress:
         warn(f"there is only one class, {labels[0]!r}, so all nodes get it. Label one of each.")
-    # The graph of the cells is large, and the workers do not need it.
-    for_workers = replace(plan, counts=sp.csr_array((0, 0)), weights=sp.csr_array((0, 0)))
-    parts = [PartFiles(scratch, number, for_workers) for number in range(plan.n_parts)]
-    runtime = Runtime(job.run.n_jobs)
-    coarse = CoarseLevel(plan, equation.follows_weights, runtime) if is_deep(plan) else None
-    (solver := Coordinator(pool, folder, parts, equation, coarse)).solve(job.run.n_jobs)
-    seconds, state = time.perf_counter() - began, solver.state
-    errors = np.array(state.errors)
+    parts = [PartFiles(scratch, scratch, number, plan) for number in range(plan.n_parts)]
+    solved = solve(pool, folder, parts, equation, job.run.n_jobs)
+    seconds, errors = time.perf_counter() - began, np.array(solved.errors)
     if not np.all(errors <= equation.tol * np.ptp(given, axis=0)):
-        warn_unconverged(errors.max(), state.sweeps, equation.max_iter)
+        warn_unconverged(errors.max(), solved.sweeps, equation.max_iter)
+    classes, calibrator, n_hidden = None, None, 0
+    if not method.regress:
+        classes, run = names.tolist(), job.run
+        calibrator, n_hidden = calibrate(pool, folder, parts, equation, codes, run.seed, run.n_jobs)
     (folder.path / BOUNDS).mkdir(exist_ok=True)
-    writer = ResultWriter(folder, equation, None if method.regress else names.tolist(), codes)
+    writer = ResultWriter(folder, equation, classes, codes, calibrator)
     tallies, n_certified = zip(*pool.map("Writing", writer, parts), strict=True)
     if n_lost := (tally := sum(tallies, Tally())).statuses["unreachable"]:
         warn(
             f"{n_lost:,} of {tally.statuses.total():,} rows are unreachable: their part of the "
             "graph has no label, so they are left blank. Label a row in each part."
         )
-    sizes = plan.n_edges, plan.n_parts, solver.n_boundary, state.rounds, state.exchanged
+    sizes = plan.n_edges, plan.n_parts, solved.n_boundary, solved.rounds, solved.exchanged
     certified = None if method.regress else sum(n_certified)
-    return tally, Proof(*sizes, seconds, float(errors.max()), certified)
+    return tally, Proof(*sizes, seconds, float(errors.max()), certified, n_hidden)

@@ -19,6 +19,7 @@ from ...storage import checkpoints
 from ...storage.checkpoints import Partition, PartState
 from . import spills
 from .acceleration import MEMORY
+from .borders import Borders
 from .numbering import Adjacency
 
 BATCH_COLUMNS = 16  # The core sweeps this many columns at once.
@@ -52,7 +53,8 @@ class Equation:
 class PartFiles:
     """Tells a worker which part to load, and from where."""
 
-    scratch: Path
+    scratch: Path  # with the edges
+    home: Path  # for the checkpoints and the bounds of this solve
     number: int
     partition: Partition
 
@@ -61,7 +63,12 @@ class PartFiles:
         return range(*self.partition.part_cells[self.number : self.number + 2])
 
     def path(self, name: str) -> Path:
-        return self.scratch / f"{name}-{self.number}"
+        return self.home / f"{name}-{self.number}"
+
+    def bounds(self, n_batches: int) -> tuple[Floats, ...]:
+        """The lower bounds, the estimates and the upper bounds that a finished solve has left."""
+        batches = (checkpoints.load(self.path(f"bounds-{batch}")) for batch in range(n_batches))
+        return tuple(map(np.hstack, zip(*batches, strict=True)))
 
     def ids(self) -> Any:
         table = spills.collect(self.scratch, self.partition.rows, self.number)
@@ -100,16 +107,17 @@ class Part:
         partition, starts = files.partition, files.partition.cell_starts
         first, end = starts[[files.cells.start, files.cells.stop]]
         offsets, targets, weights = files.adjacency(first, end)
-        self._first, self._n = first, end - first
+        self._n = end - first
         # An edge that leaves the part makes its source a border node, and its target a ghost.
         outside = np.flatnonzero((targets < first) | (targets >= end))
-        self._ghosts, which = np.unique(targets[outside], return_inverse=True)
+        sources = np.searchsorted(offsets, outside, "right") - 1
+        self.borders = Borders(sources, targets[outside], starts[partition.part_cells], self._n)
+        ghosts = self.borders.ghosts
         targets -= np.uint32(first)
-        targets[outside] = self._n + which
-        self._border = np.unique(np.searchsorted(offsets, outside, "right") - 1)
+        targets[outside] = self.borders.target_rows
         # The coordinator sends and receives tables by cell, which these translate to nodes.
-        cells: Any = np.searchsorted(starts, np.r_[first:end, self._ghosts], "right") - 1
-        self._cells, self._cell_index = np.unique(cells, return_inverse=True)
+        cells: Any = np.searchsorted(starts, np.r_[first:end, ghosts], "right") - 1
+        self.cells, self._cell_index = np.unique(cells, return_inverse=True)
         self._cell_starts = starts[files.cells.start : files.cells.stop] - first
         self._degrees = np.diff(offsets).astype(np.float64)[:, None]
         if equation.follows_weights:
@@ -119,7 +127,7 @@ class Part:
         self._is_free = is_free[: self._n, None]
         self._labelled = np.flatnonzero(np.isin(cells, partition.label_cells)[: self._n])
         # The core takes the ghosts as nodes with no edges, whose values it never changes.
-        padded = np.pad(offsets, (0, self._ghosts.size), "edge").astype(np.uintp)
+        padded = np.pad(offsets, (0, ghosts.size), "edge").astype(np.uintp)
         form = equation.p, partition.unit if equation.weighted else None
         self._core = _core.Part(padded, targets, weights, is_free, form, self._runner)
 
@@ -127,9 +135,10 @@ class Part:
     def _runner(self) -> _core.Runner:
         return Runtime(self._n_jobs).quiet()
 
-    def links(self) -> tuple[Integers, Integers, Integers]:
-        """Its border, its ghosts and the cells of all its rows, by their numbers in the graph."""
-        return self._first + self._border, self._ghosts, self._cells
+    @property
+    def newest(self) -> Floats:
+        """The table whose border is sent to the neighbours, and whose ghosts come from them."""
+        return self._state.values if self._state.stepped is None else self._state.stepped
 
     def begin(self, batch: int) -> None:
         """The solution lies within the range of the given values, so that is the first bound."""
@@ -138,7 +147,7 @@ class Part:
         def table(elsewhere: Floats) -> Floats:
             by_cell = np.tile(elsewhere, (partition.is_free.size, 1))
             by_cell[partition.label_cells] = given
-            return by_cell[self._cells][self._cell_index]
+            return by_cell[self.cells][self._cell_index]
 
         values, lower, upper = map(table, (given.mean(0), given.min(0), given.max(0)))
         self._state = PartState(values, lower, upper, np.zeros_like(values), None, None, [])
@@ -166,22 +175,19 @@ class Part:
         folded = sizes[:end].reshape(-1, FOLD_ROWS, sizes.shape[1]).max(axis=0, initial=0.0)
         return np.r_[folded, sizes[end:]].max(axis=0).astype(np.float64), sums
 
-    def step(
-        self, payoffs: Floats, sweeps: int, correction: Floats | None
-    ) -> tuple[Floats, Floats]:
-        """Sweeps, and returns the border's new values and the changes summed over the cells."""
+    def step(self, payoffs: Floats, sweeps: int, correction: Floats | None) -> Floats:
+        """Sweeps, and returns the changes summed over the cells."""
         state, values = self._state, self._state.values
         if correction is not None:
             values = values + correction.astype(values.dtype)[self._cell_index]
         state.stepped = self._core.swept(values, payoffs.tolist(), sweeps, self._runner)
         changes = state.stepped[: self._n] - state.values[: self._n]
-        return state.stepped[self._border], np.add.reduceat(changes, self._cell_starts)
+        return np.add.reduceat(changes, self._cell_starts)
 
-    def mix(self, ghosts: Floats, weights: Floats, live: Flags) -> None:
+    def mix(self, weights: Floats, live: Flags) -> None:
         """All parts mix with the same weights, so ghosts still equal their originals afterwards."""
         state = self._state
         assert state.stepped is not None
-        state.stepped[self._n :] = ghosts
         if state.last is not None:
             newest = (state.stepped - state.last).astype(self._step_type)
             state.steps = [*state.steps, newest][-MEMORY:]
@@ -193,13 +199,13 @@ class Part:
         values[:, ~live] = state.values[:, ~live]
         state.values, state.last, state.stepped = values, state.stepped, None
 
-    def border(self) -> Floats:
-        return self._state.values[self._border]
+    def discard_step(self) -> None:
+        """Makes the measured values the newest again, so that their border can be shared."""
+        self._state.stepped = None
 
-    def check(self, ghosts: Floats, side: int) -> Flags:
+    def check(self, side: int) -> Flags:
         """Which columns are bounds here, given exact ghosts and the given values at the labels."""
         values, given = self._state.values, self._state.upper[self._labelled]
-        values[self._n :] = ghosts
         keeps_labels = np.all(values[self._labelled] == given, axis=0)
         return keeps_labels & self._core.check(values.astype(np.float64), side > 0, self._runner)
 

@@ -15,12 +15,13 @@ from ...io.tables.arrow import arrow_texts
 from ...jobs.results import with_ids
 from ...methods.decision import best_classes
 from ...methods.problem import BLANK, Scores, by_class
-from ...storage import checkpoints
 from ...storage.checkpoints import Partition
 from ...tasks.new_rows.outputs import Columns, framed
 from ...tasks.result import STATUSES
+from ...validation.calibration import MarginCalibrator
 from ...validation.confidence import Prediction
 from ..output import Folder, Tally
+from .confidence import allowed_classes
 from .part import Equation, PartFiles
 
 BOUNDS = "_bounds"
@@ -33,11 +34,11 @@ class ResultWriter:
     equation: Equation
     classes: list[str] | None  # None for quantities
     codes: Integers  # the class of each label
+    calibrator: MarginCalibrator | None  # None for quantities
 
     def __call__(self, part: PartFiles) -> tuple[Tally, int]:
         """Returns the part's tally, and its number of certified labels."""
-        paths = (part.path(f"bounds-{batch}") for batch in range(self.equation.n_batches))
-        lower, values, upper = map(np.hstack, zip(*map(checkpoints.load, paths), strict=True))
+        lower, values, upper = part.bounds(self.equation.n_batches)
         partition, ids = part.partition, arrow_texts(part.ids())
         cells = np.repeat(part.cells, np.diff(partition.cell_starts)[part.cells])
         reached, path = partition.component[cells] >= 0, self.folder.part(part.number)
@@ -69,13 +70,14 @@ class ResultWriter:
         self, solution: tuple[Floats, ...], partition: Partition, cells: Integers, given: Flags
     ) -> tuple[Columns, Flags, Flags]:
         """The labels and their confidence, and which of the rows are tied and certified."""
-        (values, lower, upper), component = solution, partition.component
-        # A node can only get a class that has a label in its component. Component -1 has none.
-        present = np.zeros((component.max() + 2, values.shape[1]), bool)
-        present[component[partition.label_cells], self.codes] = True
+        assert self.calibrator is not None
+        values, lower, upper = solution
         scores = Scores(values, 2 * self.equation.tol, True, 0, (lower, upper))
-        codes, tied, certified, _ = best_classes(present[component[cells]], scores)
-        confidence = Prediction.of_probabilities(codes, values).prior_confidence(self.codes.size)
+        codes, tied, certified, _ = best_classes(
+            allowed_classes(partition, self.codes, cells), scores
+        )
+        margins = Prediction.of_probabilities(codes, values).margins
+        confidence = self.calibrator.chance_right(margins, values.shape[1])
         labels = np.where(codes != BLANK, np.array(self.classes, object)[codes], "")
         confidence = np.where(given, 1.0, confidence * (codes != BLANK))
         return {"label": labels, "confidence": confidence}, tied, certified
