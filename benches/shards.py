@@ -24,6 +24,7 @@ from tugofwar._base.arguments import Integers
 
 from .data import load
 from .harness import header, race, row
+from .relay import counting_relay
 
 PEAK = "print(re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1])"
 COMMAND = f"import re, sys, tugofwar.cli as cli; code = cli.main(); {PEAK}; sys.exit(code)"
@@ -168,15 +169,8 @@ def planar(n: int) -> tuple[tow.Graph, Integers]:
     return tow.knn_graph(np.random.default_rng(0).random((n, 2))), np.r_[0, 1, np.full(n - 2, -1)]
 
 
-def in_parts(folder: Path, client: Any) -> Run:
-    words = (
-        "--labels",
-        folder / "y.csv",
-        "--method",
-        "p-laplace",
-        "--scheduler",
-        client.scheduler.address,
-    )
+def in_parts(folder: Path, scheduler: str) -> Run:
+    words = "--labels", folder / "y.csv", "--method", "p-laplace", "--scheduler", scheduler
     return command("label", "--edges", folder / "in", *words, "-o", fresh(folder))
 
 
@@ -195,7 +189,8 @@ def graphs(folder: Path) -> None:
         "`fit` on one machine",
         "Ratio",
         "Rounds",
-        "Exchanged",
+        "Between the parts",
+        "Through the command",
         "Proven",
         "Certified",
     )
@@ -212,8 +207,9 @@ def graphs(folder: Path) -> None:
         one, weights = command("label", "--edges", folder / "one.parquet", *words), graph.to_scipy()
         (fit,) = race(lambda: tow.PLaplaceClassifier().fit(tow.Graph(weights), y))  # noqa: B023
         with cluster(4) as client:
-            in_parts(folder, client)  # the workers import the package
-            run = in_parts(folder, client)
+            in_parts(folder, client.scheduler.address)  # the workers import the package
+            with counting_relay(client.scheduler.address) as relay:
+                run = in_parts(folder, relay.address)
         rounds, seconds, size, bound, count = re.findall(
             r"rounds +(\S+) in (\S+) s.*ged (.*)\n.*bound +(\S+),.*; (\S+)", run.said
         )[0]
@@ -222,7 +218,8 @@ def graphs(folder: Path) -> None:
         assert np.array_equal(labels.label[sure].astype(int), fit.result.transduction_[sure])
         times = [(run.seconds, one.seconds), (float(seconds), fit.seconds)]
         cells = [text for a, b in times for text in (f"{a:.1f} s", f"{b:.1f} s", f"{a / b:.1f}×")]
-        row(name, *cells, rounds, size, bound, f"{count} ({fit.result.certified_.sum():,})")
+        traffic = size, f"{relay.n_bytes / 1e6:,.1f} MB"
+        row(name, *cells, rounds, *traffic, bound, f"{count} ({fit.result.certified_.sum():,})")
 
 
 def memory(folder: Path) -> None:
@@ -233,7 +230,7 @@ def memory(folder: Path) -> None:
     del graph
     one = command(folder / "graph.npz", code=SOLVE)
     with cluster(4) as client:
-        run, processes = in_parts(folder, client), client.run(os.getpid).values()
+        run, processes = in_parts(folder, client.scheduler.address), client.run(os.getpid).values()
         texts = [Path(f"/proc/{own}/status").read_text() for own in processes]
     peak = max(int(re.findall(r"VmHWM:\s*(\d+)", own)[0]) for own in texts) * 1024 / 1e6
     header("Four million points", "Peak", "Share", "Time")
@@ -244,7 +241,7 @@ def memory(folder: Path) -> None:
         f"{peak / one.peak:.0%}",
         f"{run.seconds:.0f} s",
     )
-    row("The command, which leads them", f"{run.peak:,.0f} MB", f"{run.peak / one.peak:.0%}", "")
+    row("The command", f"{run.peak:,.0f} MB", f"{run.peak / one.peak:.0%}", "")
     print(f"\n{run.said}")
 
 

@@ -13,9 +13,11 @@ import pandas as pd
 import pyarrow.parquet
 import pytest
 import scipy.sparse as sp
+from benches.relay import counting_relay
 
 import tugofwar as tow
 from tugofwar.sharded.inputs import list_shards
+from tugofwar.storage import checkpoints
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
@@ -48,7 +50,7 @@ def edges(workdir):
     workdir.write(
         pd.DataFrame({"source": pairs.row, "target": pairs.col, "weight": pairs.data}), "in"
     )
-    workdir.labels({0: "a", 1: "b"})
+    workdir.labels({0: "a", 1: "b", 2: "a", 3: "b"})
     workdir.run(f"{EDGES} -o expected")
     return EDGES
 
@@ -66,7 +68,7 @@ def test_a_killed_worker_changes_no_row(workdir, cluster, rows, on_cluster):
     assert_as_expected()
 
 
-@pytest.mark.parametrize("when", ["ends-*", "progress"])
+@pytest.mark.parametrize("when", ["ends-*", "progress", "fold-1/progress"])
 def test_a_killed_worker_changes_no_bit_of_the_proof(workdir, cluster, edges, on_cluster, when):
     victim = min(cluster.run(os.getpid).values())
     with workdir.start(f"{edges} {on_cluster}", f"out/_work/*/{when}", OFTEN) as process:
@@ -96,6 +98,45 @@ def test_a_stopped_run_frees_the_cluster_and_goes_on(
     assert len([*Path("out").glob("part-*")]) < len([*Path("expected").glob("part-*")])
     workdir.run(command)
     assert_as_expected()
+
+
+def test_the_traffic_of_the_command_does_not_grow_with_the_borders(workdir, cluster, on_cluster):
+    """Two rings of one size. In the second, each node also has links to anywhere, not to nearby."""
+    n, random, traffic, proofs = 20_000, np.random.default_rng(0), [], []
+    sources = np.tile(np.arange(n), 5)
+    workdir.labels({node: "abcdefgh"[node % 8] for node in range(0, n, 125)})
+    for reach in 20, n:
+        steps = np.r_[np.ones(n, int), random.integers(1, reach, 4 * n)]
+        workdir.write(pd.DataFrame({"source": sources, "target": (sources + steps) % n}), "in")
+        with counting_relay(cluster.scheduler.address) as relay:
+            workdir.run(f"{EDGES} --scheduler {relay.address} -o out-{reach}")
+        traffic.append(relay.n_bytes)
+        proofs.append(checkpoints.load_proof(Path(f"out-{reach}/_proof")))
+    short, long = proofs
+    assert long.n_boundary > 20 * short.n_boundary
+    assert long.exchanged > 10 * max(traffic)
+    assert 4 * n < traffic[1] < 1.2 * traffic[0]  # The relay must at least see each node's cell.
+
+
+def test_an_error_in_a_round_is_not_taken_for_a_lost_worker(workdir, cluster, edges, on_cluster):
+    def fill_the_disk(is_full):
+        from tugofwar.sharded.edges.part import Part
+
+        def fail(part, batch):
+            raise OSError("the disk is full")
+
+        if is_full:
+            Part.working, Part.finish = Part.finish, fail
+        else:
+            Part.finish = Part.working
+            del Part.working
+
+    follower = [max(cluster.nthreads())]
+    cluster.run(fill_the_disk, True, workers=follower)
+    try:
+        assert workdir.run(f"{edges} {on_cluster}", 1) == "error: the disk is full\n"
+    finally:
+        cluster.run(fill_the_disk, False, workers=follower)
 
 
 def test_an_error_on_a_worker_names_the_shard(workdir, rows, on_cluster):

@@ -48,6 +48,24 @@ def test_the_bounds_pass_the_naive_check_on_the_whole_graph(workdir, p, weighted
     assert max((values - lower).max(), (upper - values).max()) <= 5e-4
 
 
+def test_bounds_that_are_sought_at_once_pass_the_naive_check(workdir):
+    cells = np.arange(6 * 250).reshape(6, 250)  # A long strip is deep.
+    sources, targets = (
+        np.r_[cells[1:].flat, cells[:, 1:].flat],
+        np.r_[cells[:-1].flat, cells[:, :-1].flat],
+    )
+    workdir.write(pd.DataFrame({"source": sources, "target": targets}), "in")
+    workdir.labels({0: "a", 1: "b", 2: "c"})
+    assert "warning" not in workdir.run(f"{COMMAND} --parts 3")
+    (lower, upper), W = bounds(), tow.Graph.from_edges(sources, targets).to_scipy().toarray()
+    for below, above in zip(lower.T, upper.T, strict=True):
+        assert np.all((operator(W, above, 3, False) <= above + 1e-13)[3:])
+        assert np.all((operator(W, below, 3, False) >= below - 1e-13)[3:])
+    assert np.array_equal(lower[:3], np.eye(3))
+    assert np.array_equal(upper[:3], np.eye(3))
+    assert (upper - lower).max() <= 2e-4
+
+
 @pytest.mark.parametrize(
     ("name", "n_classes"), [("digits", 10), ("digits", 19), ("plane", 2), ("plane", 5)]
 )
@@ -144,11 +162,67 @@ def test_an_old_proof_does_not_vouch_for_a_run_that_was_begun_again(workdir, mon
     assert by_id("out").label.tolist() == ["a"] * 200 + ["b"] * 200
 
 
-def test_the_stored_proof_of_format_2_is_read_back(workdir):
-    shutil.copytree(Path(__file__).parent / "samples" / "run-2", ".", dirs_exist_ok=True)
-    said = workdir.run("label --edges edges --labels y.csv --method p-laplace -o nodes")
-    for words in "1 files were done already", "39 edges", "8.2e-05, proven; 40 labels certified":
+@pytest.mark.parametrize(
+    ("version", "proof", "confidence"),
+    [
+        (2, "8.2e-05, proven; 40 labels certified", "no label was hidden"),
+        (3, "8.0e-05, proven; 40 labels certified", "calibrated on 4 hidden labels"),
+    ],
+)
+def test_a_stored_proof_is_read_back(workdir, version, proof, confidence):
+    shutil.copytree(Path(__file__).parent / "samples" / f"run-{version}", ".", dirs_exist_ok=True)
+    labels = "y.csv" if version == 2 else "node-labels.csv"
+    said = workdir.run(f"label --edges edges --labels {labels} --method p-laplace -o nodes")
+    for words in "1 files were done already", "39 edges", proof, confidence:
         assert words in said
+
+
+@pytest.mark.parametrize(("n_classes", "noise"), [(2, 0.0), (2, 0.5), (4, 0.0), (4, 0.4)])
+def test_the_confidence_is_calibrated(workdir, n_classes, noise):
+    """The classes are stripes, but a share of the nodes has a random one."""
+    random = np.random.default_rng(0)
+    X = random.random((n := 12_000, 2))
+    stripes = (X[:, 0] * n_classes).astype(int)
+    truth = np.where(random.random(n) < noise, random.integers(n_classes, size=n), stripes)
+    workdir.write(edges_of(tow.knn_graph(X)), "in")
+    workdir.labels(dict(enumerate(truth[:900])))
+    assert "calibrated on 900 hidden labels" in workdir.run(f"{COMMAND} --parts 3")
+    table = by_id("out")[900:]
+    right, confidence = (
+        table.label.astype(int).to_numpy() == truth[900:],
+        table.confidence.to_numpy(),
+    )
+    # An accuracy's standard error is up to 0.017 on 900 labels, and 0.029 on a third of them.
+    assert abs(confidence.mean() - right.mean()) < 3 * 0.017
+    for third in np.array_split(np.argsort(confidence), 3):
+        assert abs(confidence[third].mean() - right[third].mean()) < 3 * 0.029
+
+
+def test_a_label_that_no_other_would_reach_is_not_hidden(workdir):
+    sources = [*range(29), 40]
+    workdir.write(pd.DataFrame({"source": sources, "target": np.add(sources, 1)}), "in")
+    workdir.labels({0: "a", 3: "a", 26: "b", 29: "b", 40: "b", 15: "only", 10: "a"})
+    assert "calibrated on 5 hidden labels" in workdir.run(f"{COMMAND} --parts 2")
+    assert by_id("out").confidence.between(1 / 3, 1).all()
+
+
+def test_a_run_that_stopped_among_the_folds_solves_only_the_rest(workdir, monkeypatch):
+    workdir.write(edges_of(tow.knn_graph(np.random.default_rng(0).random((900, 2)))), "in")
+    workdir.labels({row: "abc"[row % 3] for row in range(12)})
+    workdir.run(f"{COMMAND}-expected --parts 2")
+    lead, solves = pools.Pool.lead, []
+
+    def fail_at_the_third(pool, task):
+        solves.append(task)
+        if len(solves) == 3:
+            raise OSError("the disk is full")
+        return lead(pool, task)
+
+    monkeypatch.setattr(pools.Pool, "lead", fail_at_the_third)
+    workdir.run(f"{COMMAND} --parts 2", 1)
+    workdir.run(f"{COMMAND} --parts 2")
+    assert len(solves) == 1 + 3 + 1  # the proven solve, the folds, and the one that failed
+    assert pd.read_parquet("out").equals(pd.read_parquet("out-expected"))
 
 
 def test_what_is_refused(workdir):

@@ -155,7 +155,7 @@ def test_what_is_refused(workdir, digits):
     assert "'d0' is in s0.parquet and again in s99.parquet" in workdir.run(COMMAND, 1)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_run_goes_on(workdir, version):
     shutil.copytree(Path(__file__).parent / "samples" / f"run-{version}", ".", dirs_exist_ok=True)
     assert "1 files were done already" in workdir.run(COMMAND)
@@ -164,5 +164,5 @@ def test_a_stored_run_goes_on(workdir, version):
     assert tow.load("out/_model.tow").predict(rows).tolist() == ["a", "b"] * 20
     record = json.loads(Path("out/_run.json").read_text())
     assert record["version"] == version
-    Path("out/_run.json").write_text(json.dumps(record | {"version": 3}))
+    Path("out/_run.json").write_text(json.dumps(record | {"version": 4}))
     assert "Upgrade tugofwar" in workdir.run(COMMAND, 1)

@@ -70,21 +70,22 @@ class Partition:
 class PartState:
     """Each table has a row for each of a part's nodes, followed by one for each of its ghosts."""
 
-    values: Floats
+    values: Floats  # with a column for each lane
     lower: Floats  # This bound and the next are always proven.
     upper: Floats
     gap: Floats  # between those two when the stage began
     stepped: Floats | None  # the values after the latest sweeps, before any mixing
     last: Floats | None  # the same, one step earlier
-    steps: list[Floats | Singles]  # the differences of such tables, the oldest first
+    steps: Floats | Singles  # a ring of the differences of such tables, each flat and padded
+    n_steps: int  # how many have been written to that ring
 
 
 @dataclass
 class MixingState:
-    """What Anderson mixing remembers. The last five arrays have an entry for each column."""
+    """What Anderson mixing remembers. The last five arrays have an entry for each lane."""
 
     last: Floats | None  # the changes that the latest sweeps made, summed over each cell
-    changes: list[Floats]  # the differences of such tables, in the order of ``PartState.steps``
+    changes: list[Floats]  # the differences of such tables, the oldest first
     ages: Integers  # how many of the newest differences may be used
     best: Floats  # the smallest residual so far
     idle: Integers  # the steps since that residual
@@ -94,15 +95,17 @@ class MixingState:
 
 @dataclass
 class SolverState:
-    """The coordinator's state. Arrays have an entry for each column of the batch."""
+    """The coordinator's state."""
 
     batch: int
-    side: int  # 1 while the upper bound is sought, and -1 for the lower
+    sides: Integers  # the bounds that are sought now: 1 for the upper, and -1 for the lower
+    # These three have an entry for each column of the batch.
     payoffs: Floats
     shrink: Floats  # the ratio of the payoff to that of the last stage, or 0 in the first
-    strictness: Floats  # the share of the payoff that the residual must be below
-    live: Flags  # whether the column is still being swept
     failed: Flags  # whether it has failed its check for good
+    # These two have an entry for each lane.
+    strictness: Floats  # the share of the payoff that the residual must be below
+    live: Flags  # whether it is still being swept
     history: MixingState
     pending: list[Any]  # for each part, the calls that its next round starts with
     errors: list[float]  # the proven error of each column of the finished batches

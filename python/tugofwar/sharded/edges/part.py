@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import scipy.sparse as sp
 
 from ... import _core
 from ..._base.arguments import Flags, Floats, Integers
@@ -23,8 +24,8 @@ from .borders import Borders
 from .numbering import Adjacency
 
 BATCH_COLUMNS = 16  # The core sweeps this many columns at once.
-# Judgements. NumPy is slow on short rows, so this many are treated as one, to mix and to reduce.
-MIX_ROWS, FOLD_ROWS = 4096, 64
+# A judgement. NumPy is slow on short rows, so this many are treated as one, to mix and to reduce.
+FOLD_ROWS = 256
 SINGLE_RANGE = 1e-20, 1e20  # A judgement: single precision holds the steps of values of this size.
 
 
@@ -118,12 +119,17 @@ class Part:
         # The coordinator sends and receives tables by cell, which these translate to nodes.
         cells: Any = np.searchsorted(starts, np.r_[first:end, ghosts], "right") - 1
         self.cells, self._cell_index = np.unique(cells, return_inverse=True)
-        self._cell_starts = starts[files.cells.start : files.cells.stop] - first
-        self._degrees = np.diff(offsets).astype(np.float64)[:, None]
+        degrees = np.diff(offsets).astype(np.float64)
         if equation.follows_weights:
             linked = np.flatnonzero(np.diff(offsets))
-            self._degrees[linked, 0] = np.add.reduceat(weights / partition.unit, offsets[linked])
+            degrees[linked] = np.add.reduceat(weights / partition.unit, offsets[linked])
         is_free = partition.is_free[cells] & (np.arange(cells.size) < self._n)
+        self._fixed = np.flatnonzero(~is_free[: self._n])
+        # A product with one of these sums a table over each cell, plainly or by degree.
+        members = np.arange(self._n), starts[files.cells.start : files.cells.stop + 1] - first
+        self._sum = sp.csr_array((np.ones(self._n, np.float32), *members))
+        self._sum_by_degree = sp.csr_array((degrees * is_free[: self._n], *members))
+        self._masses = self._sum_by_degree.sum(axis=1)[:, None]
         self._is_free = is_free[: self._n, None]
         self._labelled = np.flatnonzero(np.isin(cells, partition.label_cells)[: self._n])
         # The core takes the ghosts as nodes with no edges, whose values it never changes.
@@ -140,7 +146,7 @@ class Part:
         """The table whose border is sent to the neighbours, and whose ghosts come from them."""
         return self._state.values if self._state.stepped is None else self._state.stepped
 
-    def begin(self, batch: int) -> None:
+    def begin(self, batch: int, n_sides: int) -> None:
         """The solution lies within the range of the given values, so that is the first bound."""
         given, partition = self._equation.batch(batch), self._files.partition
 
@@ -150,69 +156,85 @@ class Part:
             return by_cell[self.cells][self._cell_index]
 
         values, lower, upper = map(table, (given.mean(0), given.min(0), given.max(0)))
-        self._state = PartState(values, lower, upper, np.zeros_like(values), None, None, [])
+        values = np.tile(values, n_sides)
+        shape = MEMORY, -(-len(values) // FOLD_ROWS), FOLD_ROWS * values.shape[1]
+        steps = np.zeros(shape, self._step_type)
+        self._state = PartState(values, lower, upper, np.zeros_like(lower), None, None, steps, 0)
 
-    def start(self, side: int, shrink: Floats) -> None:
-        """Guesses a bound for payoffs ``shrink`` times the last ones. Side 0 keeps the values."""
+    def start(self, sides: Integers, shrink: Floats) -> None:
+        """Guesses the bounds on these sides, for payoffs ``shrink`` times the last ones."""
         state = self._state
-        if side > 0 and shrink.any():
+        if sides[0] > 0:
             state.gap = state.upper - state.lower
-            state.values = state.upper - state.gap * (1 - shrink) / 2
-        elif side < 0:
+            inward = state.gap * (1 - shrink) / 2
+            state.values = np.hstack([state.upper - inward, state.lower + inward][: sides.size])
+        else:
             state.values = state.values - state.gap * shrink
-        state.stepped = state.last = None
+        self.restart_mixing()
+
+    def restart_mixing(self) -> None:
+        """Drops the latest sweeps, which makes the measured values the ``newest``."""
+        self._state.stepped = self._state.last = None
 
     def set_precision(self, is_single: bool) -> None:
         dtype = np.float32 if is_single else np.float64
         self._state.values = self._state.values.astype(dtype, copy=False)
 
     def measure(self, payoffs: Floats, with_sums: bool) -> tuple[Floats, Floats | None]:
-        """Each column's largest residual, and for the coarse level their sums over the cells."""
+        """Each lane's largest residual, and for the coarse level their sums by cell."""
         residuals = self._core.residuals(self._state.values, self._runner)[: self._n]
-        residuals += payoffs.astype(residuals.dtype) * self._is_free
-        sums = np.add.reduceat(residuals * self._degrees, self._cell_starts) if with_sums else None
-        sizes, end = np.abs(residuals, out=residuals), self._n // FOLD_ROWS * FOLD_ROWS
-        folded = sizes[:end].reshape(-1, FOLD_ROWS, sizes.shape[1]).max(axis=0, initial=0.0)
-        return np.r_[folded, sizes[end:]].max(axis=0).astype(np.float64), sums
+        sums = self._sum_by_degree @ residuals + self._masses * payoffs if with_sums else None
+        # The payoff is added to the extremes only, which saves a pass over the table.
+        residuals[self._fixed] = -payoffs
+        end = self._n // FOLD_ROWS * FOLD_ROWS
+        folded = residuals[:end].reshape(-1, FOLD_ROWS, payoffs.size)
+        least = np.r_[folded.min(axis=0, initial=np.inf), residuals[end:]].min(axis=0)
+        greatest = np.r_[folded.max(axis=0, initial=-np.inf), residuals[end:]].max(axis=0)
+        return np.maximum(-(least + payoffs), greatest + payoffs), sums
 
     def step(self, payoffs: Floats, sweeps: int, correction: Floats | None) -> Floats:
         """Sweeps, and returns the changes summed over the cells."""
         state, values = self._state, self._state.values
         if correction is not None:
-            values = values + correction.astype(values.dtype)[self._cell_index]
+            values = correction.astype(values.dtype).take(self._cell_index, axis=0)
+            values += state.values
         state.stepped = self._core.swept(values, payoffs.tolist(), sweeps, self._runner)
-        changes = state.stepped[: self._n] - state.values[: self._n]
-        return np.add.reduceat(changes, self._cell_starts)
+        spare = None if correction is None else values  # Fresh memory costs as much as the pass.
+        return self._sum @ np.subtract(state.stepped, state.values, out=spare)[: self._n]
 
     def mix(self, weights: Floats, live: Flags) -> None:
         """All parts mix with the same weights, so ghosts still equal their originals afterwards."""
-        state = self._state
-        assert state.stepped is not None
+        state, stepped = self._state, self._state.stepped
+        assert stepped is not None
         if state.last is not None:
-            newest = (state.stepped - state.last).astype(self._step_type)
-            state.steps = [*state.steps, newest][-MEMORY:]
-        values, weights = state.stepped.copy(), np.tile(weights.astype(np.float32), MIX_ROWS)
-        for start in range(0, values.size, weights.shape[1]):
-            block = values.reshape(-1)[span := slice(start, start + weights.shape[1])]
-            pairs = zip(state.steps, weights[:, : block.size], strict=True)
-            block -= sum(step.reshape(-1)[span] * weight for step, weight in pairs)
-        values[:, ~live] = state.values[:, ~live]
-        state.values, state.last, state.stepped = values, state.stepped, None
+            newest = state.steps[state.n_steps % MEMORY].reshape(-1)[: stepped.size]
+            np.subtract(stepped.reshape(-1), state.last.reshape(-1), out=newest)
+            state.n_steps += 1
+        # The weights come with the oldest step first, and the ring starts anywhere.
+        weights = np.tile(np.roll(weights, state.n_steps, axis=0), FOLD_ROWS)
+        mixed = np.einsum(
+            "sij,sj->ij", state.steps[: len(weights)], weights.astype(self._step_type)
+        )
+        kept, mixed = state.values[:, ~live], mixed.reshape(-1, live.size)[: len(stepped)]
+        np.subtract(stepped, mixed, out=state.values)
+        state.values[:, ~live] = kept
+        state.last, state.stepped = stepped, None
 
-    def discard_step(self) -> None:
-        """Makes the measured values the newest again, so that their border can be shared."""
-        self._state.stepped = None
+    def check(self, sides: Integers) -> Flags:
+        """Which lanes are bounds here, given exact ghosts and the given values at the labels."""
+        given, passed = self._state.upper[self._labelled], []
+        for side, values in zip(sides, np.hsplit(self._state.values, sides.size), strict=True):
+            keeps_labels = np.all(values[self._labelled] == given, axis=0)
+            table = np.ascontiguousarray(values, np.float64)
+            passed.append(keeps_labels & self._core.check(table, bool(side > 0), self._runner))
+        return np.concatenate(passed)
 
-    def check(self, side: int) -> Flags:
-        """Which columns are bounds here, given exact ghosts and the given values at the labels."""
-        values, given = self._state.values, self._state.upper[self._labelled]
-        keeps_labels = np.all(values[self._labelled] == given, axis=0)
-        return keeps_labels & self._core.check(values.astype(np.float64), side > 0, self._runner)
-
-    def accept(self, side: int, passed: Flags) -> Floats:
-        """Keeps as bounds the columns that ``passed`` in every part. Returns the widest gaps."""
+    def accept(self, sides: Integers, passed: Flags) -> Floats:
+        """Keeps as bounds the lanes that ``passed`` in every part. Returns the widest gaps."""
         state = self._state
-        np.copyto(state.upper if side > 0 else state.lower, state.values, where=passed)
+        tables, flags = np.hsplit(state.values, sides.size), np.split(passed, sides.size)
+        for side, values, is_proven in zip(sides, tables, flags, strict=True):
+            np.copyto(state.upper if side > 0 else state.lower, values, where=is_proven)
         return self._widest(state.upper - state.lower)
 
     def finish(self, batch: int) -> Floats:
@@ -222,7 +244,9 @@ class Part:
         lower, upper = (bound[: self._n].clip(*extremes) for bound in (state.lower, state.upper))
         # Where the bounds are still the whole range, the last values beat their midpoint.
         has_narrowed = self._widest(upper - lower) < np.ptp(given, axis=0)
-        values = np.where(has_narrowed, lower / 2 + upper / 2, state.values[: self._n])
+        values = np.where(
+            has_narrowed, lower / 2 + upper / 2, state.values[: self._n, : given.shape[1]]
+        )
         values = np.clip(values, lower, upper)
         checkpoints.save(self._files.path(f"bounds-{batch}"), [lower, values, upper])
         # The subtractions may have rounded down, so the error is rounded up.

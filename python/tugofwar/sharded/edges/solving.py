@@ -73,4 +73,4 @@ class _Solve:
         if not is_deep(counts, partition):
             return None
         matrix = weights if self.equation.follows_weights else counts
-        return CoarseLevel(matrix, partition, Runtime(self.n_jobs))
+        return CoarseLevel(matrix, partition, self.equation.p, Runtime(self.n_jobs))
