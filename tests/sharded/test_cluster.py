@@ -68,9 +68,14 @@ def test_a_killed_worker_changes_no_row(workdir, cluster, rows, on_cluster):
     assert_as_expected()
 
 
-@pytest.mark.parametrize("when", ["ends-*", "progress", "fold-1/progress"])
-def test_a_killed_worker_changes_no_bit_of_the_proof(workdir, cluster, edges, on_cluster, when):
-    victim = min(cluster.run(os.getpid).values())
+@pytest.mark.parametrize(
+    ("when", "pick"),  # The worker with the lowest address coordinates.
+    [("ends-*", min), ("progress", min), ("progress", max), ("fold-1/progress", max)],
+)
+def test_a_killed_worker_changes_no_bit_of_the_proof(
+    workdir, cluster, edges, on_cluster, when, pick
+):
+    _, victim = pick(cluster.run(os.getpid).items())
     with workdir.start(f"{edges} {on_cluster}", f"out/_work/*/{when}", OFTEN) as process:
         os.kill(victim, signal.SIGKILL)
         assert not Path("out/_SUCCESS").exists()
@@ -95,6 +100,10 @@ def test_a_stopped_run_frees_the_cluster_and_goes_on(
         assert process.wait(300) == (130 if how == signal.SIGINT else -how)
     while cluster.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)):
         time.sleep(0.01)
+    if job == "edges":  # Dask has forgotten the coordinator's task, but that must also stop.
+        while any(cluster.run(lambda dask_worker: len(dask_worker.active_keys)).values()):
+            time.sleep(0.01)
+        assert not any(Path("out").glob("_work/*/bounds-*"))
     assert len([*Path("out").glob("part-*")]) < len([*Path("expected").glob("part-*")])
     workdir.run(command)
     assert_as_expected()
