@@ -121,6 +121,14 @@ def test_quantities_of_any_size_are_solved(workdir, unit):
     assert np.allclose(by_id("out").label / unit, np.linspace(-1, 1, 201), atol=2e-4)
 
 
+def test_a_long_path_is_solved(workdir):
+    """Its cells are so long that a few sweeps do not smooth them, and mixing stalls."""
+    workdir.write(pd.DataFrame({"source": range(3000), "target": range(1, 3001)}), "in")
+    workdir.labels({0: 0.0, 3000: 1.0})
+    assert "warning" not in workdir.run(f"{COMMAND} --parts 4 --regress --max-iter 20000")
+    assert np.allclose(by_id("out").label, np.linspace(0, 1, 3001), rtol=0, atol=1e-4)
+
+
 def test_too_few_sweeps_give_wide_bounds_and_a_warning(workdir):
     workdir.write(pd.DataFrame({"source": range(300), "target": range(1, 301)}), "in")
     workdir.labels({0: 0.0, 300: 1.0})

@@ -30,6 +30,7 @@ SHRINK_LIMITS = 1e-3, 0.9  # The next payoff, as a share of the last.
 TIGHTENING = 0.4  # A lane that fails its check must reach this share of its last target.
 # The others are judgements.
 SWEEPS, DEEP_SWEEPS = 4, 3  # In a step, without and with the coarse level.
+MAX_SWEEPS = 12  # A stall suggests that the sweeps do not smooth a cell, so each one doubles them.
 FIRST_STRICTNESS, MIN_STRICTNESS = 0.9, 0.1  # A lane that fails even the last is given up.
 MIN_PAYOFF = 16 * np.finfo(float).eps  # Relative to the values, whose rounding hides less.
 MIN_SINGLE_RESIDUAL, MIN_SINGLE_COLUMNS = 3e-7, 5  # Where single precision works, and is faster.
@@ -108,7 +109,8 @@ class Coordinator:
         """Measures the residuals, and then either sweeps and mixes, or tries to prove a bound."""
         state, coarse, stalls = self.state, self._coarse, self.state.history.stalls
         payoffs = np.outer(state.sides, state.payoffs).ravel()
-        targets, n_sweeps = state.strictness * np.abs(payoffs), DEEP_SWEEPS if coarse else SWEEPS
+        targets = state.strictness * np.abs(payoffs)
+        n_sweeps = min(DEEP_SWEEPS * 2 ** int(stalls.max()), MAX_SWEEPS) if coarse else SWEEPS
         needs_double = np.any(state.live & (targets < MIN_SINGLE_RESIDUAL)) or stalls.any()
         precision = "set_precision", state.live.size >= MIN_SINGLE_COLUMNS and not needs_double
         # Without a coarse correction the sweeps need no residuals, so they can share this round.
