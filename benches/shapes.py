@@ -17,20 +17,22 @@ from .harness import header, race, row
 EXPONENTS, MAX_ITER = (2, 3, 10, np.inf), 20_000
 
 
-def first_solve(W: sp.csr_array, nodes: Integers, values: Floats, p: float) -> tow.Solution:
+def first_solve(
+    W: sp.csr_array, nodes: Integers, values: Floats, p: float, weighted: bool = False
+) -> tow.Solution:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return tow.solve(tow.Graph(W), nodes, values, p=p, max_iter=MAX_ITER)
+        return tow.solve(tow.Graph(W), nodes, values, p=p, weighted=weighted, max_iter=MAX_ITER)
 
 
 def run() -> None:
-    header("Time (iterations)", *(f"p = {p:g}" for p in EXPONENTS))
+    header("Time (iterations)", *(f"p = {p:g}" for p in EXPONENTS), "p = inf, weighted")
     for name, make in GALLERY.items():
         graph, nodes, values = problem = make()
         solve, cells = partial(first_solve, graph.to_scipy(), nodes, values), []
-        for p in EXPONENTS:
-            ((seconds, solution),) = race(partial(solve, p))
+        for p, weighted in [*((p, False) for p in EXPONENTS), (np.inf, True)]:
+            ((seconds, solution),) = race(partial(solve, p, weighted))
             if solution.converged:
-                verify(problem, p, solution)
+                verify(problem, p, solution, weighted)
             unproven = "" if solution.converged else ", not proven"
             cells.append(f"{seconds:.3f} s ({solution.iterations:,}{unproven})")
         row(name, *cells)

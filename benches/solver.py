@@ -23,7 +23,10 @@ def compare(title: str, problem: Problem, p: float) -> None:
     def building(n_jobs: int) -> tow.Solution:
         return tow.solve(tow.Graph(W, n_jobs=n_jobs), nodes, values, p=p, n_jobs=n_jobs)
 
-    ours, peer = race(lambda: building(2), theirs)
+    tow.solve(graph, nodes, values, p=p)  # This orders the graph, and builds any coarse levels.
+    ours, prepared, peer = race(
+        lambda: building(2), lambda: tow.solve(graph, nodes, values, p=p), theirs
+    )
     whole_1, whole_2, solve_1, solve_2 = race(
         lambda: building(1),
         lambda: building(2),
@@ -35,6 +38,7 @@ def compare(title: str, problem: Problem, p: float) -> None:
     row(
         title,
         *versus(ours, peer),
+        f"{prepared.seconds:.3f} s, {peer.seconds / prepared.seconds:.0f}×",
         f"{solve_1.seconds / solve_2.seconds:.2f}× ({whole_1.seconds / whole_2.seconds:.2f}×)",
         f"{np.max(ours.result.error_bound):.1e}",
         f"{np.abs(peer.result - ours.result.values).max():.1e}",
@@ -47,6 +51,7 @@ def run() -> None:
         "tugofwar",
         "GraphLearning",
         "Ratio",
+        "On a prepared `Graph`",
         "2 threads : 1",
         "Proven error",
         "Difference",

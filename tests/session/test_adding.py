@@ -482,3 +482,52 @@ def test_small_numbers_survive_an_export_as_json(tmp_path, people):
     session.export(tmp_path / "out.jsonl")
     lines = (tmp_path / "out.jsonl").read_text().splitlines()
     assert [json.loads(line)["age"] for line in lines] == rows.age.tolist()
+
+
+@pytest.mark.parametrize(
+    ("first", "options", "later", "value"),
+    [
+        ("{},25", {}, "7.125", 7.125),
+        ("{},125", {"decimal": ","}, "7.125", 7.125),
+        ("{}100,5", {}, "7.125", 7125),
+        ("{}100", {}, '"3,306"', 3306),
+        ("{}.5", {}, '"3,306"', 3.306),
+    ],
+)
+def test_a_number_that_has_two_readings_gets_the_size_of_its_column(
+    tmp_path, first, options, later, value
+):
+    lines = [f"r{k};{first.format(1 + k % 9)};{k % 3};{'abc'[k % 3]}" for k in range(30)]
+    (tmp_path / "first.csv").write_text("\n".join(["id;w;v;y", *lines]))
+    (tmp_path / "later.csv").write_text(f"id,w,v\nnew,{later},1\n")
+    (tmp_path / "plain.csv").write_text(f"id,w,v\ntwin,{value:.4f},1\n")
+    session = tow.Session.create(
+        tmp_path / "work.tow", tmp_path / "first.csv", label_column="y", **options
+    )
+    session.add(tmp_path / "later.csv")
+    session.add(tmp_path / "plain.csv")
+    session.export(tmp_path / "out.parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet").w[30:].tolist() == [value, value]
+    assert len(set(session._work.data.distinct.nodes[30:])) == 1
+
+
+def test_an_order_of_dates_is_declared_for_one_add(tmp_path, monkeypatch, people):
+    monkeypatch.chdir(tmp_path)
+    people[["age"]].assign(day=pd.date_range("2024-01-01", periods=600)).to_csv(
+        "first.csv", index=False
+    )
+    (tmp_path / "later.csv").write_text("age,day\n30.5,04/03/2024\n")
+    words = ["review", "--project", "work.tow", "--add", "--no-page"]
+    assert (main([*words, "first.csv"]), main([*words, "later.csv"])) == (0, 1)
+    assert main([*words, "later.csv", "--kind", "day=dates-day-first"]) == 0
+    assert tow.Session("work.tow")._work.fields["day"][600].as_py() == "2024-03-04"
+
+
+def test_a_number_that_is_stored_as_one_has_one_reading(tmp_path):
+    pd.DataFrame({"w": np.arange(7000.5, 7030), "v": np.arange(30) % 3}).to_csv(
+        tmp_path / "first.csv", **GERMAN
+    )
+    pd.DataFrame({"w": [7.125], "v": [1]}).to_parquet(tmp_path / "later.parquet")
+    session = tow.Session.create(tmp_path / "work.tow", tmp_path / "first.csv")
+    session.add(tmp_path / "later.parquet")
+    assert session._work.fields["w"][30].as_py() == "7.125"

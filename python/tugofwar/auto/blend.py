@@ -122,7 +122,10 @@ class Blend:
 
 
 class Judge:
-    """The blend's view of how sure each class is. It uses a coarse graph where that is as good."""
+    """Gives another method's labels their confidence, by the blend.
+
+    It runs on a coarse graph where that judges as well.
+    """
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
@@ -139,7 +142,7 @@ class Judge:
         growth = (coarse.n_edges / coarse.n_nodes) / (fine.n_edges / fine.n_nodes)
         return coarse if growth <= MAX_DEGREE_GROWTH else None
 
-    def merged(self, problem: Problem) -> Problem:
+    def on_coarse_graph(self, problem: Problem) -> Problem:
         """The fitted problem or one of its folds, on the coarse graph if there is one."""
         if (coarse := self.coarse) is None:
             return problem
@@ -150,7 +153,7 @@ class Judge:
 
     @cached_property
     def _blend(self) -> Blend:
-        return Blend(self.merged(self._problem), FOLD_TOL)
+        return Blend(self.on_coarse_graph(self._problem), FOLD_TOL)
 
     def _predict_all(self) -> Prediction:
         rows = slice(None) if self.coarse is None else self.coarse.groups

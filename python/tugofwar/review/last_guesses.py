@@ -10,6 +10,7 @@ PART = "last guesses"
 
 
 def store(session: OpenSession, answers: Answers, guesses: Guesses) -> None:
+    """It stores the arrays of ``RowLabels``, with the state of the session that they are for."""
     if session.proof.note() is None and not guesses.is_drawn.any():
         (numbers, tags), key = guesses.labels, [session.revision, answers.n_steps]
         arrays = [key, numbers.astype(np.int32), tags, guesses.confidence]

@@ -19,7 +19,8 @@ def new_labels(
 ) -> list[tuple[int, Answer]]:
     """``cleared`` rows are losing their labels. A class that was renamed gets its present name.
 
-    A label that the last import gave too is passed over, as it may have been corrected since.
+    A label that is the last one imported for its row is passed over, as it may have been corrected
+    since.
     """
     answers, cleared = session.answers(), set(cleared)
     names = _present_names(answers)

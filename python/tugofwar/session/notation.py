@@ -12,15 +12,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._base.arguments import Floats
+from ..features.cells import filled_cells
 from ..features.recipe import Recipe
-from ..features.tables.conventions import DAY_FIRST, MONTH_FIRST, ColumnError, Conventions
+from ..features.tables.conventions import (
+    DAY_FIRST,
+    DECIMAL_KINDS,
+    MONTH_FIRST,
+    ColumnError,
+    Conventions,
+)
 from ..features.tables.dates import Dates, read_dates
 from ..features.tables.numbers import Numbers
-from ..features.tables.numerals import Notation, read_numbers
+from ..features.tables.numerals import Notation, may_group_thousands, read_numbers
 from ..features.tables.vectors import Vectors
 
 DAY = 86_400  # seconds
-RESPELT_KINDS = {"decimal-comma": "decimal-point", DAY_FIRST: "dates", MONTH_FIRST: "dates"}
+OPEN_KINDS = dict.fromkeys(DECIMAL_KINDS, "numbers") | {DAY_FIRST: "dates", MONTH_FIRST: "dates"}
+RESPELT_KINDS = OPEN_KINDS | dict.fromkeys(DECIMAL_KINDS, "decimal-point")
 
 
 def respelt(frame: pd.DataFrame, recipe: Recipe, conventions: Conventions) -> pd.DataFrame:
@@ -64,6 +72,40 @@ def values_in(fields: pa.Table, recipe: Recipe) -> dict[str, Floats]:
     return values
 
 
+def marks_by_size(frame: pd.DataFrame, fields: pa.Table, recipe: Recipe) -> dict[Hashable, str]:
+    """The kind of each column whose marked cells are all like 7.125, which may also mean 7125.
+
+    It is the reading that is nearer in size to the numbers in the session's ``fields``.
+    """
+    kinds = {}
+    for text, name in _present(fields, recipe.columns_of(Numbers, Vectors)).items():
+        if name not in frame or frame[name].dtype.kind != "O":
+            continue
+        cells = filled_cells(frame[name])
+        used = [mark for mark in ".," if pc.any(pc.match_substring(cells, mark)).as_py()]
+        if len(used) != 1 or not may_group_thousands(cells, used[0]):
+            continue
+        own = _size(values_in(fields.select([text]), recipe).get(text, np.empty(0)))
+        gaps = {
+            kind: abs(_size(read_numbers(frame, name, Conventions(decimal=mark)).values) - own)
+            for kind, mark in DECIMAL_KINDS.items()
+        }
+        if len(set(gaps.values())) == 2 and np.isfinite(own):
+            kinds[name] = min(gaps, key=gaps.__getitem__)
+    return kinds
+
+
+def _size(values: Floats) -> float:
+    """The mean logarithm of the numbers that are not 0, or NaN."""
+    sizes = np.abs(values[np.abs(values) > 0])
+    return float(np.log(sizes).mean()) if sizes.size else np.nan
+
+
+def kinds_of_later_files(kinds: Mapping[Hashable, str]) -> dict[Hashable, str]:
+    """A decimal mark or an order of dates was declared for one file, and the next may differ."""
+    return {name: OPEN_KINDS.get(kind, kind) for name, kind in kinds.items()}
+
+
 def kinds_of_fields(kinds: Mapping[Hashable, str]) -> dict[Hashable, str]:
     """What the kinds that were declared for a file mean for the session's copy of it."""
     return {name: RESPELT_KINDS.get(kind, kind) for name, kind in kinds.items()}
@@ -81,10 +123,12 @@ def _with_point(
     frame: pd.DataFrame, name: Hashable, fitted: Notation | None, conventions: Conventions
 ) -> pd.Series:
     values, _, notation = read_numbers(frame, name, conventions, fitted)
-    if notation.decimal != ",":
-        return frame[name]
-    swapped = frame[name].astype(str).str.replace(".", "").str.replace(",", ".")
-    return swapped.where(~np.isnan(values), frame[name])
+    cells = frame[name].astype(str)
+    if notation.decimal == ",":
+        cells = cells.str.replace(".", "").str.replace(",", ".")
+    else:
+        cells = cells.str.replace(",", "")  # They group thousands.
+    return cells.where(~np.isnan(values), frame[name])
 
 
 def _present(fields: pa.Table, names: list[Hashable]) -> dict[str, Hashable]:

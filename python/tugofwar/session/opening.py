@@ -6,6 +6,7 @@ import pandas as pd
 
 from .._base.messages import Argument, Message
 from .._base.runtime import Runtime
+from ..features.tables.conventions import ORDERS_AND_MARKS
 from ..io.ids import NodeIds
 from ..io.names import some
 from ..io.options import Columns
@@ -50,6 +51,8 @@ def open_and_add(
 
     session, given = _opened(path, job), stored_settings(job.data)
     fixed = {name for name in (*OPTIONS, "classes") if name != "ignore"}
+    if all(kind in ORDERS_AND_MARKS for _, kind in given.get("kinds", ())):
+        fixed.remove("kinds")  # They only say how this file is written.
     _check_settings(session, job, fixed)
     options = {name: value for name, value in given.items() if name not in fixed}
     rows = read_again(session, job.data.points, job.data.edges, options, job.labels)

@@ -16,6 +16,7 @@ from ..graph.convert.matrices import features
 from ..graph.ids import Ids, pack
 from ..io.labels.content import Content
 from ..io.rows.raw import RawTable
+from ..io.tables.formats import NOT_DELIMITED
 from ..jobs.data import Data, load
 from ..jobs.settings import LabelJob, MethodSettings
 from ..methods.problem import BLANK
@@ -83,7 +84,17 @@ def read_files(job: LabelJob, mark: str | None) -> tuple[RawRows, Data]:
     rows.inputs, rows.label_files, rows.notes = job.data.paths, job.labels.labels, data.notes
     if isinstance(raw := data.table, RawTable):
         rows.kinds, rows.decimal = raw.kinds, raw.source.format.decimal if raw.source else None
+        if raw.source and raw.source.kind in NOT_DELIMITED:
+            rows.shown = _with_fractions_of(raw.frame, shown)
     return rows, data
+
+
+def _with_fractions_of(table: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
+    """A number that its file stores as one must not be read again, as text with a decimal mark."""
+    shown, floats = shown.copy(deep=False), table.select_dtypes("floating")
+    for name in floats.columns[(floats % 1 > 0).any()].intersection(shown.columns):
+        shown[name] = floats[name].to_numpy()
+    return shown
 
 
 def as_pandas(data: Any) -> Any:

@@ -62,7 +62,8 @@ def reencode(
     if "encoder" in given:
         settings.pop("prefix", None)
     settings |= given
-    # What is ignored in data is no part of the session. In its own copy, it is only not encoded.
+    # A column that is ignored in given data is dropped for good, and stays in the setting "ignore".
+    # One that is ignored in the session's own copy is still shown, and is listed as "not_encoded".
     not_encoded, edited = [] if has_new_data else settings.pop("ignore"), np.empty(0, np.intp)
     if rows is None:
         rows = _own_rows(session, names_columns=bool(given.keys() & {*COLUMNS, "encoder"}))

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..features.frames import as_table, is_frame, select
 from ..features.request import several
+from ..features.tables.conventions import DECIMAL_KINDS
 from ..features.tables.numbers import Numbers
 from ..features.tables.vectors import Vectors
 from ..graph.convert.containers import unpack
@@ -22,6 +23,7 @@ from ..io.rows import h5ad
 from ..io.rows.arrays import ARRAYS
 from ..io.tables.formats import stream_tables
 from ..jobs.settings import LabelSettings, RunSettings
+from .notation import kinds_of_later_files, marks_by_size
 from .open_session import OpenSession
 from .options import REPEATABLE, is_file, job_of
 from .reading import MemoryColumns, RawRows, as_pandas, read_files, read_memory, shown_of
@@ -43,6 +45,8 @@ def read_again(
     """``options`` go before the stored ones. ``labels`` come from the command line."""
     stored = session.origin.get("settings", {}) | {"id_column": session.id_column}
     stored = {name: value for name, value in stored.items() if value is not None}
+    stored.pop("decimal", None)
+    stored["kinds"] = kinds_of_later_files(dict(stored.get("kinds", ())))
     if not is_file(data, graph):
         return _from_memory(session, data, graph, stored, options)
     run = RunSettings(n_jobs=session.runtime.n_jobs)
@@ -59,6 +63,8 @@ def read_again(
         carried |= _columns_in(
             paths.points, replace(given_format.format, **layout), stored, session
         )
+    if options.get("kinds"):
+        options = options | {"kinds": (carried.get("kinds") or {}) | dict(options["kinds"])}
     job = job_of(data, graph, run, carried | options)
     labels = labels or job.labels
     labels = replace(labels, blank=labels.blank or tuple(session.origin.get("blank", ())))
@@ -106,7 +112,13 @@ def _present(stored: dict[str, Any], names: list[str], options: tuple[str, ...])
 def _from_memory(
     session: OpenSession, data: Any, graph: Any, stored: dict[str, Any], options: dict[str, Any]
 ) -> RawRows:
-    if unknown := options.keys() - {"id_column", "label_column", "keep_spellings", "ignore"}:
+    if unknown := options.keys() - {
+        "id_column",
+        "label_column",
+        "keep_spellings",
+        "ignore",
+        "kinds",
+    }:
         raise TypeError(f"there is no option {min(unknown)!r} for data in memory.")
     data, graph = (graph, None) if data is None else (as_pandas(data), graph)
     names: dict[str, Hashable] = {}
@@ -131,7 +143,7 @@ def _from_memory(
     directed, n_jobs = session.data.arcs is not None or None, session.runtime.n_jobs
     has_links = graph is not None or not isinstance(data, pd.DataFrame | np.ndarray | list)
     rows = read_memory(data, graph, columns, session.mark, directed if has_links else None, n_jobs)
-    return replace(rows, kinds=dict(stored.get("kinds", ())))
+    return replace(rows, kinds=stored["kinds"] | dict(options.get("kinds", ())))
 
 
 def _with_linked_rows(frame: pd.DataFrame, id_column: Hashable | None, graph: Any) -> pd.DataFrame:
@@ -172,4 +184,18 @@ def conformed(rows: RawRows, session: OpenSession) -> RawRows:
     frame = frame.rename(columns={str(name): name for name in recipe.inputs})
     recipe.frame(frame)  # This refuses a table that lacks a column.
     in_order = frame[[name for name in recipe.inputs if name in frame]]
-    return replace(rows, table=frame, content=shown_of(in_order)[1])
+    return _with_marks(replace(rows, table=frame, content=shown_of(in_order)[1]), session)
+
+
+def _with_marks(rows: RawRows, session: OpenSession) -> RawRows:
+    """Settles the decimal marks that neither the cells nor the user have."""
+    if rows.decimal:
+        return rows
+    marks = marks_by_size(rows.shown, session.fields, session.data.intake.recipe)
+    marks = {
+        name: kind for name, kind in marks.items() if rows.kinds.get(name) not in DECIMAL_KINDS
+    }
+    table = rows.table.copy(deep=False)
+    for name in marks:  # The reader may have taken these cells for plain numbers already.
+        table[name] = rows.shown[name].to_numpy()
+    return replace(rows, table=table, kinds={**rows.kinds, **marks})

@@ -120,7 +120,7 @@ class MethodFit(NodeFit):
     def coarse_labels(self, problem: Problem, nodes: Integers) -> Integers | None:
         if (method := self._learner.rough) is None or (coarse := self._judge.coarse) is None:
             return None
-        merged = self._judge.merged(problem)
+        merged = self._judge.on_coarse_graph(problem)
         return decide(merged, method(merged), self._learner.balance).codes[coarse.groups[nodes]]
 
 

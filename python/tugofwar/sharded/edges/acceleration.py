@@ -16,9 +16,8 @@ from ...graph.prepared import PreparedGraph
 from ...methods.linear import solve_linear
 from ...storage.checkpoints import MixingState, Partition
 
-# As in the core's plaplace/search/: the steps to remember, and those without progress in a stall.
-MEMORY, MAX_IDLE = 10, 30
-# The others are judgements.
+# These are judgements.
+MEMORY, MAX_IDLE = 10, 30  # The steps to remember, and those without progress in a stall.
 RIDGE, MAX_WEIGHT = 1e-10, 1e12  # They guard mixing against steps that are nearly parallel.
 MAX_DOUBLINGS = 30  # This keeps the number of plain steps from overflowing.
 MIN_DEPTH = 8  # The coarse level pays if some node is this many cells from its nearest label.

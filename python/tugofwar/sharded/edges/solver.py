@@ -23,7 +23,7 @@ from .acceleration import CoarseLevel, mixing_weights, restart_mixing, start_mix
 from .part import BATCH_COLUMNS, Equation
 from .rounds import Call, Rounds
 
-# These are the values of bracket.rs, which gives the reasons.
+# These follow bracket.rs.
 GUESSED_WALK, FIRST_PAYOFFS = 32, (1e-7, 1e-2)  # The first payoff is tol over a walk's length.
 MAX_GAP, AIMED_GAP = 1.98, 1.6  # The gap between the bounds, in units of tol.
 SHRINK_LIMITS = 1e-3, 0.9  # The next payoff, as a share of the last.
@@ -111,6 +111,7 @@ class Coordinator:
         payoffs = np.outer(state.sides, state.payoffs).ravel()
         targets = state.strictness * np.abs(payoffs)
         n_sweeps = min(DEEP_SWEEPS * 2 ** int(stalls.max()), MAX_SWEEPS) if coarse else SWEEPS
+        n_sweeps = max(min(n_sweeps, self._equation.max_iter - state.sweeps), 1)
         needs_double = np.any(state.live & (targets < MIN_SINGLE_RESIDUAL)) or stalls.any()
         precision = "set_precision", state.live.size >= MIN_SINGLE_COLUMNS and not needs_double
         # Without a coarse correction the sweeps need no residuals, so they can share this round.

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::csr::balanced_ranges;
 use crate::error::Result;
-use crate::runtime::halved::Halved;
+use crate::runtime::compact::Compact;
 use crate::runtime::lanes::Lanes;
 use crate::runtime::{Task, parallel, split, tabulate};
 
@@ -36,7 +36,7 @@ pub(crate) struct Rows {
 }
 
 /// A precision that weights are kept in.
-pub(crate) trait Weight: Halved {
+pub(crate) trait Weight: Compact {
     fn weights(rows: &Rows) -> &[[Self; 4]];
 }
 

@@ -14,7 +14,7 @@ use crate::graph::operator::Operator;
 use crate::graph::pass::Direction;
 use crate::graph::renumbered::{relative_degree, row_scale};
 use crate::graph::rows::{BLOCK_ALIGN, Rows, Value};
-use crate::runtime::lanes::{F64x16, Lanes, Real};
+use crate::runtime::lanes::{F64x2, F64x16, Lanes, Real};
 use crate::runtime::{Isa, Task, parallel, vectorize};
 
 /// As `with_lanes`, but with lanes that are at least as precise as `$real`.
@@ -22,6 +22,9 @@ macro_rules! with_precision {
     ($width:expr, $real:ty, $lanes:ident => $body:expr) => {
         if $width > 4 && size_of::<$real>() == 8 {
             type $lanes = F64x16;
+            $body
+        } else if $width == 2 {
+            type $lanes = F64x2;
             $body
         } else {
             with_lanes!($width, $lanes => $body)
@@ -91,7 +94,7 @@ impl Part {
         let mut result = vec![T::of(0.0); table.len()];
         for own in self.batches(table, payoffs.len())? {
             with_precision!(own.width, T, V => {
-                let (mut field, payoff) = (own.field::<V>(self, table), own.row(payoffs, 0));
+                let (mut field, payoff) = (own.field::<V, _>(self, table), own.row(payoffs, 0));
                 let mut changes = ChangeSums::new(&self.rows, BLOCK_ALIGN);
                 for _ in 0..sweeps {
                     task.check()?;
@@ -108,7 +111,7 @@ impl Part {
         let mut result = vec![T::of(0.0); table.len()];
         for own in self.batches(table, columns)? {
             with_precision!(own.width, T, V => {
-                own.write(&self.changes(own.field::<V>(self, table), task), &mut result);
+                own.write(&self.changes(own.field::<V, _>(self, table), task), &mut result);
             });
         }
         Ok(result)
@@ -125,7 +128,7 @@ impl Part {
         let (side, mut passed) = (if is_upper { Side::Upper } else { Side::Lower }, Vec::new());
         for own in self.batches(table, columns)? {
             let lanes = with_precision!(own.width, f64, V => {
-                verify(self.equations(task), &mut own.field::<V>(self, table), side)
+                verify(self.equations(task), &mut own.field::<V, _>(self, table), side)
             });
             passed.extend((0..own.width).map(|lane| lanes & 1 << lane != 0));
         }
@@ -193,11 +196,22 @@ impl Span {
         value
     }
 
-    fn field<V: Lanes>(&self, part: &Part, table: &[impl Real]) -> Vec<V> {
+    fn field<V: Lanes, T: Real>(&self, part: &Part, table: &[T]) -> Vec<V> {
+        // Where the rows fill the lanes, their length is known, and a copy is a few instructions.
+        if self.stride == V::N {
+            let row = |row: &[T]| V::from_fn(|lane| row[lane].into());
+            return part.rows.field(|i| row(&table[i * V::N..][..V::N]));
+        }
         part.rows.field(|i| self.row(table, i))
     }
 
     fn write<V: Lanes, T: Real>(&self, field: &[V], table: &mut [T]) {
+        if self.stride == V::N {
+            for (row, value) in table.chunks_exact_mut(V::N).zip(field) {
+                (0..V::N).for_each(|lane| row[lane] = T::of(value.get(lane)));
+            }
+            return;
+        }
         for (row, value) in table.chunks_mut(self.stride).zip(field) {
             for (slot, &x) in row[self.first..][..self.width]
                 .iter_mut()

@@ -1,8 +1,8 @@
 //! What every kernel runs on: threads, cancellation, progress, random streams and SIMD.
 
 mod clock;
+pub(crate) mod compact;
 mod elementary;
-pub(crate) mod halved;
 mod isa;
 pub(crate) mod lanes;
 mod parallel;

@@ -20,9 +20,11 @@ use crate::runtime::parallel;
 /// With coarse levels, the first `ε` is this many tolerances over the length of the plain walk.
 const FIRST_PAYOFF: f64 = 3.0;
 /// Without them, a probe with this share of the tolerance as its payoff measures the game's length.
-/// The search then aims at this share of the widest gap that the tolerance allows.
 const PROBE: f64 = 0.3;
-const AIM: f64 = 0.8;
+/// The estimate lies midway, so the bounds may be two tolerances apart, less 1% for rounding. The
+/// search aims at a narrower gap, since it knows the game's length only roughly.
+const MAX_GAP: f64 = 1.98;
+const AIMED_GAP: f64 = 1.6;
 
 pub(super) struct Bracket<'a, V> {
     pub bounds: ScaledBounds<'a, V>,
@@ -63,9 +65,9 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The lanes that do not meet the tolerance yet, with 1% kept for the outward rounding.
+    /// The lanes that do not meet the tolerance yet.
     pub fn unconverged<V: Value>(&self, bracket: &Bracket<V>) -> u16 {
-        let tight = mask::<V>(|lane| bracket.gap.get(lane) <= 1.98 * self.tol);
+        let tight = mask::<V>(|lane| bracket.gap.get(lane) <= MAX_GAP * self.tol);
         self.batch.active() & !(tight & bracket.bounds.proven())
     }
 
@@ -83,7 +85,7 @@ impl Search<'_> {
             Some(coarse) => FIRST_PAYOFF * self.tol / coarse.walk_length()?,
             None => (self.tol / 32.0).clamp(1e-7, 1e-2),
         });
-        let mut aims = coarse.is_none() && bracket.bounds.proven() == 0;
+        let mut is_unmeasured = coarse.is_none() && bracket.bounds.proven() == 0;
         if let Some(levels) = self.focused {
             coarse = coarse_of(levels, focus::STRENGTH);
         }
@@ -93,8 +95,9 @@ impl Search<'_> {
             let proven = bracket.bounds.proven();
             // Shrink ε at most a thousandfold in a stage. The extra stages cost little, and their
             // bounds remain if a later stage fails.
-            let shrink =
-                F64x16::from_fn(|lane| (1.6 * self.tol / bracket.gap.get(lane)).clamp(1e-3, 1.0));
+            let shrink = F64x16::from_fn(|lane| {
+                (AIMED_GAP * self.tol / bracket.gap.get(lane)).clamp(1e-3, 1.0)
+            });
             let mut payoff = first
                 .replace(proven, bracket.payoff * shrink)
                 .max(F64x16::all(floor));
@@ -108,9 +111,9 @@ impl Search<'_> {
                 proven,
                 V::from_fn(|lane| payoff.get(lane) / bracket.payoff.get(lane)),
             );
-            let twin = Twin::of::<V>(batch, lanes);
+            let twin = Twin::new::<V>(batch, lanes);
             let mut upper = upper_guess(&bracket.bounds, shrink, lanes, twin);
-            if let Some(twin) = twin.filter(|_| std::mem::take(&mut aims)) {
+            if let Some(twin) = twin.filter(|_| std::mem::take(&mut is_unmeasured)) {
                 let aimed = self.aim(&mut relaxation, &mut upper, twin, lanes, spent)?;
                 payoff = F64x16::all(aimed.max(floor));
             }
@@ -143,7 +146,7 @@ impl Search<'_> {
         let payoff = V::all(0.0).replace(twin.mask(), V::all(-probe));
         relaxation.run(field, payoff, V::all(probe), lanes | twin.mask(), spent)?;
         let length = |i: usize| twin.gap(field[i]).max(0.0) / probe;
-        let aimed = AIM * self.tol / (0..rows.len()).map(length).fold(1.0, f64::max);
+        let aimed = AIMED_GAP / 2.0 * self.tol / (0..rows.len()).map(length).fold(1.0, f64::max);
         // A far smaller ε is reached in stages, whose bounds remain if a later one fails.
         let aimed = aimed.clamp(1e-3 * probe, 1e-2);
         let shift = V::all(aimed).replace(twin.mask(), V::all(probe - aimed));

@@ -11,7 +11,7 @@ use crate::plaplace::equations::Equations;
 use crate::runtime::lanes::mask;
 use crate::runtime::{Isa, parallel, vectorize};
 
-/// A node with less than the first share of the payoff to spare is pushed until it has the second.
+/// A node with less than `LEAST` of the payoff to spare is pushed until it has `SPARE` of it.
 const LEAST: f64 = 0.02;
 const SPARE: f64 = 0.2;
 

@@ -49,14 +49,14 @@ impl<'a, V: Value> Relaxation<'a, V> {
         // A coarse correction leaves errors that vary over a few nodes, so mixing needs shorter
         // runs to see them. The correction is damped because it jumps between
         // aggregates, which distorts the maximum and the minimum over a node's neighbours.
-        let (coarsest, damping) = match &coarse {
+        let (max_bucket, damping) = match &coarse {
             Some(coarse) => (
                 16,
                 coarse.strength() * batch.operator().walk.sqrt().clamp(0.5, 0.7),
             ),
             None => (BLOCK_ALIGN, 0.0),
         };
-        let bucket = (n / 1024).clamp(1, coarsest);
+        let bucket = (n / 1024).clamp(1, max_bucket);
         Self {
             batch,
             max_iter,
@@ -93,7 +93,7 @@ impl<'a, V: Value> Relaxation<'a, V> {
         } else {
             2
         };
-        let weight = |sign: f64| {
+        let counted = |sign: f64| {
             V::from_fn(|lane| {
                 if sign * payoff.get(lane) < 0.0 {
                     INWARD
@@ -102,7 +102,7 @@ impl<'a, V: Value> Relaxation<'a, V> {
                 }
             })
         };
-        let (of_rise, of_fall) = (weight(1.0), weight(-1.0));
+        let (of_rise, of_fall) = (counted(1.0), counted(-1.0));
         // Only the rough solve that aims the search has no payoff in its first lane.
         let over = if payoff.get(0) == 0.0 {
             OVER_RELAXATION * self.batch.operator().walk.min(0.5)

@@ -15,18 +15,18 @@ use crate::runtime::lanes::Lanes;
 /// A single column is swept until it changes by this many payoffs, and then finished node by node.
 const NEARLY: f64 = 10.0;
 
-/// A spare lane of the upper field, which holds the lower bound of the lane `of`.
+/// A spare lane of the upper field, which holds the lower bound of the lane `column`.
 #[derive(Clone, Copy)]
 pub(super) struct Twin {
     lane: usize,
-    of: usize,
+    column: usize,
 }
 
 impl Twin {
     /// For the first of `lanes`, if a lane is spare.
-    pub fn of<V: Lanes>(batch: &Batch, lanes: u16) -> Option<Self> {
-        let (lane, of) = (batch.width(), lanes.trailing_zeros() as usize);
-        (lane < V::N).then_some(Self { lane, of })
+    pub fn new<V: Lanes>(batch: &Batch, lanes: u16) -> Option<Self> {
+        let (lane, column) = (batch.width(), lanes.trailing_zeros() as usize);
+        (lane < V::N).then_some(Self { lane, column })
     }
 
     pub fn mask(self) -> u16 {
@@ -34,7 +34,7 @@ impl Twin {
     }
 
     pub fn gap<V: Lanes>(self, upper: V) -> f64 {
-        upper.get(self.of) - upper.get(self.lane)
+        upper.get(self.column) - upper.get(self.lane)
     }
 }
 
@@ -58,7 +58,7 @@ pub(super) fn upper_guess<V: Value>(
             );
         }
         if let Some(twin) = twin {
-            upper.lanes_mut()[twin.lane] = lower.lanes()[twin.of];
+            upper.lanes_mut()[twin.lane] = lower.lanes()[twin.column];
         }
         upper
     })
@@ -106,11 +106,11 @@ impl<V: Value> Stage<V> {
                 .field(|i| upper[i] - (above[i] - below[i]) * self.shrink);
         };
         // A lane's own earlier gap is a better guide than the twin's.
-        let (held, like_twin) = (batch.held(), V::gate(bounds.proven()));
+        let (held, where_unproven) = (batch.held(), V::gate(bounds.proven()));
         batch.rows().field(|i| {
             let own = (above[i] - below[i]) * self.shrink;
-            let mut lower = upper[i] - own - V::all(twin.gap(upper[i])) * like_twin;
-            lower.lanes_mut()[twin.of] = upper[i].lanes()[twin.lane];
+            let mut lower = upper[i] - own - V::all(twin.gap(upper[i])) * where_unproven;
+            lower.lanes_mut()[twin.column] = upper[i].lanes()[twin.lane];
             if held[i] == 0 {
                 lower
             } else {
@@ -131,7 +131,7 @@ impl<V: Value> Stage<V> {
         let (mut signed, mut beside) = (self.payoff * V::all(bound.side().sign()), 0);
         if let Some(twin) = self.twin.filter(|_| bound.side() == Side::Upper) {
             (signed, beside) = (
-                signed.replace(twin.mask(), V::all(-signed.get(twin.of))),
+                signed.replace(twin.mask(), V::all(-signed.get(twin.column))),
                 twin.mask(),
             );
         }

@@ -3,19 +3,19 @@
 use super::lanes::Real;
 
 /// A precision, with one of half its size.
-pub(crate) trait Halved: Real {
+pub(crate) trait Compact: Real {
     type Half: Copy + Default + Send + Sync;
-    fn halve(step: f32) -> Self::Half;
+    fn compact(step: f32) -> Self::Half;
     fn restore(half: Self::Half) -> f32;
     fn single(self) -> f32;
 }
 
 /// The upper half of an `f32` is a bfloat16.
-impl Halved for f32 {
+impl Compact for f32 {
     type Half = u16;
 
     #[inline(always)]
-    fn halve(step: f32) -> u16 {
+    fn compact(step: f32) -> u16 {
         (step.to_bits().wrapping_add(1 << 15) >> 16) as u16
     }
 
@@ -30,11 +30,11 @@ impl Halved for f32 {
     }
 }
 
-impl Halved for f64 {
+impl Compact for f64 {
     type Half = f32;
 
     #[inline(always)]
-    fn halve(step: f32) -> f32 {
+    fn compact(step: f32) -> f32 {
         step
     }
 
