@@ -43,6 +43,7 @@ PRIOR_LABELS = 10  # what the middle and the spread of the unlabelled rows are w
 # worth so many hidden labels, and its variance is doubled if there are only so few labels.
 TAIL_DEGREES, TAIL_LABELS, FEW_LABELS = 4, 20, 6
 BANDWIDTH = 0.4  # in standard deviations, by which the rows and the hidden labels are blurred
+FINENESS = 32  # steps in a bandwidth, to which they are rounded first
 LEVELS = np.arange(1.5, 7.05, 0.1)  # in standard deviations, at which the odds may be even
 # Beyond that level new classes must outnumber the known ones by this share of the rows, and by a
 # share that would have drawn so many labels. A smaller group may well have been missed by chance.
@@ -97,7 +98,9 @@ def _even_odds(of_rows: Floats, of_labels: Floats, n_labels: int) -> float | Non
     """The level beyond which rows of new classes outnumber the others by most, if by enough."""
 
     def n_beyond(values: Floats) -> Floats:
-        return ndtr((values[:, None] - LEVELS) / BANDWIDTH).sum(axis=0)
+        # Rounding them far below the blur changes next to nothing, and leaves few distinct ones.
+        steps, counts = np.unique(np.round(values * (FINENESS / BANDWIDTH)), return_counts=True)
+        return counts @ ndtr(steps[:, None] / FINENESS - LEVELS / BANDWIDTH)
 
     tail = stdtr(TAIL_DEGREES, -LEVELS / np.sqrt(1 + FEW_LABELS / n_labels))
     known = (TAIL_LABELS * tail + n_beyond(of_labels)) / (TAIL_LABELS + of_labels.size)

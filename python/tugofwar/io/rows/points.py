@@ -75,8 +75,8 @@ def _read_table(table: Table, roles: Roles, context: Context) -> Points:
     repeated = [
         k for k in filter(table.is_plain, sorted(others)) if _is_in_labels_file(table, k, context)
     ]
-    texts = [roles.id, roles.label, *candidates, *roles.named, *roles.kept, *repeated]
-    texts += [table.find(name, "kinds") for name in options.kinds]
+    declared = [*roles.named, *(table.find(name, "kinds") for name in options.kinds)]
+    texts = [roles.id, roles.label, *candidates, *declared, *roles.kept, *repeated]
     reader = ColumnReader(table, columns, texts, [roles.image])
     cells = reader.whole(keep_blank=roles.id is None and not candidates and bool(roles.named))
     if roles.id is None:
@@ -88,6 +88,11 @@ def _read_table(table: Table, roles: Roles, context: Context) -> Points:
     if roles.id is not None:
         require_distinct(source, ids)
     frame = reader.frame(cells)
+    # A kept column was read as text. If its file stores numbers, 7.125 must not be taken for 7125.
+    kept = set(roles.kept).intersection(reader.numeric) if table.reader.is_typed else set()
+    for name in table.unique_names(sorted(kept.difference(declared))):
+        if frame[name].str.contains(".", regex=False).any():
+            frame[name] = frame[name].replace("", "nan").astype(float)
     as_written = reader.frame(cells, find_files=False) if reader.folders else frame
     numeric = table.unique_names(reader.numeric)
     return Points(

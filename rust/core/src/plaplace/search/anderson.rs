@@ -10,8 +10,9 @@ use crate::graph::rows::Value;
 use crate::runtime::lanes::{Lanes, Real};
 use crate::runtime::{Isa, Simd, parallel, vectorize};
 
-/// How many differences are kept.
+/// How many differences are kept. A lone lane is on a shallow graph, where a few are enough.
 const MEMORY: usize = 12;
+const LONE_MEMORY: usize = 4;
 /// With fewer sums than this, their products are not worth a thread each.
 const FEW_SUMS: usize = 1024;
 
@@ -79,7 +80,7 @@ impl<V: Value> Anderson<V> {
 
     fn record(&mut self, change: &[V], mut last: Vec<V>, lanes: u16) -> usize {
         let slot = self.next;
-        self.next = (slot + 1) % MEMORY;
+        self.next = (slot + 1) % if V::N == 1 { LONE_MEMORY } else { MEMORY };
         last.iter_mut()
             .zip(change)
             .for_each(|(last, &change)| *last = change - *last);

@@ -73,6 +73,8 @@ impl<V: Lanes<Real: Compact>> History<V> {
                 .collect();
             let fresh_weights = slot.map(|slot| &weights[slot][..n_lanes]);
             vectorize!(simd, |isa| {
+                // One or two lanes are all in use. As a constant, that makes their packing a copy.
+                let n_lanes = if V::N <= 2 { V::N } else { n_lanes };
                 // One more vector takes what a node's unused lanes write past the end.
                 let mut packed = [[V::Real::of(0.0); TILE]; TILE + 1];
                 let mut corrections = [[0.0_f32; TILE]; TILE + 1];

@@ -26,6 +26,9 @@ const DEEP: f64 = 25.0;
 const ALWAYS_DEEP: f64 = 1000.0;
 /// Where every node has a labelled neighbour, p = 2 tries this many sweeps before it builds levels.
 const SWEEPS_BEFORE_LINEAR: usize = 40;
+/// From this depth a single column takes a second lane, for its lower bound. A shallower graph
+/// needs so few sweeps for that bound that the wider ones would cost more.
+const PAIRED_DEPTH: usize = 8;
 /// From this depth p = ∞ tries steepest paths first. They may read the edges a few times for each
 /// step of depth, which takes about as long as sweeps would, since one reading costs several sweeps.
 const EXACT_DEPTH: usize = 70;
@@ -46,6 +49,7 @@ pub(in crate::plaplace) struct Solver<'a> {
     params: Params,
     task: &'a Task,
     method: Method<'a>,
+    depth: usize,
     /// The edges that the exact solution of a column at p = ∞ may read. It is 0 once that has failed.
     budget: usize,
 }
@@ -73,6 +77,7 @@ impl<'a> Solver<'a> {
             params,
             task,
             method,
+            depth,
             budget: usize::from(exact) * readings * boundary.renumbered.walk.entries(),
         })
     }
@@ -120,8 +125,7 @@ impl<'a> Solver<'a> {
             focused: focused.as_ref(),
             ..search
         };
-        // A single column takes a second lane, for its lower bound.
-        if V::N == 1 {
+        if V::N == 1 && self.depth >= PAIRED_DEPTH {
             by_sweeps::<F64x2>(search, writer, &mut spent)?;
         } else {
             by_sweeps::<V>(search, writer, &mut spent)?;

@@ -72,6 +72,11 @@ impl<'a, V: Value> Relaxation<'a, V> {
         self.batch
     }
 
+    /// Whether the graph needs coarse corrections.
+    pub fn is_deep(&self) -> bool {
+        self.coarse.is_some()
+    }
+
     /// Sweeps each of `lanes` until a sweep changes it by no more than `target`, it stalls at the
     /// level of rounding, or the sweeps run out.
     pub fn run(
@@ -87,7 +92,7 @@ impl<'a, V: Value> Relaxation<'a, V> {
         // Mixing after every sweep saves sweeps, but it reads several whole fields. That is only
         // worth it where a sweep reads still more, because rows are long.
         let rows = self.batch.rows();
-        let long_rows = rows.entries() > 2 * size_of::<V>() * rows.len();
+        let long_rows = rows.entries() > 2 * size_of::<V>().max(16) * rows.len();
         let sweeps = if long_rows && self.coarse.is_none() {
             1
         } else {

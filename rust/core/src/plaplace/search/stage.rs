@@ -12,7 +12,7 @@ use crate::plaplace::batch::Batch;
 use crate::plaplace::certificate::{ScaledBound, ScaledBounds, Side};
 use crate::runtime::lanes::Lanes;
 
-/// A single column is swept until it changes by this many payoffs, and then finished node by node.
+/// On a deep graph, a single column is swept until it changes by this many payoffs, and then finished node by node.
 const NEARLY: f64 = 10.0;
 
 /// A spare lane of the upper field, which holds the lower bound of the lane `column`.
@@ -136,7 +136,7 @@ impl<V: Value> Stage<V> {
             );
         }
         let mut proven = 0;
-        if V::N == 2 && beside != 0 && equations.weighted.is_none() {
+        if V::N == 2 && beside != 0 && equations.weighted.is_none() && relaxation.is_deep() {
             let target = signed.abs() * V::all(NEARLY);
             relaxation.run(bound.field_mut(), signed, target, lanes | beside, spent)?;
             push_outward(equations, bound.field_mut(), signed);
