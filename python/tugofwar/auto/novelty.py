@@ -187,10 +187,14 @@ def _remoteness(points: Singles, means: Singles, runtime: Runtime) -> Singles:
     squares = np.vecdot(means, means)
 
     def block(rows: slice) -> Singles:
-        nearest = (squares[-1] - 2 * points[rows] @ means[-1].T).argmin(axis=1)
-        products = np.empty((nearest.size, len(means)), np.float32)
-        for code in np.unique(nearest):
-            products[nearest == code] = points[rows][nearest == code] @ means[:, code].T
+        if means.shape[1] == 1:
+            products = points[rows] @ means[:, 0].T
+            nearest = np.zeros(len(products), np.intp)
+        else:
+            nearest = (squares[-1] - 2 * (points[rows] @ means[-1].T)).argmin(axis=1)
+            products = np.empty((nearest.size, len(means)), np.float32)
+            for code in np.flatnonzero(np.bincount(nearest)):
+                products[nearest == code] = points[rows][nearest == code] @ means[:, code].T
         lengths = np.vecdot(points[rows], points[rows])[:, None]
         if by_angle:
             return -products / np.sqrt(lengths + np.float32(1e-24))
