@@ -33,7 +33,7 @@ start, file, columns = time.perf_counter(), input_file.InputFile(Path("in.csv"))
 print(time.perf_counter() - start)
 """
 READERS = {
-    "Points, 20 columns": "read_points(file, columns)",
+    "Points, 20 columns": "read_points(file, columns, options.Context())",
     "Edge list": "read_network(file, columns, options.EdgeOptions(), options.Context())",
 }
 
@@ -47,6 +47,7 @@ def _mnist(folder: Path) -> None:
     header("MNIST, .npy to .csv, ten labels", "Time", "Ratio", "Peak memory", "Accuracy")
 
     def job(script: str) -> tuple[float, float]:
+        (folder / "out.csv").unlink(missing_ok=True)  # The command replaces only its own results.
         peak = measure(script, folder).megabytes
         return peak, np.mean(pd.read_csv(folder / "out.csv").label == data.labels)
 

@@ -21,7 +21,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("interrupted", file=sys.stderr)
         return INTERRUPTED
     finally:
-        if argv is None:  # The process ends now, and need not search its modules for garbage.
+        # The process ends now, and need not search its modules for garbage. But torch's compiler
+        # would report its own objects as leaked.
+        if argv is None and "torch" not in sys.modules:
             gc.freeze()
 
 
