@@ -48,9 +48,9 @@ def workdir(tmp_path, monkeypatch, capsys):
     return Workdir(capsys)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def cluster():
-    """Two worker processes, which are restarted when they die."""
+    """Two worker processes for each test, as Dask does not always restart one that was killed."""
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 60}
     with (
