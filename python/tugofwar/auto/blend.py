@@ -83,6 +83,7 @@ class Blend:
     def winner(self) -> Winner:
         problem = self.problem
         graph = problem.graph
+        # A coarse graph, which has fewer nodes than rows, stands for a large one.
         is_large = graph.n_edges * problem.n_classes > LARGE or graph.n_rows > graph.n_nodes
         candidates = (MIXTURE, *PARTS) if is_large else CANDIDATES
 

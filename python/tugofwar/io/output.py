@@ -22,7 +22,7 @@ RESULT_COLUMNS = ("id", "label", "confidence", "status", "novelty")
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # the characters that XML 1.0 forbids
 # A spreadsheet runs such a cell as a formula, unless it is a plain number or starts with '.
 FORMULA = re.compile(r"(?![-+]?\d*\.?\d+([eE][-+]?\d+)?$)'*[=+\-@\t\r]")
-RISKY_START = r"['=+\-@\t\r]"
+RISKY_START = r"['=+\-@\t\r]"  # Only a cell that starts with one of these can match FORMULA.
 # Excel reads _x0041_ as the letter A, unless it is split between two runs of text.
 BEFORE_CODE = re.compile(r"(?<=_)(?=x[0-9A-Fa-f]{4}_)")
 

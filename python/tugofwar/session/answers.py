@@ -27,9 +27,8 @@ class Rename(NamedTuple):
 class RowLabels(NamedTuple):
     """A label for each row, given or predicted."""
 
-    numbers: (
-        Integers  # of each row's class, or BLANK. Of several, the first given or the likeliest.
-    )
+    # The number of each row's class, or BLANK. Of several, the first given or the likeliest.
+    numbers: Integers
     tags: Flags | None  # where a row may have several: whether it has each class
 
     def have(self, number: int) -> Flags:

@@ -74,7 +74,10 @@ def match(session: OpenSession, incoming: Incoming, resources: Resources) -> Mat
 
 
 def brings_ids(rows: RawRows, session: OpenSession) -> bool:
-    """A frame's nameless numbers are no ids where the session has a column of them, or texts."""
+    """Whether the rows have ids of their own.
+
+    A frame's unnamed integer index does not count if the session's ids are a column or texts.
+    """
     has_names = bool(session.id_column) or isinstance(session.ids[0], str)
     is_numbered = rows.links is None and rows.ids.dtype == np.int64 and has_names
     return bool(rows.id_column) or not (is_numbered or matching.are_row_numbers(rows.ids))

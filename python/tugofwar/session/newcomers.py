@@ -34,7 +34,7 @@ def unfamiliar(data: SessionData, answers: Answers, fit: Fit | None) -> Integers
     """The unlabelled ones among the added rows that look like a new class, the most so first."""
     if not (added := answers.added).size:
         return added
-    # Later dates bring all new rows together, so then their company says nothing.
+    # Later dates bring all new rows together, so with dates crowding is no sign of a new class.
     scores = crowding(data, added) / CROWDED * (not data.intake.recipe.columns_of(Dates))
     if fit is not None:
         # Once one of them has a label, the others that follow it are explained.

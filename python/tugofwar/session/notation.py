@@ -51,7 +51,9 @@ def migrated(fields: pa.Table, recipe: Recipe) -> pa.Table:
     """Sessions of formats 1 and 2 hold their fields as the file had them."""
     ordered = [part.column for part in recipe.parts if isinstance(part, Dates) and part.order]
     numbers = _present(fields, recipe.columns_of(Numbers, Vectors))
-    names = _present(fields, ordered) | {k: v for k, v in numbers.items() if _has_comma(fields[k])}
+    names = _present(fields, ordered) | {
+        k: v for k, v in numbers.items() if _has_mark(fields[k], ",")
+    }
     frame = respelt(_frame(fields, names), recipe, Conventions())
     for text, name in names.items():
         cells = pa.array(frame[name], pa.large_string())
@@ -82,7 +84,7 @@ def marks_by_size(frame: pd.DataFrame, fields: pa.Table, recipe: Recipe) -> dict
         if name not in frame or frame[name].dtype.kind != "O":
             continue
         cells = filled_cells(frame[name])
-        used = [mark for mark in ".," if pc.any(pc.match_substring(cells, mark)).as_py()]
+        used = [mark for mark in ".," if _has_mark(cells, mark)]
         if len(used) != 1 or not may_group_thousands(cells, used[0]):
             continue
         own = _size(values_in(fields.select([text]), recipe).get(text, np.empty(0)))
@@ -139,5 +141,5 @@ def _frame(fields: pa.Table, names: dict[str, Hashable]) -> pd.DataFrame:
     return fields.select(list(names)).to_pandas().rename(columns=names)
 
 
-def _has_comma(cells: pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.match_substring(cells, ",")).as_py())
+def _has_mark(cells: pa.Array | pa.ChunkedArray, mark: str) -> bool:
+    return bool(pc.any(pc.match_substring(cells, mark)).as_py())

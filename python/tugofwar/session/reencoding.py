@@ -66,7 +66,7 @@ def reencode(
     # One that is ignored in the session's own copy is still shown, and is listed as "not_encoded".
     not_encoded, edited = [] if has_new_data else settings.pop("ignore"), np.empty(0, np.intp)
     if rows is None:
-        rows = _own_rows(session, names_columns=bool(given.keys() & {*COLUMNS, "encoder"}))
+        rows = _own_rows(session, user_named_columns=bool(given.keys() & {*COLUMNS, "encoder"}))
         rows.table = _without(rows.table, not_encoded, must_exist="ignore" in given)
         rows.kinds = kinds_of_fields(dict(settings.get("kinds", ())))
     else:
@@ -99,8 +99,7 @@ def reencode(
     if edited.size:
         warn(
             f"the data changed the content of {edited.size:,} of the rows, such as the one with "
-            "the "
-            f"id {session.ids.item(edited[0])!r}. Their labels stay. The history lists them as "
+            f"the id {session.ids.item(edited[0])!r}. Their labels stay. The history lists them as "
             "edits."
         )
 
@@ -143,14 +142,16 @@ def _current_settings(session: OpenSession, has_new_data: bool) -> dict[str, Any
     return settings
 
 
-def _own_rows(session: OpenSession, names_columns: bool) -> RawRows:
+def _own_rows(session: OpenSession, user_named_columns: bool) -> RawRows:
     recipe, sources = session.data.intake.recipe, session.sources
     shown = session.fields.to_pandas().rename(columns={"": 0} | {str(k): k for k in recipe.inputs})
     table = shown.reindex(range(session.ids.size))
     for name in recipe.columns_of(Pictures):
         table[name] = [path and sources.locate(path, session.file.path) for path in sources.images]
     has_encoded_columns = bool(recipe.columns) and set(recipe.columns) <= set(table)
-    if not table.shape[1] or not (has_encoded_columns or (names_columns and not recipe.columns)):
+    if not table.shape[1] or not (
+        has_encoded_columns or (user_named_columns and not recipe.columns)
+    ):
         raise ValueError(
             "the session keeps only the features of these rows, and not their columns. Give the "
             "data again, with every row of the session."

@@ -183,10 +183,10 @@ def stacked(tables: list[Features]) -> Features:
 
 
 def normalize(table: Any, norm: str = "l2") -> Any:
-    """A copy whose rows have the length 1, or with "l1" that sum of sizes. Zero rows stay.
+    """A copy in which each row has a norm of 1. ``norm`` is "l1" or "l2". Rows of zeros stay.
 
     scikit-learn has this too, but importing it takes longer than a small job. The two round alike,
-    so a text that a saved model was fitted on still meets its own row exactly.
+    so a text that a saved model was fitted on still gets exactly its stored features.
     """
     dtype: Any = table.dtype if table.dtype in (np.float32, np.float64) else np.dtype(np.float64)
     if sp.issparse(table):

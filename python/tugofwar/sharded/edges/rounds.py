@@ -37,7 +37,7 @@ _loaded: dict[Key, _Loaded] = {}  # A worker keeps its parts here from one round
 
 
 class Rounds:
-    """The coordinator's hold on all parts. Making one loads them."""
+    """Loads all parts on their workers, and then runs the coordinator's rounds on them."""
 
     def __init__(
         self,

@@ -140,23 +140,33 @@ impl Coarse {
         let (parent, n) = aggregate(fine.rows, fine.degree, task)?;
         let (starts, members) = members_of(&parent, n);
         let sums = summed_edges(&parent, &starts, &members, |i| fine.edges(i), task)?;
-        let (rows, degree) = walk_of(&sums, task)?;
-        Ok(Self {
-            rows,
-            degree,
-            parent,
-            starts,
-            members,
-        })
+        Self::from_edges(&sums, parent, starts, members, task)
     }
 
+    /// The same aggregates with other weights between them.
     fn with_edges(&self, sums: &Csr, task: &Task) -> Result<Self> {
-        let (rows, degree) = walk_of(sums, task)?;
-        let (parent, starts, members) = (
+        Self::from_edges(
+            sums,
             self.parent.clone(),
             self.starts.clone(),
             self.members.clone(),
-        );
+            task,
+        )
+    }
+
+    /// `sums` holds the weight between each two aggregates.
+    fn from_edges(
+        sums: &Csr,
+        parent: Vec<u32>,
+        starts: Vec<u32>,
+        members: Vec<u32>,
+        task: &Task,
+    ) -> Result<Self> {
+        let degree: Vec<f64> = tabulate(sums.n_rows(), |a| sums.row_weights(a).iter().sum());
+        let rows = Rows::new(sums.n_rows(), task, |a| {
+            let degree = degree[a];
+            sums.row(a).map(move |(b, sum)| (b, sum / degree))
+        })?;
         Ok(Self {
             rows,
             degree,
@@ -170,16 +180,6 @@ impl Coarse {
     pub fn members(&self, aggregate: usize) -> &[u32] {
         &self.members[self.starts[aggregate] as usize..self.starts[aggregate + 1] as usize]
     }
-}
-
-/// The random walk on these weights, and their degrees.
-fn walk_of(sums: &Csr, task: &Task) -> Result<(Rows, Vec<f64>)> {
-    let degree: Vec<f64> = tabulate(sums.n_rows(), |a| sums.row_weights(a).iter().sum());
-    let rows = Rows::new(sums.n_rows(), task, |a| {
-        let degree = degree[a];
-        sums.row(a).map(move |(b, sum)| (b, sum / degree))
-    })?;
-    Ok((rows, degree))
 }
 
 /// The nodes sorted by their `n` aggregates, after where each aggregate starts.

@@ -9,10 +9,11 @@ use crate::runtime::{Isa, Reg, parallel, prefetch};
 
 /// Memory latency limits a pass, so it prefetches values and edges this many groups ahead.
 const VALUES_AHEAD: usize = 16;
-/// The same for one or two columns, whose groups take less time. It pays only above `LARGE` nodes.
+const EDGES_AHEAD: usize = 128;
+/// With one or two columns a group takes less time, so values are prefetched further ahead. That
+/// pays only above `LARGE` nodes.
 const NARROW_VALUES_AHEAD: usize = 96;
 const LARGE: usize = 150_000;
-const EDGES_AHEAD: usize = 128;
 
 /// The values around a node. The compiler drops the parts that a caller leaves unused.
 #[derive(Clone, Copy)]

@@ -10,9 +10,10 @@ use crate::graph::rows::Value;
 use crate::runtime::lanes::{Lanes, Real};
 use crate::runtime::{Isa, Simd, parallel, vectorize};
 
-/// How many differences are kept. A lone lane is on a shallow graph, where a few are enough.
+/// How many differences are kept.
 const MEMORY: usize = 12;
-const LONE_MEMORY: usize = 4;
+/// The same for a field of one lane. Only a shallow graph uses one, and there a few are enough.
+const ONE_LANE_MEMORY: usize = 4;
 /// With fewer sums than this, their products are not worth a thread each.
 const FEW_SUMS: usize = 1024;
 
@@ -30,13 +31,13 @@ pub(super) struct Anderson<V: Value> {
 }
 
 impl<V: Value> Anderson<V> {
-    /// Only the first `lanes` are ever mixed.
-    pub fn new(n: usize, lanes: usize, simd: Simd) -> Self {
+    /// Only the first `n_lanes` are ever mixed.
+    pub fn new(n: usize, n_lanes: usize, simd: Simd) -> Self {
         let gram = [[V::Wide::all(0.0); MEMORY]; MEMORY];
         Self {
             simd,
             last_change: None,
-            steps: History::new(n, lanes, simd),
+            steps: History::new(n, n_lanes, simd),
             changes: Vec::new(),
             next: 0,
             usable: [0; MEMORY],
@@ -80,7 +81,7 @@ impl<V: Value> Anderson<V> {
 
     fn record(&mut self, change: &[V], mut last: Vec<V>, lanes: u16) -> usize {
         let slot = self.next;
-        self.next = (slot + 1) % if V::N == 1 { LONE_MEMORY } else { MEMORY };
+        self.next = (slot + 1) % if V::N == 1 { ONE_LANE_MEMORY } else { MEMORY };
         last.iter_mut()
             .zip(change)
             .for_each(|(last, &change)| *last = change - *last);

@@ -22,8 +22,8 @@ const INWARD: f64 = 0.3;
 /// A lane that has met its target is swept on with the others, which costs nothing, until its
 /// change is this share of the target. Its bound is then tighter, and surer to pass the check.
 const AMPLY_MET: f64 = 0.1;
-/// A rough solve lengthens its steps by this share of the walk's weight, up to half of it. More
-/// makes the sweeps unstable.
+/// A rough solve multiplies its steps by `1 + OVER_RELAXATION * min(α, 1/2)`, where `α` is the
+/// weight of the random walk in `T`. Longer steps make the sweeps unstable.
 const OVER_RELAXATION: f64 = 0.4;
 
 pub(super) struct Relaxation<'a, V: Value> {
@@ -126,8 +126,9 @@ impl<'a, V: Value> Relaxation<'a, V> {
             for turn in 0..sweeps.min(self.max_iter - *spent) {
                 self.batch.task.check()?;
                 let stride = V::all(if turn + 1 < sweeps { 1.0 + over } else { 1.0 });
-                let live = V::gate(!lanes) * stride.replace(plain, V::all(1.0));
-                let [rise, fall] = sweep(self.batch.equations(), field, payoff, live, &mut changes);
+                let stride = V::gate(!lanes) * stride.replace(plain, V::all(1.0));
+                let [rise, fall] =
+                    sweep(self.batch.equations(), field, payoff, stride, &mut changes);
                 change = (rise * of_rise).max(fall * of_fall);
                 *spent += 1;
             }

@@ -12,7 +12,8 @@ use crate::plaplace::batch::Batch;
 use crate::plaplace::certificate::{ScaledBound, ScaledBounds, Side};
 use crate::runtime::lanes::Lanes;
 
-/// On a deep graph, a single column is swept until it changes by this many payoffs, and then finished node by node.
+/// On a deep graph, a single column is swept until it changes by this many payoffs. It is then
+/// finished node by node.
 const NEARLY: f64 = 10.0;
 
 /// A spare lane of the upper field, which holds the lower bound of the lane `column`.

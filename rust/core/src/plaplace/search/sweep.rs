@@ -31,18 +31,19 @@ impl<V: Value> ChangeSums<V> {
     }
 }
 
-/// Each lane moves by `live` times its change. Returns the largest rise and the largest fall.
+/// Each lane moves by `stride` times its change, so 0 leaves it alone. Returns the largest rise and
+/// the largest fall.
 pub(in crate::plaplace) fn sweep<V: Value>(
     equations: Equations,
     field: &mut [V],
     payoff: V,
-    live: V,
+    stride: V,
     changes: &mut ChangeSums<V>,
 ) -> [V; 2] {
     // Each form has a loop of its own, so that neither takes registers from the other.
     match equations.weighted {
-        Some(local) => sweep_with::<V, true>(equations, local, field, payoff, live, changes),
-        None => sweep_with::<V, false>(equations, &[], field, payoff, live, changes),
+        Some(local) => sweep_with::<V, true>(equations, local, field, payoff, stride, changes),
+        None => sweep_with::<V, false>(equations, &[], field, payoff, stride, changes),
     }
 }
 
@@ -51,7 +52,7 @@ fn sweep_with<V: Value, const WEIGHTED: bool>(
     local: &[Operator],
     field: &mut [V],
     payoff: V,
-    live: V,
+    stride: V,
     changes: &mut ChangeSums<V>,
 ) -> [V; 2] {
     let (rows, held, operator) = (equations.rows, equations.held, equations.operator);
@@ -60,8 +61,8 @@ fn sweep_with<V: Value, const WEIGHTED: bool>(
         rows.pass(field).into_iter().zip(changes.split(rows)),
         |(block, changes)| {
             vectorize!(equations.simd, |isa| {
-                let (mut block, operator, payoff, live) =
-                    (block, operator, isa.load(payoff), isa.load(live));
+                let (mut block, operator, payoff, stride) =
+                    (block, operator, isa.load(payoff), isa.load(stride));
                 let (mut rise, mut fall) = (isa.all(0.0), isa.all(0.0));
                 for i in block
                     .nodes(Direction::Forward)
@@ -73,7 +74,7 @@ fn sweep_with<V: Value, const WEIGHTED: bool>(
                     } else {
                         operator.apply(block.around(isa, i)) - old
                     };
-                    let mut change = (step + payoff) * live;
+                    let mut change = (step + payoff) * stride;
                     if held[i] != 0 {
                         change = change * isa.load(V::gate(held[i]));
                     }
